@@ -1,0 +1,3 @@
+//! Speed of filter, score and gang placement.
+
+fn main() {}

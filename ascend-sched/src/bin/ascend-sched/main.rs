@@ -1,0 +1,28 @@
+//! The `ascend-sched` command.
+
+mod offline;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Topology-aware placement of jobs on Huawei Ascend 910 clusters.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Offline(offline::Command),
+}
+
+fn main() -> ExitCode {
+    terminal::exit_code(match Cli::parse().command {
+        Command::Offline(command) => command.run(),
+    })
+}

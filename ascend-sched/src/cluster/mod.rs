@@ -1,0 +1,199 @@
+//! Nodes, and the state of their chips.
+
+mod file;
+mod map;
+mod node;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use map::ChipMap;
+pub use node::Node;
+
+use crate::{ChipSet, Error, Placement, Result, Topology};
+
+/// The most topologies that a cluster may define beyond the built-in ones.
+const MAX_TOPOLOGIES: usize = 256;
+
+/// Nodes of any topologies, in a fixed order: equal scores go to the earlier node.
+///
+/// Its serde form is the cluster file that `ascend-sched place` reads:
+///
+/// ```
+/// let text = r#"{"nodes":[{"name":"n1","topology":"module910x8","busy":[0,1]}]}"#;
+/// let cluster: ascend_sched::Cluster = serde_json::from_str(text)?;
+/// assert_eq!(cluster.nodes()[0].free().to_string(), "2-7");
+/// assert_eq!(serde_json::to_string(&cluster)?, text);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cluster {
+    nodes: Vec<Node>,
+    positions: HashMap<Arc<str>, usize>,
+    custom: Vec<Topology>,
+}
+
+impl Cluster {
+    /// A cluster with no nodes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A cluster of these nodes.
+    ///
+    /// # Errors
+    /// As [`add`](Self::add).
+    pub fn from_nodes(nodes: impl IntoIterator<Item = Node>) -> Result<Self> {
+        let mut cluster = Self::new();
+        nodes.into_iter().try_for_each(|node| cluster.add(node))?;
+        Ok(cluster)
+    }
+
+    /// Adds a node at the end.
+    ///
+    /// # Errors
+    /// If its name is empty or taken, or its topology has the name of a different one.
+    pub fn add(&mut self, node: Node) -> Result<()> {
+        if self.position(node.name()).is_some() {
+            return Err(node.invalid("name", "duplicate node; each name may appear once"));
+        }
+        self.insert(node)
+    }
+
+    /// Replaces the node of the same name, or adds this one at the end.
+    ///
+    /// # Errors
+    /// If its name is empty, or its topology has the name of a different one.
+    pub fn insert(&mut self, node: Node) -> Result<()> {
+        if node.name().trim().is_empty() {
+            return Err(node.invalid("name", "it is empty"));
+        }
+        self.define(node.topology())?;
+        match self.position(node.name()) {
+            Some(position) => self.nodes[position] = node,
+            None => {
+                self.positions.insert(node.shared_name(), self.nodes.len());
+                self.nodes.push(node);
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a node. Later nodes move up by one.
+    pub fn remove(&mut self, name: &str) -> Option<Node> {
+        let removed = self.positions.remove(name)?;
+        self.positions
+            .values_mut()
+            .for_each(|position| *position -= usize::from(*position > removed));
+        Some(self.nodes.remove(removed))
+    }
+
+    /// All nodes, in order.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// Where a node stands in [`nodes`](Self::nodes).
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    /// A node, by name.
+    pub fn node(&self, name: &str) -> Option<&Node> {
+        Some(&self.nodes[self.position(name)?])
+    }
+
+    /// A node whose state is to change. To put another in its place, use [`insert`](Self::insert).
+    pub fn node_mut(&mut self, name: &str) -> Option<&mut Node> {
+        let position = self.position(name)?;
+        Some(&mut self.nodes[position])
+    }
+
+    /// A topology by name or alias: built in, or one of this cluster's own.
+    ///
+    /// # Errors
+    /// If none is called so. The error lists the names.
+    pub fn topology(&self, name: &str) -> Result<Topology> {
+        Topology::find(name, &self.custom)
+    }
+
+    /// Marks a placement's chips busy, all or none.
+    ///
+    /// # Errors
+    /// If a node is unknown or a chip is not free.
+    pub fn allocate(&mut self, placement: &Placement) -> Result<()> {
+        self.apply(placement, Node::allocate)
+    }
+
+    /// Gives a placement's chips back, all or none.
+    ///
+    /// # Errors
+    /// If a node is unknown or a chip is not busy.
+    pub fn release(&mut self, placement: &Placement) -> Result<()> {
+        self.apply(placement, Node::release)
+    }
+
+    /// Swaps a placement for its [repair](crate::Scheduler::repair), all or nothing. Unlike
+    /// [`release`](Self::release), it passes over nodes and chips of `old` that are gone.
+    ///
+    /// # Errors
+    /// If `new` has an unknown node, or a chip that is neither free nor held by `old`.
+    pub fn reallocate(&mut self, old: &Placement, new: &Placement) -> Result<()> {
+        let mut undo = Vec::new();
+        for pod in old.pods() {
+            if let Some(position) = self.position(pod.node()) {
+                let busy = self.nodes[position].busy();
+                undo.push((position, busy));
+                self.nodes[position].overwrite_busy(busy - pod.chips());
+            }
+        }
+        self.allocate(new).inspect_err(|_| self.restore(undo))
+    }
+
+    fn restore(&mut self, undo: Vec<(usize, ChipSet)>) {
+        undo.into_iter()
+            .rev()
+            .for_each(|(position, busy)| self.nodes[position].overwrite_busy(busy));
+    }
+
+    fn apply(
+        &mut self,
+        placement: &Placement,
+        change: fn(&mut Node, ChipSet) -> Result<()>,
+    ) -> Result<()> {
+        let mut undo = Vec::with_capacity(placement.pods().len());
+        let result = placement.pods().iter().try_for_each(|pod| {
+            let position = self
+                .position(pod.node())
+                .ok_or_else(|| Error::UnknownNode(pod.node().into()))?;
+            undo.push((position, self.nodes[position].busy()));
+            change(&mut self.nodes[position], pod.chips())
+        });
+        result.inspect_err(|_| self.restore(undo))
+    }
+
+    fn define(&mut self, topology: &Topology) -> Result<()> {
+        let known = || Topology::builtins().iter().chain(&self.custom);
+        if known().any(|other| other == topology) {
+            return Ok(());
+        }
+        if let Some(name) = topology
+            .names()
+            .find(|name| known().any(|other| other.is_called(name)))
+        {
+            let field = format!("topology {:?}: name", topology.name());
+            return Err(Error::invalid(
+                field,
+                format!("{name:?} already names another topology"),
+            ));
+        }
+        if self.custom.len() == MAX_TOPOLOGIES {
+            return Err(Error::invalid(
+                "topologies",
+                format!("there may be at most {MAX_TOPOLOGIES}"),
+            ));
+        }
+        self.custom.push(topology.clone());
+        Ok(())
+    }
+}

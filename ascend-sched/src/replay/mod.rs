@@ -1,0 +1,209 @@
+//! Replays a trace of jobs on a cluster, to answer capacity questions.
+//!
+//! Jobs queue in order of submission, ties in the order given. At each moment that jobs end or
+//! arrive, chips are released first. Then every waiting job that fits starts, in order, so later
+//! jobs may overtake. The scheduler never sees a duration or a future arrival.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+use std::time::Duration;
+
+use crate::{Cluster, Error, Job, Placement, Result, Scheduler, Topology};
+
+/// One job of a trace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TraceJob {
+    submitted: Duration,
+    duration: Duration,
+    chips: u32,
+}
+
+impl TraceJob {
+    /// A job that is submitted this long after some fixed moment, and then runs for `duration` on
+    /// `chips` chips. One larger than a node runs as whole-node pods.
+    pub fn new(submitted: Duration, duration: Duration, chips: u32) -> Self {
+        Self {
+            submitted,
+            duration,
+            chips,
+        }
+    }
+}
+
+/// How a replay went.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// How many jobs the trace has, skipped ones included.
+    pub jobs: usize,
+    /// How many could never run, by the chips that they asked for.
+    pub skipped: BTreeMap<u32, usize>,
+    /// The mean time from submission to start, in seconds, of the jobs that ran.
+    pub mean_wait_s: f64,
+    /// The same, with each job weighted by the chips that it asked for.
+    pub chip_weighted_wait_s: f64,
+    /// The share of `capacity` that jobs held, from the first submission to the last end.
+    pub utilization: f64,
+    /// The chips that were free at the start.
+    pub capacity: u64,
+    /// The state after each moment at which jobs ended or arrived.
+    pub timeline: Vec<Sample>,
+}
+
+/// The state of a replay from one moment until the next.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// The moment, on the trace's clock.
+    pub time: Duration,
+    /// The chips that running jobs hold.
+    pub busy_chips: u64,
+    /// The jobs in the queue.
+    pub waiting_jobs: usize,
+    /// The chips that they ask for.
+    pub waiting_chips: u64,
+}
+
+/// The waiting jobs of one size. If the first does not fit, none does.
+struct Queue {
+    job: Job,
+    waiting: VecDeque<usize>,
+}
+
+/// Runs `trace` on the nodes of `cluster` that have this topology.
+///
+/// A job is skipped if its size is not valid for the topology, or it does not fit even while no
+/// other job of the trace runs.
+///
+/// # Errors
+/// If a job would end later than a [`Duration`] can express.
+pub fn replay(
+    scheduler: &Scheduler,
+    cluster: &Cluster,
+    topology: &Topology,
+    trace: &[TraceJob],
+) -> Result<Report> {
+    let mut cluster = cluster.clone();
+    let usable = cluster
+        .nodes()
+        .iter()
+        .filter(|node| node.topology() == topology && !node.is_offline());
+    let capacity = usable.map(|node| u64::from(node.free().len())).sum();
+    let mut report = Report {
+        jobs: trace.len(),
+        capacity,
+        ..Report::default()
+    };
+
+    let mut queues: BTreeMap<u32, Option<Queue>> = BTreeMap::new();
+    let mut arrivals = Vec::with_capacity(trace.len());
+    for entry in trace {
+        let queue = queues.entry(entry.chips).or_insert_with(|| {
+            let job =
+                job_of(topology, entry.chips).filter(|_| u64::from(entry.chips) <= capacity)?;
+            scheduler.try_place(&cluster, &job).map(|_| Queue {
+                job,
+                waiting: VecDeque::new(),
+            })
+        });
+        match queue {
+            Some(_) => arrivals.push(*entry),
+            None => *report.skipped.entry(entry.chips).or_default() += 1,
+        }
+    }
+    let mut queues: BTreeMap<_, _> = queues
+        .into_iter()
+        .filter_map(|(chips, queue)| Some((chips, queue?)))
+        .collect();
+    arrivals.sort_by_key(|entry| entry.submitted);
+
+    let mut running: BTreeMap<(Duration, usize), Placement> = BTreeMap::new();
+    let mut state = Sample::default();
+    let mut arrived = 0;
+    let (mut wait, mut chip_wait, mut chip_seconds) = (0.0, 0.0, 0.0);
+    let held = |placement: &Placement| {
+        placement
+            .pods()
+            .iter()
+            .map(|pod| u64::from(pod.chips().len()))
+            .sum::<u64>()
+    };
+    loop {
+        let next_end = running.keys().next().map(|&(end, _)| end);
+        let Some(now) = arrivals
+            .get(arrived)
+            .map(|entry| entry.submitted)
+            .into_iter()
+            .chain(next_end)
+            .min()
+        else {
+            break;
+        };
+        while let Some(ended) = running.first_entry().filter(|first| first.key().0 == now) {
+            let placement = ended.remove();
+            cluster.release(&placement)?;
+            state.busy_chips -= held(&placement);
+        }
+        while let Some(entry) = arrivals.get(arrived).filter(|entry| entry.submitted == now) {
+            queues
+                .entry(entry.chips)
+                .and_modify(|queue| queue.waiting.push_back(arrived));
+            state.waiting_jobs += 1;
+            state.waiting_chips += u64::from(entry.chips);
+            arrived += 1;
+        }
+
+        let mut heads: BinaryHeap<_> = queues
+            .values()
+            .filter_map(|queue| queue.waiting.front().copied())
+            .map(Reverse)
+            .collect();
+        while let Some(Reverse(index)) = heads.pop() {
+            let entry = arrivals[index];
+            let Some(queue) = queues.get_mut(&entry.chips) else {
+                continue;
+            };
+            let Some(placement) = scheduler.try_place(&cluster, &queue.job) else {
+                continue;
+            };
+            cluster.allocate(&placement)?;
+            queue.waiting.pop_front();
+            heads.extend(queue.waiting.front().copied().map(Reverse));
+
+            let waited = (now - entry.submitted).as_secs_f64();
+            wait += waited;
+            chip_wait += waited * f64::from(entry.chips);
+            chip_seconds += entry.duration.as_secs_f64() * held(&placement) as f64;
+            state.busy_chips += held(&placement);
+            state.waiting_jobs -= 1;
+            state.waiting_chips -= u64::from(entry.chips);
+            let end = now
+                .checked_add(entry.duration)
+                .ok_or_else(|| Error::invalid("duration", "a job never ends"))?;
+            running.insert((end, index), placement);
+        }
+        state.time = now;
+        report.timeline.push(state);
+    }
+
+    let ratio = |total: f64, count: f64| if count > 0.0 { total / count } else { 0.0 };
+    let span = report
+        .timeline
+        .first()
+        .map_or(Duration::ZERO, |first| state.time - first.time);
+    report.mean_wait_s = ratio(wait, arrivals.len() as f64);
+    report.chip_weighted_wait_s = ratio(
+        chip_wait,
+        arrivals.iter().map(|entry| f64::from(entry.chips)).sum(),
+    );
+    report.utilization = ratio(chip_seconds, capacity as f64 * span.as_secs_f64());
+    Ok(report)
+}
+
+fn job_of(topology: &Topology, chips: u32) -> Option<Job> {
+    let node = topology.chips();
+    Job::builder(topology)
+        .pods(chips.div_ceil(node) as usize, chips.min(node))
+        .build()
+        .ok()
+}

@@ -1,0 +1,227 @@
+//! A plan in the making: the cluster, and on top of it the pods placed so far.
+
+use std::collections::BTreeMap;
+
+use super::{
+    Constraints, Fit, NoFit, Placement, PodPlacement, Refusal, Scheduler, Seat, blocks, gang,
+};
+use crate::{ChipSet, Cluster, Error, Job, Node, Result};
+
+pub(super) struct Draft<'a> {
+    pub(super) scheduler: &'a Scheduler,
+    pub(super) job: &'a Job,
+    pub(super) nodes: &'a [Node],
+    cluster: &'a Cluster,
+    constraints: &'a dyn Constraints,
+    /// By node: the free chips, less those of the pods below.
+    pub(super) free: Vec<ChipSet>,
+    /// By rank: the node and chips.
+    pub(super) spots: Vec<Option<(usize, ChipSet)>>,
+    /// By node: the ranks that this draft has put there, and may take back.
+    guests: BTreeMap<usize, Vec<usize>>,
+    /// By block: the super-pod that it must be in.
+    pub(super) ties: BTreeMap<usize, u32>,
+}
+
+/// Where planning stopped. The draft is left as it was at that point.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stuck {
+    pub(super) rank: usize,
+    pub(super) gave_up: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(
+        scheduler: &'a Scheduler,
+        cluster: &'a Cluster,
+        job: &'a Job,
+        constraints: &'a dyn Constraints,
+    ) -> Self {
+        Self {
+            scheduler,
+            job,
+            nodes: cluster.nodes(),
+            cluster,
+            constraints,
+            free: cluster.nodes().iter().map(Node::free).collect(),
+            spots: vec![None; job.pods().len()],
+            guests: BTreeMap::new(),
+            ties: BTreeMap::new(),
+        }
+    }
+
+    /// Takes in what the caller has settled.
+    pub(super) fn seat(&mut self, seats: &[Seat]) -> Result<()> {
+        let invalid = |problem| Err(Error::invalid("seats", problem));
+        if seats.len() != self.spots.len() {
+            return invalid(format!(
+                "there are {}, for {} pods",
+                seats.len(),
+                self.spots.len()
+            ));
+        }
+        let mut held: BTreeMap<usize, ChipSet> = BTreeMap::new();
+        for (rank, seat) in seats.iter().enumerate() {
+            let super_pod = match seat {
+                Seat::Open => None,
+                Seat::InSuperPod(id) => Some(*id),
+                Seat::Held(pod) => {
+                    let node = self
+                        .cluster
+                        .position(pod.node())
+                        .ok_or_else(|| Error::UnknownNode(pod.node().into()))?;
+                    let taken = held.entry(node).or_default();
+                    if pod.rank() != rank || pod.chips().len() != self.job.pods()[rank] {
+                        return invalid(format!("seat {rank} holds a pod of another rank or size"));
+                    }
+                    if !(*taken & pod.chips()).is_empty() {
+                        return invalid(format!("rank {rank} shares chips with an earlier rank"));
+                    }
+                    *taken |= pod.chips();
+                    self.hold(rank, node, pod.chips());
+                    self.nodes[node].super_pod()
+                }
+            };
+            if let (Some(id), Some(pods)) = (super_pod, self.job.block_pods())
+                && let Some(other) = self
+                    .ties
+                    .insert(rank / pods, id)
+                    .filter(|&other| other != id)
+            {
+                return invalid(format!(
+                    "the block of rank {rank} is in both super-pod {other} and super-pod {id}"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn fit(&self, rank: usize) -> Fit<'a> {
+        Fit::new(self.scheduler, self.job, self.job.pods()[rank])
+    }
+
+    pub(super) fn open_ranks(&self) -> impl Iterator<Item = usize> {
+        (0..self.spots.len()).filter(|&rank| self.spots[rank].is_none())
+    }
+
+    pub(super) fn guests(&self, node: usize) -> &[usize] {
+        self.guests.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the caller lets the pod run on the node at all.
+    pub(super) fn allows(&self, rank: usize, node: usize) -> bool {
+        self.constraints.allows(rank, node) && self.constraints.fit_together(&[rank], node)
+    }
+
+    /// Whether the caller lets the pod join those already put on the node.
+    pub(super) fn admits(&self, rank: usize, node: usize) -> bool {
+        self.constraints.allows(rank, node)
+            && match self.guests(node) {
+                [] => self.constraints.fit_together(&[rank], node),
+                guests => self
+                    .constraints
+                    .fit_together(&[guests, &[rank]].concat(), node),
+            }
+    }
+
+    /// Places a pod for good.
+    pub(super) fn hold(&mut self, rank: usize, node: usize, chips: ChipSet) {
+        self.free[node] -= chips;
+        self.spots[rank] = Some((node, chips));
+    }
+
+    pub(super) fn put(&mut self, rank: usize, node: usize, chips: ChipSet) {
+        self.hold(rank, node, chips);
+        self.guests.entry(node).or_default().push(rank);
+    }
+
+    /// Undoes [`put`](Self::put), and tells where the pod was.
+    pub(super) fn take_back(&mut self, rank: usize) -> Option<(usize, ChipSet)> {
+        let (node, chips) = self.spots[rank].take()?;
+        self.free[node] |= chips;
+        self.guests
+            .entry(node)
+            .or_default()
+            .retain(|&guest| guest != rank);
+        Some((node, chips))
+    }
+
+    /// Places every open rank.
+    pub(super) fn fill(&mut self) -> Result<(), Stuck> {
+        match self.job.block_pods() {
+            Some(pods) => blocks::fill(self, pods),
+            None => gang::fill(self),
+        }
+    }
+
+    pub(super) fn solve(mut self) -> Result<Placement> {
+        match self.fill() {
+            Ok(()) => Ok(self.placement()),
+            Err(stuck) => Err(self.explain(stuck).into()),
+        }
+    }
+
+    pub(super) fn placement(&self) -> Placement {
+        let pods = self.spots.iter().flatten().enumerate();
+        let pods = pods.map(|(rank, &(node, chips))| {
+            PodPlacement::new(rank, self.nodes[node].shared_name(), chips)
+        });
+        Placement {
+            pods: pods.collect(),
+        }
+    }
+
+    pub(super) fn explain(&self, Stuck { rank, gave_up }: Stuck) -> NoFit {
+        let fit = self.fit(rank);
+        let mut own = vec![ChipSet::EMPTY; self.nodes.len()];
+        self.spots
+            .iter()
+            .flatten()
+            .for_each(|&(node, chips)| own[node] |= chips);
+        let block = self.job.block_pods();
+        let tie = block.and_then(|pods| self.ties.get(&(rank / pods)));
+        let refusals = self.nodes.iter().enumerate().map(|(position, node)| {
+            let free = self.free[position];
+            let without_job = free | (own[position] - node.unhealthy());
+            if fit.score_with(node, without_job).is_none() {
+                fit.refusal(node, without_job)
+            } else if fit.score_with(node, free).is_none() {
+                Refusal::TakenByJob
+            } else if !self.constraints.allows(rank, position) {
+                Refusal::NotAllowed
+            } else if let Some(&wanted) = tie.filter(|&&id| node.super_pod() != Some(id)) {
+                Refusal::OtherSuperPod { wanted }
+            } else if let Some(block) = block.filter(|_| self.admits(rank, position)) {
+                Refusal::SmallSuperPod { block }
+            } else {
+                Refusal::NoSharedCapacity
+            }
+        });
+        NoFit::new(
+            (self.spots.iter().flatten().count(), self.spots.len()),
+            rank,
+            refusals,
+            gave_up,
+        )
+    }
+}
+
+/// A bound on the steps of a search, so that a hopeless one ends soon, and at the same point on
+/// every machine.
+pub(super) struct Budget(usize);
+
+impl Budget {
+    pub(super) fn new() -> Self {
+        Self(2_000_000)
+    }
+
+    /// Whether there was enough left.
+    pub(super) fn spend(&mut self, steps: usize) -> bool {
+        self.0 = self.0.saturating_sub(steps);
+        !self.is_spent()
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.0 == 0
+    }
+}

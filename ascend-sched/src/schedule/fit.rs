@@ -1,0 +1,198 @@
+//! One pod against one node: filter, score and chips.
+
+use super::{Refusal, Scheduler, Strategy, packing, upstream};
+use crate::topology::Shape;
+use crate::{ChipSet, Job, Node};
+
+/// How well a node suits a pod; higher is better. Compare only scores from one [`Fit`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Score(i64);
+
+impl Score {
+    /// The number. Under [`Strategy::Upstream`] it is Huawei's, before they multiply it by 100.
+    /// Under other strategies it may be negative, and its scale may change between releases.
+    pub fn value(self) -> i64 {
+        self.0
+    }
+}
+
+/// Judges nodes for one pod. Make it once with [`Scheduler::fit`], and use it for every node.
+#[derive(Debug, Clone)]
+pub struct Fit<'a> {
+    job: &'a Job,
+    strategy: Strategy,
+    request: Request<'a>,
+}
+
+/// What a pod asks of any node, in the topology's own chip ids.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) size: u32,
+    pub(super) shape: Shape,
+    pub(super) groups: &'a [ChipSet],
+}
+
+impl Request<'_> {
+    pub(super) fn candidates(&self, usable: ChipSet) -> impl Iterator<Item = ChipSet> {
+        self.shape.candidates(self.groups, usable, self.size)
+    }
+
+    pub(super) fn capacity(&self, usable: ChipSet) -> u32 {
+        self.shape.capacity(self.groups, usable, self.size)
+    }
+}
+
+impl<'a> Fit<'a> {
+    pub(super) fn new(scheduler: &Scheduler, job: &'a Job, size: u32) -> Self {
+        let topology = job.topology();
+        let shape = topology
+            .shape(size, job.pods().len())
+            .expect("a job has only valid sizes");
+        Self {
+            job,
+            strategy: scheduler.strategy,
+            request: Request {
+                size,
+                shape,
+                groups: topology.layout(),
+            },
+        }
+    }
+
+    /// The node's score, or `None` if the pod does not fit. Quicker than [`check`](Self::check).
+    #[inline]
+    pub fn score(&self, node: &Node) -> Option<Score> {
+        self.score_with(node, node.free())
+    }
+
+    /// The node's score.
+    ///
+    /// # Errors
+    /// Why the pod does not fit.
+    pub fn check(&self, node: &Node) -> Result<Score, Refusal> {
+        self.score(node)
+            .ok_or_else(|| self.refusal(node, node.free()))
+    }
+
+    /// The chips that the pod gets on this node.
+    ///
+    /// # Errors
+    /// Why the pod does not fit.
+    pub fn pick(&self, node: &Node) -> Result<ChipSet, Refusal> {
+        self.pick_with(node, node.free())
+            .ok_or_else(|| self.refusal(node, node.free()))
+    }
+
+    /// Whether the pod could run on these chips of the node if no other pod held them: they are a
+    /// valid set of its size, healthy, and have a network if it needs one.
+    pub fn accepts(&self, node: &Node, chips: ChipSet) -> bool {
+        self.mismatch(node).is_none()
+            && chips.len() == self.request.size
+            && chips.is_subset(self.with_network(node, node.chips() - node.unhealthy()))
+            && node.is_valid_set(chips, self.job.pods().len())
+    }
+
+    pub(super) fn request(&self) -> Request<'a> {
+        self.request
+    }
+
+    #[inline]
+    pub(super) fn score_with(&self, node: &Node, free: ChipSet) -> Option<Score> {
+        self.judge(node, free).map(|(score, _)| Score(score))
+    }
+
+    pub(super) fn pick_with(&self, node: &Node, free: ChipSet) -> Option<ChipSet> {
+        self.judge(node, free)
+            .map(|(_, chips)| chips.shifted_up(node.base()))
+    }
+
+    fn judge(&self, node: &Node, free: ChipSet) -> Option<(i64, ChipSet)> {
+        let usable = self.usable(node, free);
+        match self.strategy {
+            Strategy::Packing => {
+                packing::judge(self.request, node, free.shifted_down(node.base()), usable)
+            }
+            Strategy::Upstream => upstream::judge(self.request, node, usable),
+        }
+    }
+
+    /// Those of `free` that the pod may have, in the topology's own ids.
+    #[inline]
+    pub(super) fn usable(&self, node: &Node, free: ChipSet) -> ChipSet {
+        match self.mismatch(node) {
+            None => self.with_network(node, free).shifted_down(node.base()),
+            Some(_) => ChipSet::EMPTY,
+        }
+    }
+
+    #[inline]
+    fn with_network(&self, node: &Node, chips: ChipSet) -> ChipSet {
+        if self.job.pods().len() > 1 {
+            chips - node.network_unhealthy()
+        } else {
+            chips
+        }
+    }
+
+    /// What rules the node out whatever the state of its chips.
+    #[inline]
+    fn mismatch(&self, node: &Node) -> Option<&'static Refusal> {
+        if node.topology() != self.job.topology() {
+            Some(&Refusal::OtherTopology)
+        } else if self
+            .job
+            .model()
+            .is_some_and(|model| node.model() != Some(model))
+        {
+            Some(&Refusal::OtherModel)
+        } else if node.is_offline() {
+            Some(&Refusal::Offline)
+        } else if self.job.sp_block().is_some() && node.super_pod().is_none() {
+            Some(&Refusal::NoSuperPod)
+        } else {
+            None
+        }
+    }
+
+    /// Why `free` is not enough. Lasting causes come first, since waiting will not cure them.
+    pub(super) fn refusal(&self, node: &Node, free: ChipSet) -> Refusal {
+        if let Some(refusal) = self.mismatch(node) {
+            return refusal.clone();
+        }
+        let Request {
+            size: wanted,
+            shape,
+            groups,
+        } = self.request;
+        let suffice = |chips: ChipSet| self.request.capacity(chips.shifted_down(node.base())) > 0;
+        let healthy = node.chips() - node.unhealthy();
+        let usable = self.usable(node, free);
+        if !suffice(healthy) {
+            Refusal::Unhealthy {
+                wanted,
+                healthy: healthy.len(),
+            }
+        } else if !suffice(self.with_network(node, healthy)) || suffice(free) {
+            Refusal::NoNetwork
+        } else if free.len() < wanted {
+            Refusal::Busy {
+                wanted,
+                free: free.len(),
+            }
+        } else {
+            let counted = if usable.len() < wanted {
+                free.shifted_down(node.base())
+            } else {
+                usable
+            };
+            Refusal::Fragmented {
+                wanted,
+                free: groups
+                    .iter()
+                    .map(|&group| (group & counted).len())
+                    .collect(),
+                shape,
+            }
+        }
+    }
+}

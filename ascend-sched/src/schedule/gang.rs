@@ -1,0 +1,95 @@
+//! Jobs without blocks: each pod, largest first, takes the best node that is left.
+//!
+//! That alone finds a placement whenever one exists, if the pods are alike. Where sizes or the
+//! caller's constraints differ it can run into a dead end, and [`search`] takes over.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+
+use super::draft::{Budget, Draft, Stuck};
+use super::{Fit, Score, search};
+
+/// The greater is the better: a higher score, then an earlier node.
+type Offer = (Score, Reverse<usize>);
+
+pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
+    let sizes = draft.job.pods();
+    let mut ranks: Vec<_> = draft.open_ranks().collect();
+    ranks.sort_by_key(|&rank| Reverse(sizes[rank]));
+
+    let mut left_over = Vec::new();
+    for alike in ranks.chunk_by(|&a, &b| sizes[a] == sizes[b]) {
+        let fit = draft.fit(alike[0]);
+        let mut offers = Offers::new(draft, &fit);
+        for &rank in alike {
+            let Some(node) = offers.take_best(|node| draft.admits(rank, node)) else {
+                left_over.push(rank);
+                continue;
+            };
+            let chips = fit
+                .pick_with(&draft.nodes[node], draft.free[node])
+                .expect("a node with a score has chips");
+            draft.put(rank, node, chips);
+            offers.extend(offer(draft, &fit, node));
+        }
+    }
+    match left_over.first() {
+        None => Ok(()),
+        Some(&rank) if ranks.len() == 1 => Err(Stuck {
+            rank,
+            gave_up: false,
+        }),
+        Some(_) => search::rearrange(draft, &ranks, &left_over, &mut Budget::new()),
+    }
+}
+
+fn offer(draft: &Draft<'_>, fit: &Fit<'_>, node: usize) -> Option<Offer> {
+    Some((
+        fit.score_with(&draft.nodes[node], draft.free[node])?,
+        Reverse(node),
+    ))
+}
+
+/// The nodes that fit, sorted only as far as they are looked at.
+struct Offers {
+    /// Offers that some pod passed over. Each is better than all of `rest`.
+    passed: BTreeSet<Offer>,
+    rest: BinaryHeap<Offer>,
+}
+
+impl Offers {
+    fn new(draft: &Draft<'_>, fit: &Fit<'_>) -> Self {
+        Self {
+            passed: BTreeSet::new(),
+            rest: (0..draft.nodes.len())
+                .filter_map(|node| offer(draft, fit, node))
+                .collect(),
+        }
+    }
+
+    fn take_best(&mut self, admits: impl Fn(usize) -> bool) -> Option<usize> {
+        if let Some(&best @ (_, Reverse(node))) =
+            self.passed.iter().rev().find(|(_, node)| admits(node.0))
+        {
+            self.passed.remove(&best);
+            return Some(node);
+        }
+        loop {
+            let next @ (_, Reverse(node)) = self.rest.pop()?;
+            if admits(node) {
+                return Some(node);
+            }
+            self.passed.insert(next);
+        }
+    }
+
+    fn extend(&mut self, offer: Option<Offer>) {
+        match offer {
+            Some(offer) if self.passed.first().is_some_and(|worst| offer > *worst) => {
+                self.passed.insert(offer);
+            }
+            Some(offer) => self.rest.push(offer),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Mending a placement after a fault, with as few moves as can be found.
+//!
+//! The *unit* that stays or moves is a pod, or a block if the job has blocks: a block that stays
+//! keeps its super-pod and its sound pods.
+
+use super::draft::{Budget, Draft};
+use super::{Constraints, Placement, Scheduler};
+use crate::{ChipSet, Cluster, Job, Result};
+
+pub(super) fn repair(
+    scheduler: &Scheduler,
+    cluster: &Cluster,
+    job: &Job,
+    old: &Placement,
+    constraints: &dyn Constraints,
+) -> Result<Placement> {
+    old.check_against(job)?;
+    let repair = Repair::new(scheduler, cluster, job, old, constraints);
+    let units = repair.homes.len();
+    if let Some(placement) = repair.attempt(&vec![false; units]) {
+        return Ok(placement);
+    }
+    let anew = repair.draft(&vec![true; units]).solve()?;
+
+    let mut budget = Budget::new();
+    let cost = cluster.nodes().len() + job.pods().len();
+    let moves = |placement: &Placement| placement.moved_from(old).count();
+    let mut best = repair.shrink(anew, cost, &mut budget);
+    // Then look for better among all sets of units, smallest sets first.
+    let mut chosen = vec![0];
+    while chosen.len() < moves(&best) && chosen.len() <= units && budget.spend(cost) {
+        let mut loose = vec![false; units];
+        chosen.iter().for_each(|&unit| loose[unit] = true);
+        if let Some(placement) = repair
+            .attempt(&loose)
+            .filter(|placement| moves(placement) < moves(&best))
+        {
+            best = placement;
+        }
+        next_subset(&mut chosen, units);
+    }
+    Ok(best)
+}
+
+/// Steps through the subsets of `0..count` by rising size.
+fn next_subset(chosen: &mut Vec<usize>, count: usize) {
+    let size = chosen.len();
+    match (0..size).rfind(|&index| chosen[index] < count - size + index) {
+        Some(index) => {
+            let start = chosen[index] + 1;
+            chosen.splice(index.., start..start + size - index);
+        }
+        None => *chosen = (0..=size).collect(),
+    }
+}
+
+struct Repair<'a> {
+    scheduler: &'a Scheduler,
+    cluster: &'a Cluster,
+    job: &'a Job,
+    old: &'a Placement,
+    constraints: &'a dyn Constraints,
+    unit_pods: usize,
+    /// By rank: where the pod is, if it can stay there.
+    sound: Vec<Option<(usize, ChipSet)>>,
+    /// By unit: the super-pod that it is in, if the job has blocks.
+    homes: Vec<Option<u32>>,
+}
+
+impl<'a> Repair<'a> {
+    fn new(
+        scheduler: &'a Scheduler,
+        cluster: &'a Cluster,
+        job: &'a Job,
+        old: &'a Placement,
+        constraints: &'a dyn Constraints,
+    ) -> Self {
+        let draft = Draft::new(scheduler, cluster, job, constraints);
+        let mut sound: Vec<_> = (old.pods().iter())
+            .map(|pod| {
+                let node = cluster.position(pod.node())?;
+                let stays = draft
+                    .fit(pod.rank())
+                    .accepts(&cluster.nodes()[node], pod.chips());
+                (stays && constraints.allows(pod.rank(), node)).then_some((node, pod.chips()))
+            })
+            .collect();
+        let unit_pods = job.block_pods().unwrap_or(1);
+        let super_pod = |node: usize| cluster.nodes()[node].super_pod();
+        let homes = sound
+            .chunks_mut(unit_pods)
+            .zip(old.pods().chunks(unit_pods))
+            .map(|(sound, pods)| {
+                job.block_pods()?;
+                let known = pods.iter().filter_map(|pod| cluster.position(pod.node()));
+                let home = sound
+                    .iter()
+                    .flatten()
+                    .map(|&(node, _)| node)
+                    .chain(known)
+                    .find_map(super_pod);
+                sound
+                    .iter_mut()
+                    .for_each(|spot| *spot = spot.filter(|&(node, _)| super_pod(node) == home));
+                home
+            });
+        let homes = homes.collect();
+        Self {
+            scheduler,
+            cluster,
+            job,
+            old,
+            constraints,
+            unit_pods,
+            sound,
+            homes,
+        }
+    }
+
+    /// A draft in which the units that are not `loose` stay.
+    fn draft(&self, loose: &[bool]) -> Draft<'a> {
+        let mut draft = Draft::new(self.scheduler, self.cluster, self.job, self.constraints);
+        for pod in self.old.pods() {
+            if let Some(position) = self.cluster.position(pod.node()) {
+                let node = &draft.nodes[position];
+                draft.free[position] |= (pod.chips() & node.chips()) - node.unhealthy();
+            }
+        }
+        for (rank, spot) in self
+            .sound
+            .iter()
+            .enumerate()
+            .filter(|(rank, _)| !loose[rank / self.unit_pods])
+        {
+            spot.iter()
+                .for_each(|&(node, chips)| draft.hold(rank, node, chips));
+        }
+        let homes = self
+            .homes
+            .iter()
+            .enumerate()
+            .filter(|&(unit, _)| !loose[unit]);
+        draft
+            .ties
+            .extend(homes.filter_map(|(unit, &home)| Some((unit, home?))));
+        draft
+    }
+
+    fn attempt(&self, loose: &[bool]) -> Option<Placement> {
+        let mut draft = self.draft(loose);
+        draft.fill().ok().map(|()| draft.placement())
+    }
+
+    /// Starts with everything loose, and lets stay whatever can: first many units at a time, then
+    /// fewer, so that a few culprits among thousands take few attempts to find.
+    fn shrink(&self, mut best: Placement, cost: usize, budget: &mut Budget) -> Placement {
+        let mut loose = vec![true; self.homes.len()];
+        let mut pending = vec![(0, loose.len())];
+        while let Some((start, end)) = pending.pop().filter(|_| budget.spend(cost / 16)) {
+            loose[start..end].fill(false);
+            if let Some(placement) = self.attempt(&loose) {
+                best = placement;
+                continue;
+            }
+            loose[start..end].fill(true);
+            if end - start > 1 {
+                let middle = start.midpoint(end);
+                pending.extend([(middle, end), (start, middle)]);
+            }
+        }
+        best
+    }
+}

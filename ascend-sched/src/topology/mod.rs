@@ -1,0 +1,167 @@
+//! Which chip sets of a node are valid for a pod.
+//!
+//! A topology is data: a number of chips, their interconnect groups, and rules that give each
+//! allowed pod size a [`Shape`]. Huawei's eight are [built in](Topology::builtin); describe another
+//! with a [`TopologySpec`].
+
+mod builtin;
+mod shape;
+mod spec;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use builtin::Formula;
+pub use shape::Shape;
+pub use spec::{Pods, TopologySpec};
+
+use crate::error::join;
+use crate::{ChipSet, Error, Result};
+
+/// A kind of node: its chips, how they are linked, and which of them a pod may get together.
+///
+/// Cloning is cheap.
+#[derive(Clone)]
+pub struct Topology(Arc<Inner>);
+
+struct Inner {
+    spec: TopologySpec,
+    groups: Vec<ChipSet>,
+    /// By pod size, for one-pod jobs and for multi-pod jobs.
+    shapes: [Vec<Option<Shape>>; 2],
+    formula: Formula,
+}
+
+impl Topology {
+    /// Checks a description and makes a topology of it.
+    ///
+    /// # Errors
+    /// If the description contradicts itself, or allows a size that no chip set could have.
+    pub fn new(spec: TopologySpec) -> Result<Self> {
+        Self::with_formula(spec, Formula::Grouped)
+    }
+
+    fn with_formula(spec: TopologySpec, formula: Formula) -> Result<Self> {
+        let groups = spec.checked_groups()?;
+        let shapes = spec.checked_shapes(&groups)?;
+        Ok(Self(Arc::new(Inner {
+            spec,
+            groups,
+            shapes,
+            formula,
+        })))
+    }
+
+    /// One of Huawei's topologies, by its name, `accelerator-type` label or `schedule_policy`.
+    ///
+    /// # Errors
+    /// If none is called so. The error lists the names.
+    pub fn builtin(name: &str) -> Result<Self> {
+        Self::find(name, &[])
+    }
+
+    /// Huawei's eight topologies.
+    pub fn builtins() -> &'static [Self] {
+        &*builtin::ALL
+    }
+
+    pub(crate) fn find(name: &str, custom: &[Self]) -> Result<Self> {
+        let known = || Self::builtins().iter().chain(custom);
+        known()
+            .find(|topology| topology.is_called(name))
+            .cloned()
+            .ok_or_else(|| {
+                let names = known().map(|topology| match topology.aliases() {
+                    [] => topology.to_string(),
+                    aliases => format!("{topology} ({})", aliases.join(", ")),
+                });
+                Error::invalid(
+                    "topology",
+                    format!("{name:?} is unknown; valid values: {}", join(names, ", ")),
+                )
+            })
+    }
+
+    /// The name, such as `module910x8`.
+    pub fn name(&self) -> &str {
+        &self.0.spec.name
+    }
+
+    /// The other names that it goes by.
+    pub fn aliases(&self) -> &[String] {
+        &self.0.spec.aliases
+    }
+
+    /// Whether `name` is its name or an alias.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.names().any(|own| own == name)
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.name()).chain(self.aliases().iter().map(String::as_str))
+    }
+
+    /// How many chips a node has.
+    pub fn chips(&self) -> u32 {
+        self.0.spec.chips
+    }
+
+    /// The interconnect groups, for a node whose ids start at 0. There is at least one.
+    pub fn groups(&self) -> &[ChipSet] {
+        &self.0.groups
+    }
+
+    /// Whether its nodes form super-pods, so that jobs may have an `sp-block`.
+    pub fn has_super_pods(&self) -> bool {
+        self.0.spec.super_pods
+    }
+
+    /// The description that it was made from.
+    pub fn spec(&self) -> &TopologySpec {
+        &self.0.spec
+    }
+
+    /// The shape of a pod of `chips` chips in a job of `pods` pods, if that size is valid.
+    pub fn shape(&self, chips: u32, pods: usize) -> Option<Shape> {
+        *self.0.shapes[usize::from(pods > 1)].get(chips as usize)?
+    }
+
+    /// The valid pod sizes in a job of `pods` pods, rising.
+    pub fn sizes(&self, pods: usize) -> impl Iterator<Item = u32> {
+        (1..=self.chips()).filter(move |&chips| self.shape(chips, pods).is_some())
+    }
+
+    /// The groups to choose chips by. Where all chips are linked alike, any ids will do.
+    pub(crate) fn layout(&self) -> &[ChipSet] {
+        if self.groups().len() == 1 {
+            &[ChipSet::ALL]
+        } else {
+            self.groups()
+        }
+    }
+
+    pub(crate) fn formula(&self) -> Formula {
+        self.0.formula
+    }
+}
+
+impl PartialEq for Topology {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.spec == other.0.spec
+    }
+}
+
+impl Eq for Topology {}
+
+impl fmt::Display for Topology {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl fmt::Debug for Topology {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Topology").field(&self.name()).finish()
+    }
+}

@@ -1,0 +1,121 @@
+//! How a pod's chips must lie across the interconnect groups.
+
+use serde::{Deserialize, Serialize};
+
+use crate::ChipSet;
+
+/// How a pod's chips must lie across a node's interconnect groups.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Shape {
+    /// Any chips.
+    #[default]
+    Any,
+    /// All within one group.
+    OneGroup,
+    /// Only whole groups.
+    WholeGroups,
+    /// Equally many from every group.
+    Balanced,
+    /// The same positions in every group.
+    Mirrored,
+}
+
+// Below, `groups` are disjoint and not empty. For the last three shapes they are of one size, and
+// `size` divides evenly among them: `TopologySpec` has checked that.
+impl Shape {
+    /// How many pods of `size` chips could share `free`.
+    pub(crate) fn capacity(self, groups: &[ChipSet], free: ChipSet, size: u32) -> u32 {
+        let counts = groups.iter().map(|&group| (group & free).len());
+        let spread = groups.len() as u32;
+        match self {
+            Self::Any => free.len() / size,
+            Self::OneGroup => counts.map(|count| count / size).sum(),
+            Self::WholeGroups => whole_groups(groups, free).len() / size,
+            Self::Balanced => counts.min().unwrap_or(0) * spread / size,
+            Self::Mirrored => shared_positions(groups, free).len() * spread / size,
+        }
+    }
+
+    /// Whether `chips` has this shape.
+    pub(crate) fn admits(self, groups: &[ChipSet], chips: ChipSet) -> bool {
+        self.capacity(groups, chips, chips.len()) == 1
+    }
+
+    /// The sets within `free` that a strategy chooses from: one per group that could give the
+    /// chips, or a single one where the shape leaves no such choice. Empty only if no set exists.
+    pub(crate) fn candidates(
+        self,
+        groups: &[ChipSet],
+        free: ChipSet,
+        size: u32,
+    ) -> impl Iterator<Item = ChipSet> {
+        let choices = if matches!(self, Self::Any | Self::OneGroup) {
+            groups.len()
+        } else {
+            1
+        };
+        let share = move || size / groups.len() as u32;
+        let union = |sets: &mut dyn Iterator<Item = ChipSet>| {
+            sets.fold(ChipSet::EMPTY, |all, set| all | set)
+        };
+        groups[..choices].iter().filter_map(move |&first| {
+            let chips = match self {
+                Self::Any => {
+                    let near = (free & first).lowest(size);
+                    near | (free - first).lowest(size - near.len())
+                }
+                Self::OneGroup => (free & first).lowest(size),
+                Self::WholeGroups => {
+                    let whole = groups.iter().copied().filter(|group| group.is_subset(free));
+                    union(&mut whole.take((size / first.len()) as usize))
+                }
+                Self::Balanced => {
+                    union(&mut groups.iter().map(|&group| (group & free).lowest(share())))
+                }
+                Self::Mirrored => {
+                    let positions = shared_positions(groups, free).lowest(share());
+                    union(&mut groups.iter().map(|&group| at_positions(group, positions)))
+                }
+            };
+            (chips.len() == size).then_some(chips)
+        })
+    }
+}
+
+fn whole_groups(groups: &[ChipSet], free: ChipSet) -> ChipSet {
+    groups
+        .iter()
+        .filter(|group| group.is_subset(free))
+        .fold(ChipSet::EMPTY, |all, &group| all | group)
+}
+
+/// The positions (0 for a group's lowest chip) that are free in every group.
+fn shared_positions(groups: &[ChipSet], free: ChipSet) -> ChipSet {
+    groups.iter().fold(ChipSet::ALL, |shared, &group| {
+        let start = group.bits().trailing_zeros();
+        let run = group.bits() >> start;
+        let is_consecutive = run & run.wrapping_add(1) == 0;
+        shared
+            & if is_consecutive {
+                (group & free).shifted_down(start)
+            } else {
+                let bits = group
+                    .iter()
+                    .enumerate()
+                    .map(|(position, id)| u64::from(free.contains(id)) << position);
+                ChipSet::from_bits(bits.sum())
+            }
+    })
+}
+
+fn at_positions(group: ChipSet, positions: ChipSet) -> ChipSet {
+    let chosen = group
+        .iter()
+        .zip(0..)
+        .filter(|&(_, position)| positions.contains(position));
+    ChipSet::from_bits(chosen.map(|(id, _)| 1 << id).sum())
+}
