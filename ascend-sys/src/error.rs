@@ -1,0 +1,86 @@
+//! Why a function could not be had.
+
+use std::fmt;
+use std::path::PathBuf;
+
+/// The result of loading or looking up.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure to load a library or to find a symbol.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No CANN library exists in any of the places searched.
+    #[error("CANN is not installed; tried:{}", list(.attempts))]
+    #[non_exhaustive]
+    NotInstalled {
+        /// Each file tried.
+        attempts: Vec<Attempt>,
+    },
+    /// A library is broken, or the whole family that should hold a symbol is missing.
+    #[error("cannot load {family}; tried:{}", list(.attempts))]
+    #[non_exhaustive]
+    Library {
+        /// What the libraries are for.
+        family: &'static str,
+        /// Each file tried.
+        attempts: Vec<Attempt>,
+    },
+    /// The libraries loaded, but none has this symbol.
+    #[error("this version of CANN or its driver has no {name}; searched:{}", list(.attempts))]
+    #[non_exhaustive]
+    Symbol {
+        /// The symbol.
+        name: String,
+        /// Each file searched.
+        attempts: Vec<Attempt>,
+    },
+}
+
+impl Error {
+    /// The error with which a [`Source`](crate::Source) called `source` says that it lacks `name`.
+    pub fn missing_symbol(name: &str, source: &str) -> Self {
+        let attempts = vec![Attempt::lacks_symbol(source.into())];
+        Self::Symbol {
+            name: name.to_owned(),
+            attempts,
+        }
+    }
+}
+
+/// One file that did not give what was asked for.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The file, or a bare name that was left to the loader's search.
+    pub path: PathBuf,
+    /// The loader's own words.
+    pub reason: String,
+}
+
+impl Attempt {
+    pub(crate) fn lacks_symbol(path: PathBuf) -> Self {
+        Self {
+            path,
+            reason: "no such symbol".into(),
+        }
+    }
+}
+
+impl fmt::Display for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let prefix = format!("{}: ", self.path.display());
+        write!(
+            f,
+            "{prefix}{}",
+            self.reason.strip_prefix(&prefix).unwrap_or(&self.reason)
+        )
+    }
+}
+
+fn list(attempts: &[Attempt]) -> String {
+    attempts
+        .iter()
+        .map(|attempt| format!("\n  {attempt}"))
+        .collect()
+}
