@@ -13,12 +13,16 @@ pub(crate) fn root() -> &'static Path {
 /// `cargo` with the words of `arguments`.
 pub(crate) fn cargo(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
-    command.current_dir(root()).args(arguments.split_whitespace());
+    command
+        .current_dir(root())
+        .args(arguments.split_whitespace());
     command
 }
 
 pub(crate) fn run(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start {command:?}"))?;
     ensure!(status.success(), "{command:?} failed: {status}");
     Ok(())
 }

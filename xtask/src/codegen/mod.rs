@@ -1,0 +1,123 @@
+//! `cargo xtask codegen`: writes ascend-sys's declarations.
+
+pub(crate) mod abi;
+mod parse;
+mod wheel;
+
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use crate::shell::root;
+use parse::Declarations;
+
+const ACL_HEADERS: &str = r#"
+#include "acl/acl.h"
+#include "acl/acl_tdt.h"
+#include "acl/acl_op_compiler.h"
+#include "acl/error_codes/rt_error_codes.h"
+"#;
+
+const PREAMBLE: &str = "// Written by `cargo xtask codegen`. Do not edit.
+#![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+";
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The folder that holds acl/acl.h [default: from the pinned torch-npu wheel].
+    #[arg(long, value_name = "DIR")]
+    include: Option<PathBuf>,
+    /// Write nothing, and fail if the committed code differs.
+    #[arg(long)]
+    check: bool,
+}
+
+pub(crate) fn run(options: Options) -> Result<()> {
+    let include = options.include.map_or_else(wheel::headers, Ok)?;
+    ensure!(
+        include.join("acl/acl.h").exists(),
+        "{} has no acl/acl.h",
+        include.display()
+    );
+    let ours = root().join("ascend-sys/include");
+    let builder = || parse::builder(&[include.clone(), ours.clone()]);
+
+    let allowlist = fs::read_to_string(ours.join("acl.txt"))?;
+    let patterns = allowlist
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let acl = patterns.fold(
+        builder().header_contents("all.h", ACL_HEADERS),
+        |acl, item| acl.allowlist_item(item),
+    );
+    // The graph engine has codes of its own, which none of our calls returns.
+    let acl = acl.blocklist_file(".*/ge_error_codes.h");
+    // Huawei's own headers disagree on the numbers of these two graph capture codes.
+    let acl =
+        acl.blocklist_item("ACL_ERROR_RT_(SUB_ACLGRAPH_IS_CAPTURING|STREAM_NOT_SUPPORT_OPERA)");
+    let own = |name: &str| {
+        let header = builder().header(ours.join(name).to_string_lossy());
+        header
+            .allowlist_file(format!(".*/ascend-sys/include/{name}"))
+            .allowlist_recursively(false)
+    };
+
+    let uses_acl = "use crate::acl::{aclDataType, aclFormat, aclrtStream};\n";
+    for (table, bindings, imports) in [
+        ("Acl", acl, ""),
+        ("Aclnn", own("aclnn.h"), uses_acl),
+        ("Dcmi", own("dcmi.h"), ""),
+    ] {
+        let code = render(table, imports, Declarations::generate(bindings)?)?;
+        let file = root().join(format!(
+            "ascend-sys/src/generated/{}.rs",
+            table.to_lowercase()
+        ));
+        if options.check {
+            ensure!(
+                fs::read_to_string(&file)? == code,
+                "{} is out of date: run `cargo xtask codegen`",
+                file.display()
+            );
+        } else {
+            fs::write(file, code)?;
+        }
+    }
+    Ok(())
+}
+
+fn render(table: &str, imports: &str, declarations: Declarations) -> Result<String> {
+    let print = |items| {
+        prettyplease::unparse(&syn::File {
+            shebang: None,
+            attrs: Vec::new(),
+            items,
+        })
+    };
+    let is_code = |name: &String| name.contains("_ERR") || name.ends_with("_SUCCESS");
+    // ACL_ERROR_NONE is an old name of ACL_SUCCESS.
+    let constants = declarations.constants().map(|(name, _)| name);
+    let codes: Vec<_> = constants
+        .filter(|name| name.starts_with("ACL") && name != "ACL_ERROR_NONE")
+        .filter(is_code)
+        .collect();
+
+    let mut code = format!("{PREAMBLE}\n{imports}{}", print(declarations.items));
+    if !codes.is_empty() {
+        code += "\npub(crate) const CODES: &[(i32, &str)] = &[\n";
+        for name in codes {
+            writeln!(code, "    ({name}, \"{name}\"),")?;
+        }
+        code += "];\n";
+    }
+    let functions = declarations.functions;
+    let block = print(vec![syn::parse_quote!(extern "C" { #(#functions)* })]);
+    Ok(code
+        + &block.replacen(
+            "extern \"C\" {",
+            &format!("\ncrate::table::table! {{\n    {table}:"),
+            1,
+        ))
+}
