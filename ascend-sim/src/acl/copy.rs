@@ -1,0 +1,306 @@
+//! Copies and memsets. The blocking ones wait for no stream.
+
+use std::ffi::c_void;
+use std::time::Duration;
+
+use ascend_sys::acl::*;
+
+use crate::engine::{self, Cost, Task, Trouble};
+use crate::entry::{Call, Outcome};
+use crate::finding::FindingKind;
+use crate::handle::Handle;
+use crate::link::{Direction, sleep_until};
+use crate::memory::{Located, Place, Region};
+use crate::race::{Access, Footprint};
+use crate::state::{self, State};
+
+c_functions! { acl:
+    aclrtMemcpy(to: *mut c_void, room: usize, from: *const c_void, count: usize, kind: aclrtMemcpyKind) -> aclError = copy;
+    aclrtMemcpyAsync(to: *mut c_void, room: usize, from: *const c_void, count: usize, kind: aclrtMemcpyKind, stream: aclrtStream) -> aclError = copy_async;
+    aclrtMemset(to: *mut c_void, room: usize, value: i32, count: usize) -> aclError =
+        |call, to, room, value, count| memset(call, to, room, value, count, None);
+    aclrtMemsetAsync(to: *mut c_void, room: usize, value: i32, count: usize, stream: aclrtStream) -> aclError =
+        |call, to, room, value, count, stream| memset(call, to, room, value, count, Some(stream));
+}
+
+const ASYNC_ALIGNMENT: usize = 64;
+
+/// One end of a copy.
+struct End {
+    pointer: *mut u8,
+    footprint: Footprint,
+    side: Side,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Device(u32),
+    Pinned,
+    Pageable,
+    Freed,
+}
+
+impl State {
+    fn end(&self, call: Call, pointer: *const c_void, room: usize, count: usize) -> Outcome<End> {
+        if pointer.is_null() {
+            return Err(call.null());
+        }
+        // Newer versions let a count of 0 pass, and 8.5 does not.
+        let footprint =
+            Footprint::dense(pointer.addr(), count).filter(|_| (1..=room).contains(&count));
+        let footprint = footprint.ok_or_else(|| {
+            failure!(
+                ACL_ERROR_RT_PARAM_INVALID,
+                "the count {count} is not from 1 to destMax, {room}"
+            )
+        })?;
+        let side = match self.memory.locate(pointer.addr()) {
+            Located::Live(allocation) => match allocation.place {
+                Place::Device(device) => Side::Device(device),
+                Place::Pinned => Side::Pinned,
+            },
+            Located::Freed(_) => Side::Freed,
+            Located::Pageable => Side::Pageable,
+        };
+        Ok(End {
+            pointer: pointer.cast_mut().cast(),
+            footprint,
+            side,
+        })
+    }
+
+    /// Counts a copy, and checks that its devices can reach each other and the stream's.
+    fn route(
+        &mut self,
+        call: Call,
+        to: &End,
+        from: &End,
+        stream: Option<(Handle, u32)>,
+    ) -> Option<(u32, Direction)> {
+        let (a, b, direction) = match (from.side, to.side) {
+            (Side::Device(a), Side::Device(b)) => (a, b, Direction::DeviceToDevice),
+            (Side::Device(a), _) => (a, a, Direction::DeviceToHost),
+            (_, Side::Device(b)) => (b, b, Direction::HostToDevice),
+            _ => return None,
+        };
+        let addresses = || format!("{:p} to {:p}", from.pointer, to.pointer);
+        if !self.devices.can_copy_between(a, b) {
+            self.findings.report(
+                FindingKind::WrongDevice,
+                call,
+                format!(
+                    "it copies {}, from device {a} to {b}, without peer access both ways",
+                    addresses()
+                ),
+            );
+        }
+        if let Some((stream, device)) = stream.filter(|(_, device)| ![a, b].contains(device)) {
+            self.findings.report(
+                FindingKind::WrongDevice,
+                call,
+                format!(
+                    "stream {stream} of device {device} copies {}, memory of device {a}",
+                    addresses()
+                ),
+            );
+        }
+        self.links.bytes[direction as usize] += to.footprint.bounds.len() as u64;
+        Some((b, direction))
+    }
+
+    /// Watches a queued copy's pinned end, unless earlier queued work will rightly change it.
+    fn watch(&self, end: &End) -> Option<String> {
+        let Located::Live(allocation) = self.memory.locate(end.pointer.addr()) else {
+            return None;
+        };
+        (end.side == Side::Pinned && !self.awaits_write(end.footprint.bounds.clone()))
+            .then(|| allocation.to_string())
+    }
+}
+
+unsafe fn copy(
+    call: Call,
+    to: *mut c_void,
+    room: usize,
+    from: *const c_void,
+    count: usize,
+    kind: aclrtMemcpyKind,
+) -> Outcome {
+    // The addresses decide the direction, but the kind must still be one of the enum's.
+    require!(
+        kind <= ACL_MEMCPY_INTER_DEVICE_TO_DEVICE,
+        ACL_ERROR_INVALID_PARAM,
+        "the kind {kind} is not valid"
+    );
+    let mut state = state::lock();
+    let (to, from) = (
+        state.end(call, to, room, count)?,
+        state.end(call, from, count, count)?,
+    );
+    state.devices.current()?;
+    let route = state.route(call, &to, &from, None);
+    let deadline =
+        route.and_then(|(device, direction)| state.links.reserve(device, direction, count));
+    let regions =
+        [(&to, Access::Write), (&from, Access::Read)].map(|(end, access)| match end.side {
+            // SAFETY: the caller's own memory holds `count` bytes until we return.
+            Side::Pageable => Some(unsafe { Region::pageable(end.pointer, count) }),
+            _ => state.use_memory(call, None, &end.footprint, access),
+        });
+    drop(state);
+    if let [Some(to), Some(from)] = regions {
+        to.copy_from(&from);
+    }
+    sleep_until(deadline);
+    Ok(())
+}
+
+unsafe fn copy_async(
+    call: Call,
+    to: *mut c_void,
+    room: usize,
+    from: *const c_void,
+    count: usize,
+    kind: aclrtMemcpyKind,
+    stream: Handle,
+) -> Outcome {
+    let mut state = state::lock();
+    let (target, source) = (
+        state.end(call, to, room, count)?,
+        state.end(call, from, count, count)?,
+    );
+    let (stream, device) = state.stream(call, stream)?;
+    let sides = [source.side, target.side];
+    if !sides.contains(&Side::Freed) {
+        check_kind(kind, sides.map(|side| matches!(side, Side::Device(_))))?;
+    }
+    if sides.contains(&Side::Pageable) {
+        let message = format!(
+            "on stream {stream}, it copies {from:p} to {to:p}: the host's side is not pinned, so CANN would block"
+        );
+        state.findings.report(FindingKind::Pageable, call, message);
+        let tail = state.engine.tail(stream);
+        engine::wait(&mut state, &tail, None);
+        drop(state);
+        // SAFETY: the same contract.
+        return unsafe { copy(call, to, room, from, count, kind) };
+    }
+    if !(to.addr() | from.addr()).is_multiple_of(ASYNC_ALIGNMENT) {
+        let message = format!(
+            "on stream {stream}, it copies {from:p} to {to:p}: both must be multiples of {ASYNC_ALIGNMENT}"
+        );
+        state
+            .findings
+            .report(FindingKind::Misaligned, call, message);
+    }
+    if target.footprint.overlaps(&source.footprint) {
+        state.findings.report(
+            FindingKind::Overlap,
+            call,
+            format!("on stream {stream}, it copies {count} bytes from {from:p} to {to:p}"),
+        );
+    }
+
+    let direction = state
+        .route(call, &target, &source, Some((stream, device)))
+        .map_or(Direction::DeviceToDevice, |(_, direction)| direction);
+    let watched = state.watch(&source).or_else(|| state.watch(&target));
+    let from = state.use_memory(call, Some(stream), &source.footprint, Access::Read);
+    let to = state.use_memory(call, Some(stream), &target.footprint, Access::Write);
+    let task = match to.zip(from) {
+        None => Task::empty(call, engine::Gate::Open),
+        Some((to, from)) => {
+            let pinned = if source.side == Side::Pinned {
+                from.clone()
+            } else {
+                to.clone()
+            };
+            let watched = watched.map(|name| (name, pinned.checksum()));
+            Task::new(call, Cost::Copy(direction, count), move || {
+                let changed = watched.filter(|(_, checksum)| *checksum != pinned.checksum());
+                to.copy_from(&from);
+                let report = |(name, _)| {
+                    Trouble::Finding(
+                        FindingKind::PinnedChanged,
+                        format!("{name} changed while a copy of it was queued"),
+                    )
+                };
+                changed.map(report).map_or(Ok(()), Err)
+            })
+        }
+    };
+    engine::enqueue(&mut state, stream, task);
+    Ok(())
+}
+
+fn check_kind(kind: aclrtMemcpyKind, on_device: [bool; 2]) -> Outcome {
+    let stated = match kind {
+        ACL_MEMCPY_HOST_TO_HOST => [false, false],
+        ACL_MEMCPY_HOST_TO_DEVICE | ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE => [false, true],
+        ACL_MEMCPY_DEVICE_TO_HOST => [true, false],
+        ACL_MEMCPY_DEVICE_TO_DEVICE
+        | ACL_MEMCPY_INNER_DEVICE_TO_DEVICE
+        | ACL_MEMCPY_INTER_DEVICE_TO_DEVICE => [true, true],
+        ACL_MEMCPY_DEFAULT => on_device,
+        _ => {
+            return Err(failure!(
+                ACL_ERROR_INVALID_PARAM,
+                "the kind {kind} is not valid"
+            ));
+        }
+    };
+    require!(
+        stated != [false, false],
+        ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+        "there is no asynchronous copy from host to host"
+    );
+    require!(
+        stated == on_device,
+        ACL_ERROR_RT_PARAM_INVALID,
+        "the kind {kind} does not match the addresses"
+    );
+    Ok(())
+}
+
+fn memset(
+    call: Call,
+    to: *mut c_void,
+    room: usize,
+    value: i32,
+    count: usize,
+    stream: Option<Handle>,
+) -> Outcome {
+    let mut state = state::lock();
+    let end = state.end(call, to, room, count)?;
+    state.devices.current()?;
+    let stream = stream
+        .map(|stream| state.stream(call, stream))
+        .transpose()?;
+    if let (Some((stream, device)), Side::Device(owner)) = (stream, end.side)
+        && device != owner
+    {
+        state.findings.report(
+            FindingKind::WrongDevice,
+            call,
+            format!("stream {stream} of device {device} sets {to:p}, memory of device {owner}"),
+        );
+    }
+    let region = state.use_memory(
+        call,
+        stream.map(|(stream, _)| stream),
+        &end.footprint,
+        Access::Write,
+    );
+    let fill = move || region.iter().for_each(|region| region.fill(value as u8));
+    if let Some((stream, _)) = stream {
+        let task = Task::new(call, Cost::Fixed(Duration::ZERO), move || {
+            fill();
+            Ok(())
+        });
+        engine::enqueue(&mut state, stream, task);
+    } else {
+        drop(state);
+        fill();
+    }
+    Ok(())
+}

@@ -1,0 +1,233 @@
+//! Events.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use ascend_sys::acl::*;
+
+use super::stream::deadline;
+use crate::config::config;
+use crate::engine::{self, Gate, Task};
+use crate::entry::{Call, Out, Outcome};
+use crate::finding::FindingKind;
+use crate::handle::Handle;
+use crate::race::Point;
+use crate::state::{self, State};
+
+c_functions! { acl:
+    aclrtCreateEvent(event: *mut aclrtEvent) -> aclError = |_, event| create(event, Kind::Plain, ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE);
+    aclrtCreateEventWithFlag(event: *mut aclrtEvent, flags: u32) -> aclError = |_, event, flags| create(event, Kind::Flagged, flags);
+    aclrtCreateEventExWithFlag(event: *mut aclrtEvent, flags: u32) -> aclError = |_, event, flags| create(event, Kind::Reusable, flags);
+    aclrtDestroyEvent(event: aclrtEvent) -> aclError = destroy;
+    aclrtRecordEvent(event: aclrtEvent, stream: aclrtStream) -> aclError = record;
+    aclrtResetEvent(event: aclrtEvent, stream: aclrtStream) -> aclError = reset;
+    aclrtStreamWaitEvent(stream: aclrtStream, event: aclrtEvent) -> aclError = stream_wait;
+    aclrtQueryEventStatus(event: aclrtEvent, status: *mut aclrtEventRecordedStatus) -> aclError = query;
+    aclrtSynchronizeEvent(event: aclrtEvent) -> aclError = |call, event| synchronize(call, event, -1);
+    aclrtSynchronizeEventWithTimeout(event: aclrtEvent, timeout: i32) -> aclError = synchronize;
+    aclrtEventElapsedTime(milliseconds: *mut f32, start: aclrtEvent, end: aclrtEvent) -> aclError = elapsed;
+}
+
+/// Which of the three functions made an event.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kind {
+    Plain,
+    Flagged,
+    Reusable,
+}
+
+#[derive(Clone)]
+pub(crate) struct Event {
+    pub(crate) device: u32,
+    kind: Kind,
+    flags: u32,
+    /// The latest record, and when the stream reached it.
+    record: Option<(Point, Arc<OnceLock<Instant>>)>,
+}
+
+impl State {
+    fn event(&mut self, call: Call, handle: Handle) -> Outcome<Event> {
+        let event = self.events.get(&handle).cloned();
+        event.ok_or_else(|| self.stale(call, "event", handle))
+    }
+
+    fn event_on_stream(
+        &mut self,
+        call: Call,
+        handle: Handle,
+        stream: Handle,
+    ) -> Outcome<(Event, Handle)> {
+        let (event, (stream, device)) = (self.event(call, handle)?, self.stream(call, stream)?);
+        require!(
+            event.device == device,
+            ACL_ERROR_RT_PARAM_INVALID,
+            "event {handle} is of device {}, but stream {stream} is of device {device}",
+            event.device
+        );
+        Ok((event, stream))
+    }
+}
+
+fn create(event: Out<aclrtEvent>, kind: Kind, flags: u32) -> Outcome {
+    let known = ACL_EVENT_SYNC | ACL_EVENT_CAPTURE_STREAM_PROGRESS | ACL_EVENT_TIME_LINE;
+    require!(
+        flags != 0 && flags & !known == 0,
+        ACL_ERROR_RT_PARAM_INVALID,
+        "the flags {flags:#x} are not supported"
+    );
+    let (limit, mut state) = (config()?.family.max_events(), state::lock());
+    let device = state.devices.current()?.device;
+    let count = state.devices.event_counts.entry(device).or_default();
+    require!(
+        *count < limit,
+        ACL_ERROR_RT_NO_EVENT_RESOURCE,
+        "device {device} has all its {limit} events in use"
+    );
+    *count += 1;
+    let handle = Handle::fresh();
+    state.events.insert(
+        handle,
+        Event {
+            device,
+            kind,
+            flags,
+            record: None,
+        },
+    );
+    event.set(handle.pointer())
+}
+
+fn destroy(call: Call, handle: Handle) -> Outcome {
+    let mut state = state::lock();
+    state.devices.current()?;
+    let device = state.event(call, handle)?.device;
+    state.events.remove(&handle);
+    state
+        .devices
+        .event_counts
+        .entry(device)
+        .and_modify(|count| *count -= 1);
+    Ok(())
+}
+
+fn record(call: Call, handle: Handle, stream: Handle) -> Outcome {
+    let mut state = state::lock();
+    let (_, stream) = state.event_on_stream(call, handle, stream)?;
+    let reached = Arc::new(OnceLock::new());
+    let point = engine::enqueue(
+        &mut state,
+        stream,
+        Task::timestamp(call, Arc::clone(&reached)),
+    );
+    state
+        .events
+        .entry(handle)
+        .and_modify(|event| event.record = Some((point, reached)));
+    Ok(())
+}
+
+fn reset(call: Call, handle: Handle, stream: Handle) -> Outcome {
+    let mut state = state::lock();
+    let (event, stream) = state.event_on_stream(call, handle, stream)?;
+    let resettable = event.kind != Kind::Reusable && event.flags & ACL_EVENT_SYNC != 0;
+    require!(
+        resettable,
+        ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+        "event {handle} cannot be reset"
+    );
+    if event.kind == Kind::Plain {
+        state.findings.report(
+            FindingKind::Undefined,
+            call,
+            format!("event {handle} comes from aclrtCreateEvent"),
+        );
+    }
+    state
+        .events
+        .entry(handle)
+        .and_modify(|event| event.record = None);
+    engine::enqueue(&mut state, stream, Task::empty(call, Gate::Open));
+    Ok(())
+}
+
+fn stream_wait(call: Call, stream: Handle, handle: Handle) -> Outcome {
+    let mut state = state::lock();
+    let (event, stream) = state.event_on_stream(call, handle, stream)?;
+    require!(
+        event.flags & ACL_EVENT_SYNC != 0,
+        ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+        "event {handle} lacks ACL_EVENT_SYNC"
+    );
+    if let Some((point, _)) = event.record {
+        state.engine.order_after(stream, &point);
+        engine::enqueue(
+            &mut state,
+            stream,
+            Task::empty(call, Gate::After(point.stream, point.count)),
+        );
+    }
+    Ok(())
+}
+
+fn query(call: Call, handle: Handle, status: Out<aclrtEventRecordedStatus>) -> Outcome {
+    let mut state = state::lock();
+    state.devices.current()?;
+    let complete = state
+        .event(call, handle)?
+        .record
+        .is_none_or(|(point, _)| engine::poll(&mut state, &point));
+    status.set(if complete {
+        ACL_EVENT_RECORDED_STATUS_COMPLETE
+    } else {
+        ACL_EVENT_RECORDED_STATUS_NOT_READY
+    })
+}
+
+fn synchronize(call: Call, handle: Handle, timeout: i32) -> Outcome {
+    let (deadline, mut state) = (deadline(timeout)?, state::lock());
+    state.devices.current()?;
+    let complete = state
+        .event(call, handle)?
+        .record
+        .is_none_or(|(point, _)| engine::wait(&mut state, &point, deadline));
+    require!(
+        complete,
+        ACL_ERROR_RT_EVENT_SYNC_TIMEOUT,
+        "event {handle} did not complete in time"
+    );
+    state.findings.announce()
+}
+
+fn elapsed(call: Call, milliseconds: Out<f32>, start: Handle, end: Handle) -> Outcome {
+    let mut state = state::lock();
+    state.devices.current()?;
+    let mut timestamp = |handle| {
+        let event = state.event(call, handle)?;
+        let (point, reached) = event.record.ok_or_else(|| {
+            failure!(
+                ACL_ERROR_RT_INTERNAL_ERROR,
+                "event {handle} was never recorded"
+            )
+        })?;
+        let reached = reached
+            .get()
+            .copied()
+            .filter(|_| event.flags & ACL_EVENT_TIME_LINE != 0);
+        let missing = || {
+            failure!(
+                ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID,
+                "event {handle} lacks ACL_EVENT_TIME_LINE, or has not completed"
+            )
+        };
+        reached.map(|time| (point.stream, time)).ok_or_else(missing)
+    };
+    let ((start_stream, started), (end_stream, ended)) = (timestamp(start)?, timestamp(end)?);
+    if start_stream != end_stream {
+        state.findings.report(
+            FindingKind::Undefined,
+            call,
+            format!("the events are of two streams, {start_stream} and {end_stream}"),
+        );
+    }
+    milliseconds.set(1e3 * ((ended - started).as_secs_f32() - (started - ended).as_secs_f32()))
+}

@@ -1,0 +1,21 @@
+//! ACL's runtime functions.
+
+mod allocation;
+mod copy;
+mod device;
+mod event;
+mod process;
+mod stream;
+
+pub(crate) use device::Devices;
+pub(crate) use event::Event;
+pub(crate) use process::data_type_size;
+
+pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
+    allocation::SYMBOLS,
+    copy::SYMBOLS,
+    device::SYMBOLS,
+    event::SYMBOLS,
+    process::SYMBOLS,
+    stream::SYMBOLS,
+];

@@ -1,0 +1,3 @@
+//! The simulator's `dcmi` functions.
+
+pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[];

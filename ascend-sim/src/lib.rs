@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+
+// First, since every module of C functions uses its macro.
+#[macro_use]
+mod entry;
+
+mod acl;
+mod aclnn;
+mod config;
+pub mod control;
+pub mod dcmi;
+mod engine;
+mod finding;
+mod handle;
+mod harness;
+mod library;
+mod link;
+mod memory;
+mod race;
+mod select;
+mod state;
+pub mod tdt;
+
+pub use ascend_sys as sys;
+pub use config::CannVersion;
+pub use finding::{Finding, FindingKind};
+pub use harness::{Machine, TestFailure, before_leak_check};
+pub use library::Simulator;

@@ -1,0 +1,3 @@
+//! The simulator's `tdt` functions.
+
+pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[];

@@ -1,0 +1,12 @@
+//! The simulator, through its C functions alone. Each check has a program that trips it, and a
+//! corrected twin that does not.
+
+#[macro_use]
+mod raw;
+
+mod codes;
+mod harness;
+mod memory;
+mod operators;
+mod races;
+mod steering;
