@@ -1,3 +1,161 @@
 //! Speed of filter, score and gang placement.
+//!
+//! Criterion times each case. The figures at the end are the medians of its samples.
 
-fn main() {}
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use ascend_sched::{ChipSet, Cluster, Job, Node, Scheduler, Strategy, Topology};
+use criterion::Criterion;
+
+const NODES: usize = 5_000;
+const SAMPLES: usize = 20;
+
+/// Two nodes in five are idle, and on the rest any chips may be busy. One node in ten has an
+/// unhealthy chip, and one in fifty a chip without network. Super-pods have 48 nodes.
+fn cluster(topology: &Topology, nodes: usize) -> Cluster {
+    let mut rng = fastrand::Rng::with_seed(910);
+    let nodes = (0..nodes).map(|index| {
+        let mut node = Node::new(format!("node-{index}"), topology);
+        let mut one_chip = |one_in: u32| {
+            ChipSet::from_bits(u64::from(rng.u32(..one_in) == 0) << rng.u32(..topology.chips()))
+        };
+        node.set_unhealthy(one_chip(10)).unwrap();
+        node.set_network_unhealthy(one_chip(50)).unwrap();
+        if rng.u32(..5) >= 2 {
+            node.set_busy(ChipSet::from_bits(rng.u64(..)) & node.chips())
+                .unwrap();
+        }
+        node.set_super_pod(Some(index as u32 / 48));
+        node
+    });
+    Cluster::from_nodes(nodes).unwrap()
+}
+
+/// Seconds per run of `work`; not a number if a filter on the command line leaves the case out.
+fn measure<T>(criterion: &mut Criterion, name: &str, work: impl Fn() -> T) -> f64 {
+    let mut batches = Vec::new();
+    criterion.bench_function(name, |bencher| {
+        bencher.iter_custom(|runs| {
+            let start = Instant::now();
+            (0..runs).for_each(|_| drop(black_box(work())));
+            let elapsed = start.elapsed();
+            batches.push(elapsed.as_secs_f64() / runs as f64);
+            elapsed
+        });
+    });
+    // The earlier batches were the warm-up.
+    let mut samples = batches.split_off(batches.len().saturating_sub(SAMPLES));
+    samples.sort_by(f64::total_cmp);
+    samples.get(samples.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+fn filter_and_score(
+    criterion: &mut Criterion,
+    strategy: Strategy,
+    topology: &Topology,
+    nodes: usize,
+) -> f64 {
+    let (cluster, scheduler) = (cluster(topology, nodes), Scheduler::new(strategy));
+    let job = Job::builder(topology).pod(2).build().unwrap();
+    measure(
+        criterion,
+        &format!("score/{strategy}/{topology}/{nodes}"),
+        || {
+            let fit = scheduler.fit(black_box(&job), 0).unwrap();
+            black_box(&cluster)
+                .nodes()
+                .iter()
+                .filter_map(|node| fit.score(node))
+                .max()
+                .unwrap()
+        },
+    )
+}
+
+fn gang(criterion: &mut Criterion, name: &str, job: &Job, nodes: usize) -> f64 {
+    let (cluster, scheduler) = (cluster(job.topology(), nodes), Scheduler::default());
+    measure(criterion, &format!("gang/{name}/{nodes}"), || {
+        scheduler.place(black_box(&cluster), job).unwrap()
+    })
+}
+
+fn slowest(times: impl IntoIterator<Item = f64>) -> f64 {
+    times.into_iter().fold(f64::NAN, f64::max)
+}
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .sample_size(SAMPLES)
+        .warm_up_time(Duration::from_millis(150))
+        .measurement_time(Duration::from_millis(600))
+        .nresamples(2_000)
+        .configure_from_args();
+    let builder = |name| Job::builder(&Topology::builtin(name).unwrap());
+    let mut figures = Vec::new();
+
+    for &strategy in Strategy::ALL {
+        let times = Topology::builtins()
+            .iter()
+            .map(|topology| filter_and_score(&mut criterion, strategy, topology, NODES));
+        let what = format!("filter and score over 5,000 nodes, {strategy}, slowest topology");
+        figures.push((
+            what,
+            slowest(times) * 1e9 / NODES as f64,
+            " ns a node",
+            "at most 30 ns",
+        ));
+    }
+
+    let gangs = [
+        ("whole-nodes", builder("module910x8").pods(1024, 8)),
+        ("shared-nodes", builder("module910x8").pods(1024, 2)),
+        (
+            "mixed-sizes",
+            builder("module910bx16")
+                .pods(256, 1)
+                .pods(256, 3)
+                .pods(256, 8)
+                .pods(256, 12),
+        ),
+        ("blocks", builder("superpod").pods(1024, 16).sp_block(64)),
+    ]
+    .map(|(name, job)| (name, job.build().unwrap()));
+    let [small, large] = [NODES, 10 * NODES].map(|nodes| {
+        gangs
+            .each_ref()
+            .map(|(name, job)| gang(&mut criterion, name, job, nodes))
+    });
+    let growth = slowest(large.iter().zip(small).map(|(large, small)| large / small));
+    figures.push((
+        "1,024-pod gang on 5,000 nodes, slowest of four kinds".into(),
+        slowest(small) * 1e3,
+        " ms",
+        "at most 5 ms",
+    ));
+    figures.push((
+        "the same gangs on 50,000 nodes, largest growth in time".into(),
+        growth,
+        "x",
+        "at most 10x",
+    ));
+
+    let time = filter_and_score(
+        &mut criterion,
+        Strategy::Packing,
+        gangs[0].1.topology(),
+        10 * NODES,
+    );
+    let what = "filter and score over 50,000 nodes, packing, module910x8".into();
+    figures.push((
+        what,
+        time * 1e9 / (10 * NODES) as f64,
+        " ns a node",
+        "at most 30 ns",
+    ));
+
+    criterion.final_summary();
+    for (what, value, unit, target) in figures.into_iter().filter(|figure| figure.1.is_finite()) {
+        println!("figure: {what} | {value:.1}{unit} | {target}");
+    }
+}

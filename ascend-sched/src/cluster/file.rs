@@ -14,7 +14,7 @@ use crate::{ChipSet, Error, Result, Topology};
 struct File {
     #[serde(skip_serializing_if = "Option::is_none")]
     topologies: Option<Vec<TopologySpec>>,
-    nodes: Vec<Entry>,
+    nodes: Option<Vec<Entry>>,
 }
 
 // Ids are wide and signed so that the check against the node, which knows the valid ones, is what
@@ -141,11 +141,17 @@ impl Entry {
 
 impl File {
     fn into_cluster(self) -> Result<Cluster> {
+        if self.nodes.is_none() && self.topologies.is_none() {
+            return Err(Error::invalid(
+                "nodes",
+                "it is missing; a cluster is {\"nodes\": [...]}",
+            ));
+        }
         let mut cluster = Cluster::new();
         for spec in self.topologies.into_iter().flatten() {
             cluster.define(&Topology::new(spec)?)?;
         }
-        for entry in self.nodes {
+        for entry in self.nodes.into_iter().flatten() {
             cluster.add(entry.into_node(&cluster)?)?;
         }
         Ok(cluster)
@@ -158,7 +164,7 @@ impl Serialize for Cluster {
         let topologies = (!self.custom.is_empty()).then(|| specs.collect());
         File {
             topologies,
-            nodes: self.nodes.iter().map(Entry::of).collect(),
+            nodes: Some(self.nodes.iter().map(Entry::of).collect()),
         }
         .serialize(serializer)
     }

@@ -65,9 +65,11 @@ pub struct Sample {
 }
 
 /// The waiting jobs of one size. If the first does not fit, none does.
+#[derive(Default)]
 struct Queue {
-    job: Job,
     waiting: VecDeque<usize>,
+    /// Whether the first has been refused since chips were last released.
+    is_blocked: bool,
 }
 
 /// Runs `trace` on the nodes of `cluster` that have this topology.
@@ -95,28 +97,25 @@ pub fn replay(
         ..Report::default()
     };
 
-    let mut queues: BTreeMap<u32, Option<Queue>> = BTreeMap::new();
+    let place = |cluster: &Cluster, chips: u32, free: u64| {
+        (u64::from(chips) <= free)
+            .then(|| scheduler.try_place(cluster, &job_of(topology, chips)?))?
+    };
+    let mut can_run = BTreeMap::new();
     let mut arrivals = Vec::with_capacity(trace.len());
     for entry in trace {
-        let queue = queues.entry(entry.chips).or_insert_with(|| {
-            let job =
-                job_of(topology, entry.chips).filter(|_| u64::from(entry.chips) <= capacity)?;
-            scheduler.try_place(&cluster, &job).map(|_| Queue {
-                job,
-                waiting: VecDeque::new(),
-            })
-        });
-        match queue {
-            Some(_) => arrivals.push(*entry),
-            None => *report.skipped.entry(entry.chips).or_default() += 1,
+        if *can_run
+            .entry(entry.chips)
+            .or_insert_with(|| place(&cluster, entry.chips, capacity).is_some())
+        {
+            arrivals.push(*entry);
+        } else {
+            *report.skipped.entry(entry.chips).or_default() += 1;
         }
     }
-    let mut queues: BTreeMap<_, _> = queues
-        .into_iter()
-        .filter_map(|(chips, queue)| Some((chips, queue?)))
-        .collect();
     arrivals.sort_by_key(|entry| entry.submitted);
 
+    let mut queues: BTreeMap<u32, Queue> = BTreeMap::new();
     let mut running: BTreeMap<(Duration, usize), Placement> = BTreeMap::new();
     let mut state = Sample::default();
     let mut arrived = 0;
@@ -139,6 +138,11 @@ pub fn replay(
         else {
             break;
         };
+        if next_end == Some(now) {
+            queues
+                .values_mut()
+                .for_each(|queue| queue.is_blocked = false);
+        }
         while let Some(ended) = running.first_entry().filter(|first| first.key().0 == now) {
             let placement = ended.remove();
             cluster.release(&placement)?;
@@ -147,28 +151,29 @@ pub fn replay(
         while let Some(entry) = arrivals.get(arrived).filter(|entry| entry.submitted == now) {
             queues
                 .entry(entry.chips)
-                .and_modify(|queue| queue.waiting.push_back(arrived));
+                .or_default()
+                .waiting
+                .push_back(arrived);
             state.waiting_jobs += 1;
             state.waiting_chips += u64::from(entry.chips);
             arrived += 1;
         }
 
-        let mut heads: BinaryHeap<_> = queues
-            .values()
-            .filter_map(|queue| queue.waiting.front().copied())
-            .map(Reverse)
-            .collect();
+        let unblocked = queues.values().filter(|queue| !queue.is_blocked);
+        let mut heads: BinaryHeap<_> = unblocked.map(|queue| Reverse(queue.waiting[0])).collect();
         while let Some(Reverse(index)) = heads.pop() {
             let entry = arrivals[index];
-            let Some(queue) = queues.get_mut(&entry.chips) else {
-                continue;
-            };
-            let Some(placement) = scheduler.try_place(&cluster, &queue.job) else {
+            let queue = queues.entry(entry.chips).or_default();
+            let Some(placement) = place(&cluster, entry.chips, capacity - state.busy_chips) else {
+                queue.is_blocked = true;
                 continue;
             };
             cluster.allocate(&placement)?;
             queue.waiting.pop_front();
-            heads.extend(queue.waiting.front().copied().map(Reverse));
+            match queue.waiting.front() {
+                Some(&next) => heads.push(Reverse(next)),
+                None => drop(queues.remove(&entry.chips)),
+            }
 
             let waited = (now - entry.submitted).as_secs_f64();
             wait += waited;

@@ -67,18 +67,17 @@ pub(super) fn fill(draft: &mut Draft<'_>, block_pods: usize) -> Result<(), Stuck
         is_tied: false,
     }));
 
-    let mut budget = Budget::new();
     if let Some(rank) = no_room {
         // Place what does fit, so that the refusal can say how far the job got.
         for block in &blocks {
-            enter(draft, block, &mut super_pods[block.preferred], &mut budget);
+            enter(draft, block, &mut super_pods[block.preferred]);
         }
         return Err(Stuck {
             rank,
             gave_up: false,
         });
     }
-    assign(draft, &blocks, &mut super_pods, &mut budget)
+    assign(draft, &blocks, &mut super_pods)
 }
 
 fn super_pods(draft: &Draft<'_>, open: &[usize]) -> Vec<SuperPod> {
@@ -172,77 +171,78 @@ fn spread(left: &mut [usize], size: usize, blocks: usize, reserve: usize) -> Vec
     plan
 }
 
-/// Depth-first search for a super-pod for each block, starting with the preferred ones.
+/// Gives each block a super-pod: the preferred ones if the constraints let it, or else any.
 fn assign(
     draft: &mut Draft<'_>,
     blocks: &[Block],
     super_pods: &mut [SuperPod],
-    budget: &mut Budget,
 ) -> Result<(), Stuck> {
+    let Err(stuck) = descend(draft, blocks, super_pods, &mut { Budget::NONE }) else {
+        return Ok(());
+    };
+    let open = || blocks.iter().flat_map(|block| block.open.iter().copied());
+    let clear = |draft: &mut Draft<'_>, super_pods: &mut [SuperPod]| {
+        super_pods
+            .iter_mut()
+            .for_each(|super_pod| super_pod.left = super_pod.nodes.len());
+        draft.take_all(open())
+    };
+    let before = clear(draft, super_pods);
+    let mut budget = draft.search;
+    let fits_alone = descend(draft, &blocks[stuck..=stuck], super_pods, &mut budget).is_ok();
+    clear(draft, super_pods);
+    let found = fits_alone && descend(draft, blocks, super_pods, &mut budget).is_ok();
+    draft.search = budget;
+    if found {
+        return Ok(());
+    }
+    clear(draft, super_pods);
+    draft.put_all(before);
+    let ranks = &blocks[stuck].open;
+    let nowhere = |&&rank: &&usize| !(0..draft.nodes.len()).any(|node| draft.allows(rank, node));
+    let rank = *ranks.iter().find(nowhere).unwrap_or(&ranks[0]);
+    Err(Stuck {
+        rank,
+        gave_up: draft.matching.is_spent() || (fits_alone && budget.is_spent()),
+    })
+}
+
+/// Depth-first search that backs up only while `budget` lasts. Fails with the block that it stopped at.
+fn descend(
+    draft: &mut Draft<'_>,
+    blocks: &[Block],
+    super_pods: &mut [SuperPod],
+    budget: &mut Budget,
+) -> Result<(), usize> {
     let count = super_pods.len();
     let choice = |block: &Block, attempt: usize| (block.preferred + attempt) % count;
     // For each block that is placed, the attempt that placed it.
     let mut attempts = Vec::new();
     let mut first_attempt = 0;
-    let mut first_dead_end = None;
     while let Some(block) = blocks.get(attempts.len()) {
         let mut untried = first_attempt..if block.is_tied { 1 } else { count };
-        if let Some(attempt) = untried.find(|&attempt| {
-            enter(
-                draft,
-                block,
-                &mut super_pods[choice(block, attempt)],
-                budget,
-            )
-        }) {
+        if let Some(attempt) =
+            untried.find(|&attempt| enter(draft, block, &mut super_pods[choice(block, attempt)]))
+        {
             attempts.push(attempt);
             first_attempt = 0;
             continue;
         }
-        let (rank, spots) =
-            first_dead_end.get_or_insert_with(|| (block.open[0], draft.spots.clone()));
-        let Some(attempt) = attempts.pop() else {
-            for &rank in blocks.iter().flat_map(|block| &block.open) {
-                spots[rank]
-                    .into_iter()
-                    .for_each(|(node, chips)| draft.put(rank, node, chips));
-            }
-            let nowhere = |&rank: &usize| {
-                spots[rank].is_none()
-                    && !(0..draft.nodes.len()).any(|node| draft.allows(rank, node))
-            };
-            let rank = blocks
-                .iter()
-                .flat_map(|block| block.open.iter().copied())
-                .find(nowhere)
-                .unwrap_or(*rank);
-            return Err(Stuck {
-                rank,
-                gave_up: budget.is_spent(),
-            });
-        };
-        let previous = &blocks[attempts.len()];
-        previous
-            .open
-            .iter()
-            .for_each(|&rank| _ = draft.take_back(rank));
+        let stuck = attempts.len();
+        let attempt = attempts
+            .pop()
+            .filter(|_| budget.spend(count + 16 * block.open.len()))
+            .ok_or(stuck)?;
+        let previous = &blocks[stuck - 1];
+        draft.take_all(previous.open.iter().copied());
         super_pods[choice(previous, attempt)].left += previous.open.len();
-        first_attempt = if budget.spend(count + previous.open.len()) {
-            attempt + 1
-        } else {
-            count
-        };
+        first_attempt = attempt + 1;
     }
     Ok(())
 }
 
 /// Gives each open rank of the block a node of the super-pod, or none of them.
-fn enter(
-    draft: &mut Draft<'_>,
-    block: &Block,
-    super_pod: &mut SuperPod,
-    budget: &mut Budget,
-) -> bool {
+fn enter(draft: &mut Draft<'_>, block: &Block, super_pod: &mut SuperPod) -> bool {
     if super_pod.left < block.open.len() {
         return false;
     }
@@ -251,21 +251,15 @@ fn enter(
     let first = super_pod.nodes.len() - super_pod.left;
     for (next, &rank) in (first..).zip(&block.open) {
         let (early, late) = super_pod.nodes.split_at(next);
-        let spot = late.iter().chain(early).find_map(|&node| {
-            Some((
-                node,
-                fit.pick_with(&draft.nodes[node], draft.free[node])
-                    .filter(|_| draft.admits(rank, node))?,
-            ))
-        });
-        match spot {
-            Some((node, chips)) => draft.put(rank, node, chips),
-            None if search::displace(draft, rank, &super_pod.nodes, budget) => {}
+        match late
+            .iter()
+            .chain(early)
+            .find(|&&node| search::has_room(draft, &fit, rank, node))
+        {
+            Some(&node) => draft.put_best(&fit, rank, node),
+            None if search::displace(draft, rank, &super_pod.nodes) => {}
             None => {
-                block
-                    .open
-                    .iter()
-                    .for_each(|&rank| _ = draft.take_back(rank));
+                draft.take_all(block.open.iter().copied());
                 return false;
             }
         }

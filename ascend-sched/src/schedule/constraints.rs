@@ -14,8 +14,8 @@ pub trait Constraints {
     }
 
     /// Whether the node has room for all these pods at once. The last is the one being placed, and
-    /// may be the only one. Pods whose seat is [`Seat::Held`] are never listed, so count what they
-    /// use as taken. Where a list fits, every part of it must.
+    /// may be the only one. Pods that stay where they are ([`Seat::Held`], or kept by a repair) are
+    /// never listed, so count what they use as taken. Where a list fits, every part of it must.
     fn fit_together(&self, ranks: &[usize], node: usize) -> bool {
         let _ = (ranks, node);
         true

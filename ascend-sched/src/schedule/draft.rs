@@ -21,6 +21,10 @@ pub(super) struct Draft<'a> {
     guests: BTreeMap<usize, Vec<usize>>,
     /// By block: the super-pod that it must be in.
     pub(super) ties: BTreeMap<usize, u32>,
+    /// For displacing pods, which takes polynomial time: enough for a few looks by each pod at each node.
+    pub(super) matching: Budget,
+    /// For trying every arrangement, which may take exponential time.
+    pub(super) search: Budget,
 }
 
 /// Where planning stopped. The draft is left as it was at that point.
@@ -47,6 +51,15 @@ impl<'a> Draft<'a> {
             spots: vec![None; job.pods().len()],
             guests: BTreeMap::new(),
             ties: BTreeMap::new(),
+            matching: Budget(
+                Budget::SEARCH.0
+                    + job
+                        .pods()
+                        .len()
+                        .saturating_mul(cluster.nodes().len() * 8)
+                        .min(100_000_000),
+            ),
+            search: Budget::SEARCH,
         }
     }
 
@@ -135,6 +148,14 @@ impl<'a> Draft<'a> {
         self.guests.entry(node).or_default().push(rank);
     }
 
+    /// Puts a pod on a node that has a score for it, on the chips that the strategy picks.
+    pub(super) fn put_best(&mut self, fit: &Fit<'_>, rank: usize, node: usize) {
+        let chips = fit
+            .pick_with(&self.nodes[node], self.free[node])
+            .expect("a node with a score has chips");
+        self.put(rank, node, chips);
+    }
+
     /// Undoes [`put`](Self::put), and tells where the pod was.
     pub(super) fn take_back(&mut self, rank: usize) -> Option<(usize, ChipSet)> {
         let (node, chips) = self.spots[rank].take()?;
@@ -144,6 +165,22 @@ impl<'a> Draft<'a> {
             .or_default()
             .retain(|&guest| guest != rank);
         Some((node, chips))
+    }
+
+    /// Takes back these pods, and returns what [`put_all`](Self::put_all) needs to undo that.
+    pub(super) fn take_all(
+        &mut self,
+        ranks: impl IntoIterator<Item = usize>,
+    ) -> Vec<(usize, (usize, ChipSet))> {
+        ranks
+            .into_iter()
+            .filter_map(|rank| Some((rank, self.take_back(rank)?)))
+            .collect()
+    }
+
+    pub(super) fn put_all(&mut self, pods: Vec<(usize, (usize, ChipSet))>) {
+        pods.into_iter()
+            .for_each(|(rank, (node, chips))| self.put(rank, node, chips));
     }
 
     /// Places every open rank.
@@ -208,12 +245,12 @@ impl<'a> Draft<'a> {
 
 /// A bound on the steps of a search, so that a hopeless one ends soon, and at the same point on
 /// every machine.
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Budget(usize);
 
 impl Budget {
-    pub(super) fn new() -> Self {
-        Self(2_000_000)
-    }
+    pub(super) const SEARCH: Self = Self(2_000_000);
+    pub(super) const NONE: Self = Self(0);
 
     /// Whether there was enough left.
     pub(super) fn spend(&mut self, steps: usize) -> bool {

@@ -1,8 +1,8 @@
 //! One pod against one node: filter, score and chips.
 
 use super::{Refusal, Scheduler, Strategy, packing, upstream};
-use crate::topology::Shape;
-use crate::{ChipSet, Job, Node};
+use crate::topology::{Memo, Shape};
+use crate::{ChipSet, Job, Node, Topology};
 
 /// How well a node suits a pod; higher is better. Compare only scores from one [`Fit`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,19 +22,35 @@ pub struct Fit<'a> {
     job: &'a Job,
     strategy: Strategy,
     request: Request<'a>,
+    health_weight: i64,
+    memo: &'a Memo,
 }
 
 /// What a pod asks of any node, in the topology's own chip ids.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Request<'a> {
+    pub(super) topology: &'a Topology,
+    pub(super) needs_network: bool,
     pub(super) size: u32,
     pub(super) shape: Shape,
     pub(super) groups: &'a [ChipSet],
 }
 
 impl Request<'_> {
-    pub(super) fn candidates(&self, usable: ChipSet) -> impl Iterator<Item = ChipSet> {
-        self.shape.candidates(self.groups, usable, self.size)
+    pub(super) fn usable(&self, free: ChipSet, no_network: ChipSet) -> ChipSet {
+        if self.needs_network {
+            free - no_network
+        } else {
+            free
+        }
+    }
+
+    pub(super) fn candidates(
+        self,
+        usable: ChipSet,
+        first: ChipSet,
+    ) -> impl Iterator<Item = ChipSet> {
+        self.shape.candidates(self.groups, usable, self.size, first)
     }
 
     pub(super) fn capacity(&self, usable: ChipSet) -> u32 {
@@ -48,14 +64,24 @@ impl<'a> Fit<'a> {
         let shape = topology
             .shape(size, job.pods().len())
             .expect("a job has only valid sizes");
+        let (strategy, needs_network) = (scheduler.strategy, job.pods().len() > 1);
         Self {
             job,
-            strategy: scheduler.strategy,
+            strategy,
             request: Request {
+                topology,
+                needs_network,
                 size,
                 shape,
                 groups: topology.layout(),
             },
+            health_weight: match strategy {
+                Strategy::Packing => packing::health_weight(topology),
+                Strategy::Upstream => upstream::health_weight(topology),
+            },
+            memo: topology
+                .memos()
+                .table(strategy as usize, needs_network, size),
         }
     }
 
@@ -98,21 +124,35 @@ impl<'a> Fit<'a> {
 
     #[inline]
     pub(super) fn score_with(&self, node: &Node, free: ChipSet) -> Option<Score> {
-        self.judge(node, free).map(|(score, _)| Score(score))
+        if self.mismatch(node).is_some() {
+            return None;
+        }
+        let no_network = (free & node.network_unhealthy()).shifted_down(node.base());
+        let free = free.shifted_down(node.base());
+        let judge = || self.judge(free, no_network).map(|(score, _)| score);
+        let score = if no_network.is_empty() {
+            self.memo.get(free, judge)
+        } else {
+            judge()
+        }?;
+        Some(Score(
+            score + self.health_weight * i64::from((node.chips() - node.unhealthy()).len()),
+        ))
     }
 
     pub(super) fn pick_with(&self, node: &Node, free: ChipSet) -> Option<ChipSet> {
-        self.judge(node, free)
+        self.score_with(node, free)?;
+        let [free, no_network] =
+            [free, node.network_unhealthy()].map(|chips| chips.shifted_down(node.base()));
+        self.judge(free, no_network)
             .map(|(_, chips)| chips.shifted_up(node.base()))
     }
 
-    fn judge(&self, node: &Node, free: ChipSet) -> Option<(i64, ChipSet)> {
-        let usable = self.usable(node, free);
+    #[inline(never)]
+    fn judge(&self, free: ChipSet, no_network: ChipSet) -> Option<(i64, ChipSet)> {
         match self.strategy {
-            Strategy::Packing => {
-                packing::judge(self.request, node, free.shifted_down(node.base()), usable)
-            }
-            Strategy::Upstream => upstream::judge(self.request, node, usable),
+            Strategy::Packing => packing::judge(self.request, free, no_network),
+            Strategy::Upstream => upstream::judge(self.request, free, no_network),
         }
     }
 
@@ -127,11 +167,7 @@ impl<'a> Fit<'a> {
 
     #[inline]
     fn with_network(&self, node: &Node, chips: ChipSet) -> ChipSet {
-        if self.job.pods().len() > 1 {
-            chips - node.network_unhealthy()
-        } else {
-            chips
-        }
+        self.request.usable(chips, node.network_unhealthy())
     }
 
     /// What rules the node out whatever the state of its chips.
@@ -163,6 +199,7 @@ impl<'a> Fit<'a> {
             size: wanted,
             shape,
             groups,
+            ..
         } = self.request;
         let suffice = |chips: ChipSet| self.request.capacity(chips.shifted_down(node.base())) > 0;
         let healthy = node.chips() - node.unhealthy();

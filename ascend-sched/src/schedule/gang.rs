@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
-use super::draft::{Budget, Draft, Stuck};
+use super::draft::{Draft, Stuck};
 use super::{Fit, Score, search};
 
 /// The greater is the better: a higher score, then an earlier node.
@@ -26,10 +26,7 @@ pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
                 left_over.push(rank);
                 continue;
             };
-            let chips = fit
-                .pick_with(&draft.nodes[node], draft.free[node])
-                .expect("a node with a score has chips");
-            draft.put(rank, node, chips);
+            draft.put_best(&fit, rank, node);
             offers.extend(offer(draft, &fit, node));
         }
     }
@@ -39,7 +36,7 @@ pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
             rank,
             gave_up: false,
         }),
-        Some(_) => search::rearrange(draft, &ranks, &left_over, &mut Budget::new()),
+        Some(_) => search::rearrange(draft, &ranks, &left_over),
     }
 }
 

@@ -15,20 +15,21 @@ pub(super) fn repair(
     constraints: &dyn Constraints,
 ) -> Result<Placement> {
     old.check_against(job)?;
-    let repair = Repair::new(scheduler, cluster, job, old, constraints);
+    let mut repair = Repair::new(scheduler, cluster, job, old, constraints);
     let units = repair.homes.len();
     if let Some(placement) = repair.attempt(&vec![false; units]) {
         return Ok(placement);
     }
     let anew = repair.draft(&vec![true; units]).solve()?;
 
-    let mut budget = Budget::new();
-    let cost = cluster.nodes().len() + job.pods().len();
     let moves = |placement: &Placement| placement.moved_from(old).count();
-    let mut best = repair.shrink(anew, cost, &mut budget);
-    // Then look for better among all sets of units, smallest sets first.
+    let mut best = repair.shrink(anew);
+    // Look for better among all sets of units, the smallest first.
     let mut chosen = vec![0];
-    while chosen.len() < moves(&best) && chosen.len() <= units && budget.spend(cost) {
+    while chosen.len() < moves(&best)
+        && chosen.len() <= units
+        && repair.search.spend(repair.attempt_cost())
+    {
         let mut loose = vec![false; units];
         chosen.iter().for_each(|&unit| loose[unit] = true);
         if let Some(placement) = repair
@@ -65,6 +66,8 @@ struct Repair<'a> {
     sound: Vec<Option<(usize, ChipSet)>>,
     /// By unit: the super-pod that it is in, if the job has blocks.
     homes: Vec<Option<u32>>,
+    /// Shared by all attempts.
+    search: Budget,
 }
 
 impl<'a> Repair<'a> {
@@ -114,6 +117,7 @@ impl<'a> Repair<'a> {
             unit_pods,
             sound,
             homes,
+            search: Budget::SEARCH,
         }
     }
 
@@ -146,17 +150,28 @@ impl<'a> Repair<'a> {
         draft
     }
 
-    fn attempt(&self, loose: &[bool]) -> Option<Placement> {
+    fn attempt(&mut self, loose: &[bool]) -> Option<Placement> {
         let mut draft = self.draft(loose);
-        draft.fill().ok().map(|()| draft.placement())
+        draft.search = self.search;
+        let filled = draft.fill();
+        self.search = draft.search;
+        filled.ok().map(|()| draft.placement())
+    }
+
+    fn attempt_cost(&self) -> usize {
+        self.cluster.nodes().len() + 16 * self.job.pods().len()
     }
 
     /// Starts with everything loose, and lets stay whatever can: first many units at a time, then
     /// fewer, so that a few culprits among thousands take few attempts to find.
-    fn shrink(&self, mut best: Placement, cost: usize, budget: &mut Budget) -> Placement {
+    fn shrink(&mut self, mut best: Placement) -> Placement {
+        let mut budget = Budget::SEARCH;
         let mut loose = vec![true; self.homes.len()];
         let mut pending = vec![(0, loose.len())];
-        while let Some((start, end)) = pending.pop().filter(|_| budget.spend(cost / 16)) {
+        while let Some((start, end)) = pending
+            .pop()
+            .filter(|_| budget.spend(self.attempt_cost() / 64))
+        {
             loose[start..end].fill(false);
             if let Some(placement) = self.attempt(&loose) {
                 best = placement;

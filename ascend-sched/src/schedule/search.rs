@@ -16,7 +16,6 @@ pub(super) fn rearrange(
     draft: &mut Draft<'_>,
     ranks: &[usize],
     left_over: &[usize],
-    budget: &mut Budget,
 ) -> Result<(), Stuck> {
     if !might_fit(draft, ranks) {
         return Err(Stuck {
@@ -27,27 +26,32 @@ pub(super) fn rearrange(
     let everywhere: Vec<_> = (0..draft.nodes.len()).collect();
     let Some(&rank) = left_over
         .iter()
-        .find(|&&rank| !displace(draft, rank, &everywhere, budget))
+        .find(|&&rank| !displace(draft, rank, &everywhere))
     else {
         return Ok(());
     };
-    // Where no two pods can share a node this is a matching, and displacing has proved it impossible.
-    let shares_nodes = 2 * draft.job.pods()[ranks[ranks.len() - 1]] <= draft.job.topology().chips();
-    if shares_nodes && everywhere.iter().any(|&node| draft.allows(rank, node)) {
-        let before: Vec<_> = ranks
-            .iter()
-            .filter_map(|&rank| Some((rank, draft.take_back(rank)?)))
-            .collect();
-        if try_all(draft, ranks, budget) {
-            return Ok(());
-        }
-        before
-            .into_iter()
-            .for_each(|(rank, (node, chips))| draft.put(rank, node, chips));
+    // Where no two pods can share a node this is a matching, and displacing has settled it.
+    if 2 * draft.job.pods()[ranks[ranks.len() - 1]] > draft.job.topology().chips() {
+        return Err(Stuck {
+            rank,
+            gave_up: draft.matching.is_spent(),
+        });
     }
+    let before = draft.take_all(ranks.iter().copied());
+    let fit = draft.fit(rank);
+    let fits_alone = everywhere
+        .iter()
+        .any(|&node| has_room(draft, &fit, rank, node));
+    let mut budget = draft.search;
+    let found = fits_alone && try_all(draft, ranks, &mut budget);
+    draft.search = budget;
+    if found {
+        return Ok(());
+    }
+    draft.put_all(before);
     Err(Stuck {
         rank,
-        gave_up: budget.is_spent(),
+        gave_up: fits_alone && budget.is_spent(),
     })
 }
 
@@ -85,67 +89,65 @@ fn might_fit(draft: &Draft<'_>, ranks: &[usize]) -> bool {
 
 /// Places `rank` on one of `nodes` by the shortest chain of pods that each take the next one's
 /// place: an augmenting path. Changes nothing if there is none.
-pub(super) fn displace(
-    draft: &mut Draft<'_>,
-    rank: usize,
-    nodes: &[usize],
-    budget: &mut Budget,
-) -> bool {
-    // For each pod reached: who wants its place, and on which chips.
-    let mut wanted_by: BTreeMap<usize, (usize, ChipSet)> = BTreeMap::new();
+pub(super) fn displace(draft: &mut Draft<'_>, rank: usize, nodes: &[usize]) -> bool {
+    // For each pod reached, the pod that wants its place.
+    let mut wanted_by: BTreeMap<usize, usize> = BTreeMap::new();
     let mut queue = VecDeque::from([rank]);
-    while let Some(mover) = queue.pop_front() {
-        if !budget.spend(nodes.len()) {
-            return false;
-        }
+    while let Some(mover) = queue
+        .pop_front()
+        .filter(|_| draft.matching.spend(nodes.len()))
+    {
         let fit = draft.fit(mover);
         // A chain enters each node once, so that its steps cannot get in each other's way.
         let chain: Vec<_> =
-            std::iter::successors(Some(mover), |pod| Some(wanted_by.get(pod)?.0)).collect();
+            std::iter::successors(Some(mover), |pod| wanted_by.get(pod).copied()).collect();
         let mut entered: Vec<_> = chain
             .iter()
             .filter_map(|&pod| Some(draft.spots[pod]?.0))
             .collect();
         entered.sort_unstable();
-        for &node in nodes {
-            if entered.binary_search(&node).is_ok() || !draft.allows(mover, node) {
-                continue;
+        let others = nodes
+            .iter()
+            .copied()
+            .filter(|node| entered.binary_search(node).is_err());
+
+        if let Some(mut node) = others
+            .clone()
+            .find(|&node| has_room(draft, &fit, mover, node))
+        {
+            for pod in chain {
+                let vacated = draft.take_back(pod);
+                draft.put_best(&draft.fit(pod), pod, node);
+                node = vacated.map_or(node, |(node, _)| node);
             }
-            if let Some(chips) = chips_on(draft, &fit, mover, node) {
-                let mut next = (node, chips);
-                for pod in chain {
-                    let vacated = draft.take_back(pod);
-                    draft.put(pod, next.0, next.1);
-                    if let (Some((node, _)), Some(&(_, chips))) = (vacated, wanted_by.get(&pod)) {
-                        next = (node, chips);
-                    }
-                }
-                return true;
-            }
-            let guests: Vec<_> = draft
+            return true;
+        }
+        for node in others {
+            let unseen = draft
                 .guests(node)
                 .iter()
                 .copied()
-                .filter(|pod| !wanted_by.contains_key(pod))
-                .collect();
-            for guest in guests {
-                let Some((_, held)) = draft.take_back(guest) else {
-                    continue;
-                };
-                if let Some(chips) = chips_on(draft, &fit, mover, node) {
-                    wanted_by.insert(guest, (mover, chips));
+                .filter(|pod| !wanted_by.contains_key(pod));
+            for guest in unseen
+                .filter(|_| draft.allows(mover, node))
+                .collect::<Vec<_>>()
+            {
+                let taken = draft.take_all([guest]);
+                if has_room(draft, &fit, mover, node) {
+                    wanted_by.insert(guest, mover);
                     queue.push_back(guest);
                 }
-                draft.put(guest, node, held);
+                draft.put_all(taken);
             }
         }
     }
     false
 }
 
-fn chips_on(draft: &Draft<'_>, fit: &Fit<'_>, rank: usize, node: usize) -> Option<ChipSet> {
-    fit.pick_with(&draft.nodes[node], draft.free[node])
-        .filter(|_| draft.admits(rank, node))
+pub(super) fn has_room(draft: &Draft<'_>, fit: &Fit<'_>, rank: usize, node: usize) -> bool {
+    fit.score_with(&draft.nodes[node], draft.free[node])
+        .is_some()
+        && draft.admits(rank, node)
 }
 
 /// Depth-first search over every node and chip set for each of `ranks`. Changes nothing if it fails.

@@ -2,56 +2,70 @@
 
 use super::fit::Request;
 use crate::topology::{Formula, Shape};
-use crate::{ChipSet, Node};
+use crate::{ChipSet, Topology};
 
-/// The score and chips of a pod that may choose from `usable`.
-pub(super) fn judge(request: Request<'_>, node: &Node, usable: ChipSet) -> Option<(i64, ChipSet)> {
-    let topology = node.topology();
-    let formula = topology.formula();
+/// What each healthy chip of the node adds to its score.
+pub(super) fn health_weight(topology: &Topology) -> i64 {
+    match topology.formula() {
+        Formula::Card910 | Formula::Ring | Formula::TwoRings => 32,
+        Formula::Card910B | Formula::Flat | Formula::Grouped => topology.chips().into(),
+        Formula::Constant | Formula::FewestIdle => 0,
+    }
+}
+
+/// The score, apart from the node's health, and the chips.
+pub(super) fn judge(
+    request: Request<'_>,
+    free: ChipSet,
+    no_network: ChipSet,
+) -> Option<(i64, ChipSet)> {
     let Request {
+        topology,
         size,
         shape,
         groups,
+        ..
     } = request;
+    let formula = topology.formula();
+    let usable = request.usable(free, no_network);
+    let spread = groups.len() as u32;
     let penalty = |chips: &ChipSet| match shape {
         Shape::OneGroup => {
             let group = groups.iter().find(|group| chips.is_subset(**group));
             group_penalty(
                 formula,
-                size,
-                group.map_or(0, |&group| (group & usable).len()),
+                group.map_or(0, |&group| (group & usable).len() - size),
             )
         }
-        Shape::Balanced | Shape::Mirrored => {
-            shape.capacity(groups, usable, groups.len() as u32) - size / groups.len() as u32
-        }
-        Shape::Any | Shape::WholeGroups => group_penalty(formula, size, usable.len()),
+        Shape::Balanced | Shape::Mirrored => shape.capacity(groups, usable, spread) - size / spread,
+        Shape::Any | Shape::WholeGroups => group_penalty(formula, usable.len() - size),
     };
-    let chips = request.candidates(usable).min_by_key(penalty)?;
+    let chips = request
+        .candidates(usable, ChipSet::EMPTY)
+        .min_by_key(penalty)?;
 
     let penalty = i64::from(penalty(&chips));
     let all = i64::from(topology.chips());
-    let healthy = i64::from((node.chips() - node.unhealthy()).len());
     let taken = all - i64::from(usable.len());
     let score = match formula {
-        Formula::Card910 | Formula::Ring => 8 * (4 * healthy - penalty),
-        Formula::TwoRings => 8 * (4 * healthy - penalty) + taken,
+        Formula::Card910 | Formula::Ring => -8 * penalty,
+        Formula::TwoRings => taken - 8 * penalty,
         // Huawei scores chip 0 as a group of its own, and all higher ids as another.
-        Formula::Card910B => all * (healthy - if usable.contains(0) { 0 } else { penalty }) + taken,
+        Formula::Card910B if usable.contains(0) => taken,
+        Formula::Card910B | Formula::Grouped => taken - all * penalty,
         Formula::Constant => 0,
-        Formula::Flat => all * (healthy - penalty),
-        Formula::Grouped => all * (healthy - penalty) + taken,
+        Formula::Flat => -all * penalty,
         Formula::FewestIdle => taken,
     };
     Some((score, chips))
 }
 
-/// The cost of taking `size` chips where `free` are.
-fn group_penalty(formula: Formula, size: u32, free: u32) -> u32 {
-    match (formula, free - size) {
+/// The cost of leaving this many chips free in a group.
+fn group_penalty(formula: Formula, left: u32) -> u32 {
+    match (formula, left) {
         // In a ring of four, a pair left over is worth more than a single chip.
         (Formula::Ring | Formula::TwoRings, 1) => 2,
         (Formula::Ring | Formula::TwoRings, 2) => 1,
-        (_, left) => left,
+        _ => left,
     }
 }

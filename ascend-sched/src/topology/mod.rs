@@ -5,6 +5,7 @@
 //! with a [`TopologySpec`].
 
 mod builtin;
+mod memo;
 mod shape;
 mod spec;
 
@@ -12,7 +13,9 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use builtin::Formula;
+pub(crate) use memo::{Memo, Memos};
 pub use shape::Shape;
+pub(crate) use shape::unmirrored;
 pub use spec::{Pods, TopologySpec};
 
 use crate::error::join;
@@ -30,6 +33,7 @@ struct Inner {
     /// By pod size, for one-pod jobs and for multi-pod jobs.
     shapes: [Vec<Option<Shape>>; 2],
     formula: Formula,
+    memos: Memos,
 }
 
 impl Topology {
@@ -44,11 +48,13 @@ impl Topology {
     fn with_formula(spec: TopologySpec, formula: Formula) -> Result<Self> {
         let groups = spec.checked_groups()?;
         let shapes = spec.checked_shapes(&groups)?;
+        let memos = Memos::new(spec.chips);
         Ok(Self(Arc::new(Inner {
             spec,
             groups,
             shapes,
             formula,
+            memos,
         })))
     }
 
@@ -138,6 +144,18 @@ impl Topology {
         } else {
             self.groups()
         }
+    }
+
+    /// Whether any pod size has this shape.
+    pub(crate) fn uses(&self, shape: Shape) -> bool {
+        self.0
+            .shapes
+            .iter()
+            .any(|by_size| by_size.contains(&Some(shape)))
+    }
+
+    pub(crate) fn memos(&self) -> &Memos {
+        &self.0.memos
     }
 
     pub(crate) fn formula(&self) -> Formula {

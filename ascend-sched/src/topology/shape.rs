@@ -46,39 +46,45 @@ impl Shape {
     }
 
     /// The sets within `free` that a strategy chooses from: one per group that could give the
-    /// chips, or a single one where the shape leaves no such choice. Empty only if no set exists.
+    /// chips, or a single one where the shape leaves no such choice. Each has as many of `first` as
+    /// it can, and otherwise the lowest ids. Empty only if no set exists.
     pub(crate) fn candidates(
         self,
         groups: &[ChipSet],
         free: ChipSet,
         size: u32,
+        first: ChipSet,
     ) -> impl Iterator<Item = ChipSet> {
         let choices = if matches!(self, Self::Any | Self::OneGroup) {
             groups.len()
         } else {
             1
         };
-        let share = move || size / groups.len() as u32;
-        let union = |sets: &mut dyn Iterator<Item = ChipSet>| {
-            sets.fold(ChipSet::EMPTY, |all, set| all | set)
-        };
-        groups[..choices].iter().filter_map(move |&first| {
+        let share = size / groups.len() as u32;
+        groups[..choices].iter().filter_map(move |&group| {
             let chips = match self {
                 Self::Any => {
-                    let near = (free & first).lowest(size);
-                    near | (free - first).lowest(size - near.len())
+                    let near = take(free & group, size, first);
+                    near | take(free - group, size - near.len(), first)
                 }
-                Self::OneGroup => (free & first).lowest(size),
+                Self::OneGroup => take(free & group, size, first),
                 Self::WholeGroups => {
                     let whole = groups.iter().copied().filter(|group| group.is_subset(free));
-                    union(&mut whole.take((size / first.len()) as usize))
+                    let early = whole.clone().filter(|&group| !(group & first).is_empty());
+                    let late = whole.filter(|&group| (group & first).is_empty());
+                    union(early.chain(late).take((size / group.len()) as usize))
                 }
                 Self::Balanced => {
-                    union(&mut groups.iter().map(|&group| (group & free).lowest(share())))
+                    union(groups.iter().map(|&group| take(group & free, share, first)))
                 }
                 Self::Mirrored => {
-                    let positions = shared_positions(groups, free).lowest(share());
-                    union(&mut groups.iter().map(|&group| at_positions(group, positions)))
+                    let shared = shared_positions(groups, free);
+                    let positions = take(
+                        shared,
+                        share,
+                        shared - shared_positions(groups, free - first),
+                    );
+                    union(groups.iter().map(|&group| at_positions(group, positions)))
                 }
             };
             (chips.len() == size).then_some(chips)
@@ -86,11 +92,24 @@ impl Shape {
     }
 }
 
+/// The free chips that no [`Shape::Mirrored`] set could have, as a counterpart is not free.
+pub(crate) fn unmirrored(groups: &[ChipSet], free: ChipSet) -> ChipSet {
+    let shared = shared_positions(groups, free);
+    free - union(groups.iter().map(|&group| at_positions(group, shared)))
+}
+
+/// Up to `count` chips of `from`, those in `first` before the others.
+fn take(from: ChipSet, count: u32, first: ChipSet) -> ChipSet {
+    let early = (from & first).lowest(count);
+    early | (from - first).lowest(count - early.len())
+}
+
+fn union(sets: impl Iterator<Item = ChipSet>) -> ChipSet {
+    sets.fold(ChipSet::EMPTY, |all, set| all | set)
+}
+
 fn whole_groups(groups: &[ChipSet], free: ChipSet) -> ChipSet {
-    groups
-        .iter()
-        .filter(|group| group.is_subset(free))
-        .fold(ChipSet::EMPTY, |all, &group| all | group)
+    union(groups.iter().copied().filter(|group| group.is_subset(free)))
 }
 
 /// The positions (0 for a group's lowest chip) that are free in every group.

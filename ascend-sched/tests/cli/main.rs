@@ -1,21 +1,62 @@
-//! The `ascend-sched` command, as users run it.
+//! The `place` and `replay` commands, as users run them.
+
+mod place;
+mod replay;
 
 use std::process::Command;
 
-#[test]
-fn place_prints_the_chips_as_json() {
+use tempfile::TempDir;
+
+struct Run {
+    code: i32,
+    stdout: String,
+    stderr: String,
+    folder: TempDir,
+}
+
+/// Runs the command in a new folder that holds one file.
+fn run(file: &str, content: impl AsRef<[u8]>, args: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("cluster.yaml");
-    std::fs::write(&file, "nodes: [{name: n1, topology: module, busy: [0, 1]}]").unwrap();
+    std::fs::write(folder.path().join(file), content).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_ascend-sched"));
     let output = command
-        .arg("place")
-        .arg(file)
-        .args("--topology module --chips 2 --json".split(' '))
+        .current_dir(&folder)
+        .args(args.split_whitespace())
         .output()
         .unwrap();
-    assert_eq!(
-        output.stdout,
-        b"{\"pods\":[{\"rank\":0,\"node\":\"n1\",\"chips\":[2,3]}]}\n"
-    );
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run {
+        code: output.status.code().unwrap(),
+        stdout,
+        stderr,
+        folder,
+    }
+}
+
+impl Run {
+    #[track_caller]
+    fn success(&self) -> &str {
+        assert_eq!(self.code, 0, "{}", self.stderr);
+        &self.stdout
+    }
+
+    #[track_caller]
+    fn assert_invalid(&self, parts: &[&str]) {
+        assert_eq!(
+            (self.code, self.stdout.as_str()),
+            (2, ""),
+            "{}",
+            self.stderr
+        );
+        assert!(
+            parts.iter().all(|part| self.stderr.contains(part)),
+            "{parts:?} are not all in: {}",
+            self.stderr
+        );
+    }
+
+    fn file(&self, name: &str) -> String {
+        std::fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
 }

@@ -2,6 +2,7 @@
 //! Huawei's own policies in `placement/`, and real job traces in `traces/`.
 
 mod huawei;
+mod traces;
 
 use std::path::PathBuf;
 

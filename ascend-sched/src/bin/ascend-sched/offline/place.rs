@@ -4,12 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ascend_sched::cluster::ChipMap;
-use ascend_sched::{Cluster, Job, Scheduler, Strategy};
+use ascend_sched::rank_table::RankTable;
+use ascend_sched::{Job, Scheduler, Strategy};
 
+use super::files;
 use crate::terminal;
+
+/// The map of a larger cluster shows only the nodes that the job uses.
+const MAX_NODES_SHOWN: usize = 64;
 
 /// Show where a job would go on a cluster
 #[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+#[command(
+    after_help = "Exit status: 0 if the job fits, 1 if it does not, 2 if the input is invalid."
+)]
 pub(crate) struct Args {
     /// The cluster file, JSON or YAML
     cluster: PathBuf,
@@ -31,22 +40,45 @@ pub(crate) struct Args {
     /// packing, or upstream for the choices of Huawei's plugin
     #[arg(long, value_name = "S", default_value_t)]
     strategy: Strategy,
+    /// Use only nodes with this chip model, such as 910B3
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    /// Write the HCCL rank table here; the nodes need `ip` and `devices`
+    #[arg(long, value_name = "FILE")]
+    rank_table: Option<PathBuf>,
     /// Print JSON in place of the chip map
     #[arg(long)]
     json: bool,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let cluster: Cluster = serde_saphyr::from_str(&std::fs::read_to_string(&args.cluster)?)?;
+    let cluster = files::read_cluster(&args.cluster)?;
     let mut job = Job::builder(&cluster.topology(&args.topology)?).pods(args.pods, args.chips);
     if let Some(chips) = args.sp_block {
         job = job.sp_block(chips);
     }
+    if let Some(model) = &args.model {
+        job = job.model(model);
+    }
+    let job = job.build()?;
     let placement = Scheduler::new(args.strategy)
         .reserve_nodes(args.reserve_nodes)
-        .place(&cluster, &job.build()?)?;
+        .place(&cluster, &job)?;
+
+    if job.topology().has_super_pods() && args.pods > 1 && args.sp_block.is_none() {
+        eprintln!("note: without --sp-block, the pods may be in different super-pods");
+    }
+    if let Some(path) = &args.rank_table {
+        let table = RankTable::new(&cluster, &job, &placement)?;
+        files::write(path, &(table.to_json() + "\n"), [&args.cluster])?;
+    }
     if args.json {
         return terminal::print(serde_json::to_string(&placement)?);
     }
-    terminal::print(ChipMap::new(&cluster).placement(&placement))
+    let is_large = cluster.nodes().len() > MAX_NODES_SHOWN;
+    terminal::print(
+        ChipMap::new(&cluster)
+            .placement(&placement)
+            .only_placed(is_large),
+    )
 }

@@ -1,0 +1,81 @@
+//! Reading and writing the files that users name.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ascend_sched::Cluster;
+use serde_saphyr::UserMessageFormatter;
+
+const MAX_MIB: u64 = 128;
+/// A cluster file nests five deep.
+const MAX_DEPTH: usize = 16;
+/// Room for 50,000 nodes with the addresses of 16 chips each.
+const MAX_VALUES: usize = 10_000_000;
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(
+        bytes.len() as u64 <= MAX_MIB << 20,
+        "{} is larger than the limit of {MAX_MIB} MiB",
+        path.display()
+    );
+    Ok(bytes)
+}
+
+/// Reads a cluster file. JSON is YAML too, so one parser serves.
+pub(super) fn read_cluster(path: &Path) -> Result<Cluster> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: MAX_VALUES,
+            max_events: 2 * MAX_VALUES,
+            max_total_scalar_bytes: (MAX_MIB << 20) as usize,
+            // One anchor that every node merges is the natural way to write a uniform cluster.
+            max_aliases: MAX_VALUES,
+            max_merge_keys: MAX_VALUES,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    let mut track = serde_path_to_error::Track::new();
+    let cluster = serde_saphyr::with_deserializer_from_reader_with_options(
+        &read(path)?[..],
+        options,
+        |parser| {
+            serde::Deserialize::deserialize(serde_path_to_error::Deserializer::new(
+                parser, &mut track,
+            ))
+        },
+    );
+    cluster.map_err(|error| {
+        let message = error.render_with_formatter(&UserMessageFormatter);
+        match track.path() {
+            field if field.iter().len() == 0 => anyhow!("{}: {message}", path.display()),
+            field => anyhow!("{}: {field}: {message}", path.display()),
+        }
+    })
+}
+
+/// Writes a result, unless that would overwrite one of the `inputs`.
+pub(super) fn write<'a>(
+    path: &Path,
+    text: &str,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    if let Ok(target) = fs::canonicalize(path) {
+        let is_input = inputs
+            .into_iter()
+            .any(|input| fs::canonicalize(input).is_ok_and(|input| input == target));
+        ensure!(
+            !is_input,
+            "{} is an input; choose another file to write",
+            path.display()
+        );
+    }
+    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,70 @@
+//! Scores that were worked out before.
+//!
+//! A score depends on little more than the mask of free chips, and a cluster shows few distinct
+//! masks, so each is judged once per topology. Threads that race store the same value.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+use crate::ChipSet;
+
+const UNKNOWN: i32 = i32::MIN;
+const NO_FIT: i32 = i32::MIN + 1;
+
+/// The tables of one topology, each made on first use.
+pub(crate) struct Memos {
+    masks: usize,
+    tables: Box<[OnceLock<Memo>]>,
+}
+
+impl Memos {
+    /// Two strategies, for one-pod and multi-pod jobs.
+    const KINDS: usize = 4;
+
+    pub(super) fn new(chips: u32) -> Self {
+        Self {
+            // Cards have few chips, but ids up to 7.
+            masks: 1 << chips.clamp(8, 16),
+            tables: (0..Self::KINDS * chips as usize)
+                .map(|_| OnceLock::new())
+                .collect(),
+        }
+    }
+
+    pub(crate) fn table(&self, strategy: usize, is_multi: bool, size: u32) -> &Memo {
+        let index = (size as usize - 1) * Self::KINDS + strategy * 2 + usize::from(is_multi);
+        self.tables[index]
+            .get_or_init(|| Memo((0..self.masks).map(|_| AtomicI32::new(UNKNOWN)).collect()))
+    }
+}
+
+/// The results of one function of the free chips.
+pub(crate) struct Memo(Box<[AtomicI32]>);
+
+impl Memo {
+    /// What `judge` gives for `free`. A mask or result too wide for the table is judged each time.
+    #[inline]
+    pub(crate) fn get(&self, free: ChipSet, judge: impl FnOnce() -> Option<i64>) -> Option<i64> {
+        let slot = usize::try_from(free.bits())
+            .ok()
+            .and_then(|index| self.0.get(index));
+        match slot.map_or(UNKNOWN, |slot| slot.load(Relaxed)) {
+            UNKNOWN => {
+                let result = judge();
+                if let (Some(slot), Ok(value)) = (slot, result.map_or(Ok(NO_FIT), i32::try_from)) {
+                    slot.store(value, Relaxed);
+                }
+                result
+            }
+            NO_FIT => None,
+            value => Some(value.into()),
+        }
+    }
+}
+
+impl fmt::Debug for Memo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Memo").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,87 @@
+use ascend_sched::rank_table::{Addresses, RankTable};
+use ascend_sched::{Cluster, Job, Result, Scheduler};
+use serde_json::{Value, json};
+
+use crate::{block_job, cluster, job};
+
+fn addressed(node: u32, chips: u32) -> Value {
+    let device = |id| json!({"id": id, "ip": format!("198.51.100.{}", node * 16 + id), "super_device_id": node << 22 | id});
+    json!({"ip": format!("192.0.2.{node}"), "devices": (0..chips).map(device).collect::<Vec<_>>(), "super_pod": 7})
+}
+
+fn table(cluster: &Cluster, job: &Job) -> Result<Value> {
+    let table = RankTable::new(cluster, job, &Scheduler::default().place(cluster, job)?)?;
+    Ok(serde_json::from_str(&table.to_json()).unwrap())
+}
+
+#[test]
+fn version_1_0_has_the_operators_exact_form() {
+    let job = job("card", &[1]);
+    let placement = Scheduler::default()
+        .place(&cluster("card", [json!({})]), &job)
+        .unwrap();
+    let ip = |text: &str| text.parse().unwrap();
+    let pod = Addresses::new(ip("192.0.2.1"))
+        .device(0, ip("192.0.2.10"), Some(5))
+        .container(ip("198.51.100.4"));
+    assert_eq!(
+        RankTable::with_addresses(&job, &placement, &[pod]).unwrap().to_json(),
+        r#"{"status":"completed","server_list":[{"device":[{"device_id":"0","device_ip":"192.0.2.10","rank_id":"0"}],"#
+            .to_owned()
+            + r#""server_id":"192.0.2.1","container_ip":"198.51.100.4"}],"server_count":"1","version":"1.0"}"#
+    );
+}
+
+#[test]
+fn pods_of_different_sizes_get_ranks_without_gap_or_clash() {
+    let table = table(
+        &cluster("module", [addressed(1, 8), addressed(2, 8)]),
+        &job("module", &[2, 8, 1]),
+    )
+    .unwrap();
+    let devices = table["server_list"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|server| server["device"].as_array().unwrap());
+    assert!(
+        devices
+            .map(|device| device["rank_id"].as_str().unwrap().parse::<u32>().unwrap())
+            .eq(0..11)
+    );
+}
+
+#[test]
+fn version_1_2_lists_logical_super_pods() {
+    let table = table(
+        &cluster("superpod", (1..=4).map(|node| addressed(node, 16))),
+        &block_job(4, 2),
+    )
+    .unwrap();
+    assert_eq!(
+        (&table["version"], &table["server_count"]),
+        (&json!("1.2"), &json!("4"))
+    );
+    assert_eq!(
+        table["server_list"][1]["device"][3],
+        json!({"device_id": "3", "device_ip": "198.51.100.35", "super_device_id": "8388611", "rank_id": "19"})
+    );
+    assert_eq!(
+        table["super_pod_list"],
+        json!([
+            {"super_pod_id": "0", "server_list": [{"server_id": "192.0.2.1"}, {"server_id": "192.0.2.2"}]},
+            {"super_pod_id": "1", "server_list": [{"server_id": "192.0.2.3"}, {"server_id": "192.0.2.4"}]},
+        ])
+    );
+}
+
+#[test]
+fn a_missing_address_is_named() {
+    let error = |node| {
+        table(&cluster("card", [node]), &job("card", &[2]))
+            .unwrap_err()
+            .to_string()
+    };
+    assert!(error(json!({})).starts_with("node \"n0\": ip: "));
+    assert!(error(addressed(1, 1)).starts_with("node \"n0\": devices: chip 1 has no ip"));
+}
