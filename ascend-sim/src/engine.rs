@@ -49,7 +49,6 @@ pub(crate) enum Gate {
     Open,
     After(Handle, u64),
     /// Asked under the lock. Call [`wake`] when the answer may have changed.
-    #[allow(dead_code)]
     When(Box<dyn Fn() -> bool + Send>),
 }
 

@@ -11,6 +11,7 @@ use crate::finding::Findings;
 use crate::handle::Table;
 use crate::link::Links;
 use crate::memory::AddressSpace;
+use crate::tdt::Transfers;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -19,6 +20,7 @@ pub(crate) struct State {
     pub(crate) events: Table<Event>,
     pub(crate) memory: AddressSpace,
     pub(crate) aclnn: Descriptors,
+    pub(crate) tdt: Transfers,
     pub(crate) links: Links,
     pub(crate) findings: Findings,
 }
@@ -45,6 +47,7 @@ impl State {
             .chain(events)
             .collect();
         all.extend(self.devices.alive().chain(self.aclnn.alive()));
+        all.extend(self.tdt.alive());
         all.sort();
         all
     }
