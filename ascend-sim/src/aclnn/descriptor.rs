@@ -23,10 +23,20 @@ c_functions! { aclnn:
     aclCreateScalar(value: *mut c_void, dtype: aclDataType) -> *mut aclScalar = create_scalar;
     aclCreateIntArray(values: *const i64, len: u64) -> *mut aclIntArray =
         |call, values, len: u64| add(Descriptor::Ints(array::<i64>(call, values, len as usize)?.to_vec()));
-    aclCreateTensorList(tensors: *const *const aclTensor, len: u64) -> *mut aclTensorList = create_list;
+    aclCreateFloatArray(values: *const f32, len: u64) -> *mut aclFloatArray =
+        |call, values, len: u64| array::<f32>(call, values, len as usize).and_then(|_| add(Descriptor::Floats));
+    aclCreateBoolArray(values: *const bool, len: u64) -> *mut aclBoolArray =
+        |call, values, len: u64| array::<bool>(call, values, len as usize).and_then(|_| add(Descriptor::Bools));
+    aclCreateTensorList(tensors: *const *const aclTensor, len: u64) -> *mut aclTensorList =
+        |call, tensors, len| add(Descriptor::List(members::<aclTensor>(call, tensors, len)?));
+    aclCreateScalarList(scalars: *const *const aclScalar, len: u64) -> *mut aclScalarList =
+        |call, scalars, len| add(Descriptor::Scalars(members::<aclScalar>(call, scalars, len)?));
     aclDestroyTensor(tensor: *const aclTensor) -> aclnnStatus = |call, handle| state::lock().destroy(call, "tensor", handle), [Infallible];
     aclDestroyScalar(scalar: *const aclScalar) -> aclnnStatus = |call, handle| state::lock().destroy(call, "scalar", handle), [Infallible];
     aclDestroyIntArray(array: *const aclIntArray) -> aclnnStatus = |call, handle| state::lock().destroy(call, "int array", handle), [Infallible];
+    aclDestroyFloatArray(array: *const aclFloatArray) -> aclnnStatus = |call, handle| state::lock().destroy(call, "float array", handle), [Infallible];
+    aclDestroyBoolArray(array: *const aclBoolArray) -> aclnnStatus = |call, handle| state::lock().destroy(call, "bool array", handle), [Infallible];
+    aclDestroyScalarList(list: *const aclScalarList) -> aclnnStatus = |call, handle| state::lock().destroy(call, "scalar list", handle), [Infallible];
     aclDestroyTensorList(list: *const aclTensorList) -> aclnnStatus = |call, handle| state::lock().destroy(call, "tensor list", handle), [Infallible];
 }
 
@@ -50,21 +60,29 @@ impl Tensor {
             .iter()
             .fold(1, |count, dim| count.saturating_mul(*dim))
     }
+
+    pub(crate) fn is_contiguous(&self) -> bool {
+        let expected = contiguous_strides(&self.dims);
+        (0..self.dims.len())
+            .all(|axis| self.dims[axis] == 1 || self.strides[axis] == expected[axis])
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
-#[allow(dead_code)]
 pub(crate) struct Scalar {
     pub(crate) dtype: aclDataType,
     pub(crate) bytes: [u8; 16],
 }
 
-#[allow(dead_code)]
 pub(super) enum Descriptor {
     Tensor(Tensor),
     Scalar(Scalar),
     Ints(Vec<i64>),
     List(Vec<Handle>),
+    // No operator here reads these three, but a user's own may.
+    Floats,
+    Bools,
+    Scalars(Vec<Handle>),
 }
 
 impl Descriptor {
@@ -74,6 +92,9 @@ impl Descriptor {
             Self::Scalar(_) => "scalar",
             Self::Ints(_) => "int array",
             Self::List(_) => "tensor list",
+            Self::Floats => "float array",
+            Self::Bools => "bool array",
+            Self::Scalars(_) => "scalar list",
         }
     }
 }
@@ -185,12 +206,10 @@ unsafe fn create_scalar(call: Call, value: *mut c_void, dtype: aclDataType) -> O
     add(Descriptor::Scalar(Scalar { dtype, bytes }))
 }
 
-unsafe fn create_list(call: Call, tensors: *const *const aclTensor, len: u64) -> Outcome<Handle> {
+unsafe fn members<T>(call: Call, first: *const *const T, len: u64) -> Outcome<Vec<Handle>> {
     // SAFETY: the caller gives `len` pointers.
-    let tensors = unsafe { array(call, tensors, len as usize)? };
-    add(Descriptor::List(
-        tensors.iter().map(|tensor| Handle::of(*tensor)).collect(),
-    ))
+    let members = unsafe { array(call, first, len as usize)? };
+    Ok(members.iter().map(|member| Handle::of(*member)).collect())
 }
 
 impl State {
@@ -202,10 +221,13 @@ impl State {
             .is_some_and(|descriptor| descriptor.kind() == kind)
         {
             // A list takes its members with it.
-            if let Some(Descriptor::List(members)) = self.aclnn.all.remove(&handle) {
-                members
-                    .into_iter()
-                    .try_for_each(|member| self.destroy(call, "tensor", member))?;
+            let (kind, members) = match self.aclnn.all.remove(&handle) {
+                Some(Descriptor::List(members)) => ("tensor", members),
+                Some(Descriptor::Scalars(members)) => ("scalar", members),
+                _ => return Ok(()),
+            };
+            for member in members {
+                self.destroy(call, kind, member)?;
             }
         } else if !handle.is_null() {
             self.stale(call, kind, handle);

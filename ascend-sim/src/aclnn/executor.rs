@@ -38,6 +38,7 @@ pub(crate) struct Executor {
     pub(super) outputs: Vec<Handle>,
     pub(super) used: Vec<Handle>,
     pub(super) workspace: usize,
+    pub(super) elementwise: bool,
     can_repeat: bool,
     pub(super) repeatable: bool,
 }
@@ -47,7 +48,7 @@ pub(super) fn plan(
     call: Call,
     size: Out<u64>,
     executor: Out<*mut aclOpExecutor>,
-    operator: impl FnOnce(&mut Planner) -> Outcome<Kernel>,
+    operator: &dyn Fn(&mut Planner) -> Outcome<Kernel>,
 ) -> Outcome {
     let (family, mut state) = (config()?.family, state::lock());
     let context = state
@@ -60,6 +61,7 @@ pub(super) fn plan(
         family,
         workspace: 0,
         can_repeat: true,
+        elementwise: false,
         call,
         state: &mut state,
         inputs,
@@ -70,6 +72,7 @@ pub(super) fn plan(
     let Planner {
         workspace,
         can_repeat,
+        elementwise,
         inputs,
         outputs,
         used,
@@ -87,6 +90,7 @@ pub(super) fn plan(
             outputs,
             used,
             workspace,
+            elementwise,
             can_repeat,
             repeatable: false,
         },

@@ -138,7 +138,7 @@ impl State {
             operands("output", &executor.outputs)?,
         );
         let scratch = self.workspace(executor.workspace, workspace, device)?;
-        check_overlaps(&inputs, &outputs, scratch.as_ref())?;
+        check_overlaps(&inputs, &outputs, scratch.as_ref(), executor.elementwise)?;
         if outputs.iter().all(|output| output.footprint.is_none()) {
             return Ok(None);
         }
@@ -288,11 +288,13 @@ impl State {
     }
 }
 
-/// An output may be exactly one of the inputs. Any other overlap gives results that depend on tiling.
+/// An elementwise operator's output may be exactly one of its inputs. Any other overlap gives
+/// results that depend on tiling.
 fn check_overlaps(
     inputs: &[Operand],
     outputs: &[Operand],
     workspace: Option<&Footprint>,
+    elementwise: bool,
 ) -> Result<(), Mistake> {
     let overlap = |message| Err((FindingKind::Overlap, message));
     let meets = |operand: &Operand, other: &Footprint| {
@@ -323,7 +325,9 @@ fn check_overlaps(
                 .collect::<Vec<_>>()
         };
         let differs = |input: &&Operand| {
-            input.footprint != output.footprint || moving(&input.tensor) != moving(tensor)
+            !elementwise
+                || input.footprint != output.footprint
+                || moving(&input.tensor) != moving(tensor)
         };
         let mut others = inputs
             .iter()

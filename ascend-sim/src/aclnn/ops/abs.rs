@@ -4,6 +4,7 @@ use ascend_sys::acl::*;
 use ascend_sys::aclnn::aclTensor;
 use bytemuck::Pod;
 
+use crate::aclnn::dtype::Dtypes;
 use crate::aclnn::planner::{Kernel, Planner, kernel};
 use crate::aclnn::view::View;
 use crate::entry::Outcome;
@@ -13,24 +14,11 @@ operators! {
     aclnnAbsGetWorkspaceSize aclnnAbs(input: *const aclTensor, out: *mut aclTensor) = abs;
 }
 
-const DTYPES: [aclDataType; 10] = [
-    ACL_BF16,
-    ACL_DOUBLE,
-    ACL_FLOAT,
-    ACL_FLOAT16,
-    ACL_INT64,
-    ACL_INT32,
-    ACL_INT16,
-    ACL_INT8,
-    ACL_UINT8,
-    ACL_BOOL,
-];
-
 fn abs(planner: &mut Planner, input: Handle, out: Handle) -> Outcome<Kernel> {
     let (input, out) = (planner.input(input)?, planner.output(out)?);
-    input.check_dtype("self", &DTYPES[usize::from(!planner.family.has_bf16())..])?;
-    out.check_dtype("out", &[input.dtype])?;
-    input.check_rank("self")?;
+    planner.elementwise = true;
+    planner.check("self", &input, Dtypes::COMMON)?;
+    out.check_dtype("out", Dtypes::of(&[input.dtype]))?;
     out.check_shape("out", &input.dims)?;
     kernel(|inputs, outputs| {
         let (input, out) = (&inputs[0], &outputs[0]);

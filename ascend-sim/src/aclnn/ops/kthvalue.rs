@@ -4,6 +4,7 @@ use ascend_sys::acl::*;
 use ascend_sys::aclnn::{ACLNN_ERR_INNER_FIND_KERNEL_ERROR, ACLNN_ERR_PARAM_INVALID, aclTensor};
 use half::{bf16, f16};
 
+use crate::aclnn::dtype::Dtypes;
 use crate::aclnn::planner::{Kernel, Planner, kernel};
 use crate::aclnn::view::View;
 use crate::config::Family;
@@ -16,17 +17,6 @@ operators! {
         input: *const aclTensor, k: i64, dim: i64, keepdim: bool, values: *mut aclTensor, indices: *mut aclTensor,
     ) = kthvalue;
 }
-
-const DTYPES: [aclDataType; 8] = [
-    ACL_BF16,
-    ACL_FLOAT,
-    ACL_FLOAT16,
-    ACL_INT64,
-    ACL_INT32,
-    ACL_INT16,
-    ACL_INT8,
-    ACL_UINT8,
-];
 
 fn kthvalue(
     planner: &mut Planner,
@@ -43,26 +33,21 @@ fn kthvalue(
         planner.output(indices)?,
     );
     let axis = input.axis(dim)?;
-    let len = input.dims.get(axis).copied().unwrap_or(1);
+    let len = input.len_of(axis);
     require!(
         usize::try_from(k).is_ok_and(|k| (1..=len).contains(&k)),
         ACLNN_ERR_PARAM_INVALID,
         "k is {k}, not from 1 to {len}"
     );
-    input.check_dtype("self", &DTYPES[usize::from(!planner.family.has_bf16())..])?;
-    values.check_dtype("valuesOut", &[input.dtype])?;
-    indices.check_dtype("indicesOut", &[ACL_INT64])?;
+    input.check_dtype("self", Dtypes::SORTABLE.on(planner.family))?;
+    values.check_dtype("valuesOut", Dtypes::of(&[input.dtype]))?;
+    indices.check_dtype("indicesOut", Dtypes::of(&[ACL_INT64]))?;
     input.check_rank("self")?;
     if input.count() == 0 {
         // CANN leaves the outputs' shapes unchecked here, and writes nothing.
         return kernel(|_, _| Ok(()));
     }
-    let mut shape = input.dims.clone();
-    match shape.get_mut(axis) {
-        Some(len) if keepdim => *len = 1,
-        Some(_) => _ = shape.remove(axis),
-        None => {}
-    }
+    let shape = input.reduced(&[axis], keepdim);
     values.check_shape("valuesOut", &shape)?;
     indices.check_shape("indicesOut", &shape)?;
     require!(

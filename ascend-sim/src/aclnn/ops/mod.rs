@@ -6,7 +6,7 @@ macro_rules! operators {
         c_functions! { aclnn: $(
             $phase1($($arg: $type,)* size: *mut u64, executor: *mut *mut ascend_sys::aclnn::aclOpExecutor) -> i32 =
                 |call, $($arg: $type,)* size, executor| {
-                    $crate::aclnn::executor::plan(call, size, executor, |planner| $plan(planner, $($crate::entry::FromC::from_c($arg, call)?),*))
+                    $crate::aclnn::executor::plan(call, size, executor, &|planner| $plan(planner, $($crate::entry::FromC::from_c($arg, call)?),*))
                 };
             $phase2(
                 workspace: *mut ::std::ffi::c_void, size: u64, executor: *mut ascend_sys::aclnn::aclOpExecutor, stream: *mut ::std::ffi::c_void,
@@ -16,6 +16,27 @@ macro_rules! operators {
 }
 
 mod abs;
+mod arithmetic;
+mod conditional;
+mod index;
 mod kthvalue;
+mod matmul;
+mod movement;
+mod normalize;
+mod reduce;
+mod sort;
+mod unary;
 
-pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[abs::SYMBOLS, kthvalue::SYMBOLS];
+pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
+    abs::SYMBOLS,
+    arithmetic::SYMBOLS,
+    conditional::SYMBOLS,
+    index::SYMBOLS,
+    kthvalue::SYMBOLS,
+    matmul::SYMBOLS,
+    movement::SYMBOLS,
+    normalize::SYMBOLS,
+    reduce::SYMBOLS,
+    sort::SYMBOLS,
+    unary::SYMBOLS,
+];
