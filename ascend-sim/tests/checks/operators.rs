@@ -240,3 +240,224 @@ fn kthvalue_refuses_what_cann_refuses() {
         });
     }
 }
+
+/// Runs phase 1, and gives its code or the workspace size and the executor.
+macro_rules! plan {
+    ($phase1:ident($($argument:expr),*)) => {{
+        let (mut size, mut executor) = (0, null_mut());
+        match c!(ACLNN.$phase1($($argument,)* &mut size, &mut executor)) {
+            0 => Ok((size, executor)),
+            code => Err(code),
+        }
+    }};
+}
+
+fn matrix(data: Pointer, dtype: aclDataType, rows: i64, columns: i64) -> Owned<aclTensor> {
+    view(data, dtype, &[rows, columns], &[columns, 1], 0)
+}
+
+#[test]
+fn an_index_is_within_its_axis() {
+    for operator in ["aclnnEmbedding", "aclnnIndexSelect", "aclnnGather"] {
+        for wrong in [3i64, -4] {
+            twins(Index, operator, |buggy| {
+                let (memory, stream) = (device(128), stream());
+                write(
+                    memory.at(32),
+                    &(if buggy { wrong } else { 2 }).to_ne_bytes(),
+                );
+                let (table, out) = (
+                    matrix(memory.0, ACL_FLOAT, 3, 1),
+                    matrix(memory.at(64), ACL_FLOAT, 1, 1),
+                );
+                let index = view(memory.at(32), ACL_INT64, &[1], &[1], 0);
+                let square = matrix(memory.at(32), ACL_INT64, 1, 1);
+                let (planned, launch) = match operator {
+                    "aclnnEmbedding" => (
+                        plan!(aclnnEmbeddingGetWorkspaceSize(table.0, index.0, out.0)),
+                        ACLNN.aclnnEmbedding(),
+                    ),
+                    "aclnnIndexSelect" => (
+                        plan!(aclnnIndexSelectGetWorkspaceSize(table.0, 0, index.0, out.0)),
+                        ACLNN.aclnnIndexSelect(),
+                    ),
+                    _ => (
+                        plan!(aclnnGatherGetWorkspaceSize(table.0, 0, square.0, out.0)),
+                        ACLNN.aclnnGather(),
+                    ),
+                };
+                // SAFETY: the simulator checks every pointer.
+                let code = unsafe { launch.unwrap()(null_mut(), 0, planned.unwrap().1, stream.0) };
+                assert_eq!((code, sync(&stream) != 0), (0, buggy));
+            });
+        }
+    }
+}
+
+#[test]
+fn a_matmul_demands_a_workspace_and_overwrites_it() {
+    twins(Workspace, "aclnnMatmul", |buggy| {
+        let (memory, stream) = (device(64), stream());
+        write(memory.0, &3f32.to_ne_bytes());
+        let (input, out) = (
+            matrix(memory.0, ACL_FLOAT, 1, 1),
+            matrix(memory.at(32), ACL_FLOAT, 1, 1),
+        );
+        let (size, executor) =
+            plan!(aclnnMatmulGetWorkspaceSize(input.0, input.0, out.0, 0)).unwrap();
+        let workspace = device(size as usize);
+        write(workspace.0, &[0; 64]);
+        ok!(ACLNN.aclnnMatmul(
+            workspace.0,
+            if buggy { 0 } else { size },
+            executor,
+            stream.0
+        ));
+        if sync(&stream) == 0 {
+            assert_eq!(read(memory.at(32), 4), 9f32.to_ne_bytes());
+            assert!(!read(workspace.0, 64).contains(&0));
+        }
+    });
+}
+
+#[test]
+fn only_an_elementwise_operator_may_write_over_its_input() {
+    twins(Overlap, "aclnnCumsum", |buggy| {
+        let (memory, stream) = (device(64), stream());
+        let (input, out) = (
+            floats(memory.0, 4),
+            floats(memory.at(if buggy { 0 } else { 32 }), 4),
+        );
+        let (_, executor) =
+            plan!(aclnnCumsumGetWorkspaceSize(input.0, 0, ACL_FLOAT, out.0)).unwrap();
+        ok!(ACLNN.aclnnCumsum(null_mut(), 0, executor, stream.0));
+        sync(&stream);
+    });
+}
+
+#[test]
+fn argmax_needs_something_to_compare() {
+    twins(Undefined, "aclnnArgMax", |buggy| {
+        let (memory, stream) = (device(64), stream());
+        let (input, out) = (
+            floats(memory.0, (!buggy).into()),
+            view(memory.at(32), ACL_INT64, &[], &[], 0),
+        );
+        let (_, executor) = plan!(aclnnArgMaxGetWorkspaceSize(input.0, 0, false, out.0)).unwrap();
+        ok!(ACLNN.aclnnArgMax(null_mut(), 0, executor, stream.0));
+        sync(&stream);
+    });
+}
+
+/// What `aclSetAclOpExecutorRepeatable` says of a plan.
+fn repeat(planned: Result<(u64, *mut aclOpExecutor), i32>) -> i32 {
+    let (_, executor) = planned.unwrap();
+    let code = c!(ACLNN.aclSetAclOpExecutorRepeatable(executor));
+    ok!(ACLNN.aclDestroyAclOpExecutor(executor));
+    code
+}
+
+#[test]
+fn a_plan_with_a_raw_copy_refuses_to_be_repeated() {
+    for (soc, into_a_prefix) in [("Ascend910B3", 0), ("Ascend310P3", 561000)] {
+        Machine::new().soc(soc).run(|| {
+            start();
+            let memory = device(128);
+            let (dense, target) = (floats(memory.0, 4), floats(memory.at(64), 4));
+            let strided = view(memory.0, ACL_FLOAT, &[4], &[2], 0);
+            assert_eq!(
+                repeat(plan!(aclnnInplaceCopyGetWorkspaceSize(target.0, dense.0))),
+                561000
+            );
+            assert_eq!(
+                repeat(plan!(aclnnInplaceCopyGetWorkspaceSize(target.0, strided.0))),
+                0
+            );
+
+            let prefix = c!(ACLNN.aclCreateTensor(
+                &4,
+                1,
+                ACL_FLOAT,
+                &1,
+                0,
+                ACL_FORMAT_ND,
+                &8,
+                1,
+                memory.at(64)
+            ));
+            assert_eq!(
+                repeat(plan!(aclnnAbsGetWorkspaceSize(dense.0, prefix))),
+                into_a_prefix
+            );
+            ok!(ACLNN.aclDestroyTensor(prefix));
+        });
+    }
+}
+
+#[test]
+fn each_chip_offers_its_own_matmul_precisions() {
+    for (soc, f32_modes) in [
+        ("Ascend910A", [false, true, true, false]),
+        ("Ascend310P3", [false, true, true, false]),
+        ("Ascend910B3", [true; 4]),
+    ] {
+        Machine::new().soc(soc).run(|| {
+            start();
+            let memory = device(64);
+            let (input, out) = (
+                matrix(memory.0, ACL_FLOAT, 2, 2),
+                matrix(memory.at(32), ACL_FLOAT, 2, 2),
+            );
+            let codes = [0, 1, 2, 3].map(|mode| {
+                plan!(aclnnMatmulGetWorkspaceSize(input.0, input.0, out.0, mode))
+                    .map(|plan| repeat(Ok(plan)))
+            });
+            assert_eq!(
+                codes,
+                f32_modes.map(|offered| if offered { Ok(0) } else { Err(161002) })
+            );
+        });
+    }
+}
+
+#[test]
+fn rms_norm_refuses_a_second_output_that_is_too_small() {
+    Machine::new().run(|| {
+        start();
+        let memory = device(256);
+        let (input, gamma, out) = (
+            matrix(memory.0, ACL_FLOAT, 2, 8),
+            floats(memory.at(64), 8),
+            matrix(memory.at(128), ACL_FLOAT, 2, 8),
+        );
+        for (rows, expected) in [(1, Err(561002)), (2, Ok(0))] {
+            let rstd = matrix(memory.at(192), ACL_FLOAT, rows, 1);
+            let planned = plan!(aclnnRmsNormGetWorkspaceSize(
+                input.0, gamma.0, 1e-6, out.0, rstd.0
+            ));
+            assert_eq!(planned.map(|plan| repeat(Ok(plan))), expected);
+        }
+    });
+}
+
+#[test]
+fn mixed_dtypes_are_promoted_and_a_float_result_needs_a_float_output() {
+    Machine::new().run(|| {
+        start();
+        let (memory, stream) = (device(128), stream());
+        write(memory.0, &[200]);
+        write(memory.at(32), &(-100i8).to_ne_bytes());
+        let one = |at, dtype| view(memory.at(at), dtype, &[1], &[1], 0);
+        let (a, b, out) = (one(0, ACL_UINT8), one(32, ACL_INT8), one(64, ACL_INT32));
+        assert_eq!(
+            plan!(aclnnDivGetWorkspaceSize(a.0, b.0, out.0)),
+            Err(161002)
+        );
+        let (_, executor) = plan!(aclnnMulGetWorkspaceSize(a.0, b.0, out.0)).unwrap();
+        ok!(ACLNN.aclnnMul(null_mut(), 0, executor, stream.0));
+        assert_eq!(
+            (sync(&stream), read(memory.at(64), 4)),
+            (0, (-20000i32).to_ne_bytes().to_vec())
+        );
+    });
+}
