@@ -74,6 +74,14 @@ impl Cann {
         Self::in_folder(library_folder(home.as_ref()))
     }
 
+    /// Loads nothing yet. It serves DCMI on a host that has the driver but no CANN.
+    pub fn driver_only() -> Self {
+        Self {
+            folder: PathBuf::new(),
+            families: Default::default(),
+        }
+    }
+
     /// The folder that the libraries come from, or `None` if the loader's own search found them.
     pub fn folder(&self) -> Option<&Path> {
         Some(self.folder.as_path()).filter(|folder| !folder.as_os_str().is_empty())

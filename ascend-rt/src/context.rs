@@ -1,0 +1,85 @@
+//! Binding a device's context for the length of a call.
+//!
+//! CANN's current context belongs to the thread, and other code in the process changes it at will.
+//! So we ask for it every time, and put back what we found.
+
+use ascend_sys::acl::{ACL_ERROR_RT_CONTEXT_NULL, aclrtContext};
+
+use crate::device::defer;
+use crate::{Backend, Device, Result, acl_call};
+
+/// While it lives, this thread's C calls go to one device. See [`Device::bind`].
+#[derive(Debug)]
+#[must_use = "the context is only bound while this lives"]
+pub struct Bound {
+    device: Device,
+    /// Null if there is nothing to put back.
+    previous: aclrtContext,
+}
+
+/// The thread's context, or null if it has none.
+#[inline]
+pub(crate) fn current(backend: &Backend, device: u32) -> Result<aclrtContext> {
+    let mut context = std::ptr::null_mut();
+    // SAFETY: the pointer is to a local.
+    match unsafe { backend.acl().aclrtGetCurrentContext()?(&mut context) } {
+        0 => Ok(context),
+        ACL_ERROR_RT_CONTEXT_NULL => {
+            backend.take_message();
+            Ok(std::ptr::null_mut())
+        }
+        code => Err(backend.error("aclrtGetCurrentContext", code, Some(device))),
+    }
+}
+
+impl Device {
+    /// Makes this device's context current for raw C calls. Dropping the result puts back a
+    /// different context that the thread had; a thread that had none keeps this one.
+    #[inline]
+    pub fn bind(&self) -> Result<Bound> {
+        let mut previous = current(self.backend(), self.ordinal())?;
+        if previous == self.raw_context() {
+            previous = std::ptr::null_mut();
+        } else {
+            self.make_current()?;
+        }
+        Ok(Bound {
+            device: self.clone(),
+            previous,
+        })
+    }
+
+    /// Makes this the thread's current device and leaves it so, for C++ or torch_npu code that
+    /// relies on that. Nothing in this project does.
+    pub fn make_current(&self) -> Result<()> {
+        // SAFETY: we never release the reference that keeps this context alive.
+        unsafe { acl_call!(self, aclrtSetCurrentContext(self.raw_context())) }
+    }
+}
+
+impl Bound {
+    #[cold]
+    fn restore(&self) {
+        // SAFETY: the thread had this context a moment ago.
+        let restored = unsafe { acl_call!(self.device, aclrtSetCurrentContext(self.previous)) };
+        defer(&self.device, "putting back the thread's context", restored);
+    }
+}
+
+impl Drop for Bound {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.previous.is_null() {
+            self.restore();
+        }
+    }
+}
+
+/// A handle of CANN's, which any thread may use once it has bound the context.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Raw(pub(crate) *mut std::ffi::c_void);
+
+// SAFETY: contexts, streams and events belong to no thread, and we never dereference them.
+unsafe impl Send for Raw {}
+// SAFETY: as above; CANN locks them itself.
+unsafe impl Sync for Raw {}

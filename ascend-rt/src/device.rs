@@ -1,0 +1,311 @@
+//! Devices. One stays open from its first use to the end of the process.
+
+use std::ffi::CStr;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+
+use ascend_sys::acl::{
+    ACL_ERROR_RT_FEATURE_NOT_SUPPORT, ACL_ERROR_RT_NO_DEVICE, ACL_ERROR_RT_SOC_VERSION,
+    ACL_HBM_MEM, aclrtContext,
+};
+use parking_lot::Mutex;
+
+use crate::context::{self, Raw};
+use crate::event_pool::EventPool;
+use crate::stream::Owner;
+use crate::timeline::Timeline;
+use crate::{Backend, ChipFamily, Error, Result, Stream, acl_call};
+
+/// CANN's own limit.
+pub const MAX_DEVICES: usize = 64;
+
+static DEVICES: [OnceLock<Shared>; MAX_DEVICES] = [const { OnceLock::new() }; MAX_DEVICES];
+
+/// One NPU. Cloning it is free.
+///
+/// It uses the device's default context, as torch_npu does, so raw handles can pass between them.
+#[derive(Clone)]
+pub struct Device(pub(crate) &'static Shared);
+
+pub(crate) struct Shared {
+    ordinal: u32,
+    backend: &'static Backend,
+    context: Raw,
+    soc_name: String,
+    family: ChipFamily,
+    /// A bit for each device that copies can pass to and from.
+    peers: AtomicU64,
+    pub(crate) events: EventPool,
+    pub(crate) timelines: Mutex<Vec<Weak<Timeline>>>,
+    /// Streams that could not be destroyed when they were dropped.
+    pub(crate) undead: Mutex<Vec<Arc<Timeline>>>,
+    shared_stream: Mutex<Weak<Owner>>,
+    pub(crate) fault: OnceLock<Error>,
+    deferred: Mutex<Option<Error>>,
+}
+
+/// A device's memory, in bytes, as the driver counts it for all processes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// Not allocated.
+    pub free: usize,
+    /// In all.
+    pub total: usize,
+}
+
+impl Device {
+    /// The number of devices that this process can see, which may be 0.
+    pub fn count() -> Result<u32> {
+        let backend = Backend::get()?;
+        backend.start()?;
+        let mut count = 0;
+        // SAFETY: the pointer is to a local.
+        let code = unsafe { backend.acl().aclrtGetDeviceCount()?(&mut count) };
+        match backend.check("aclrtGetDeviceCount", code, None) {
+            Err(_) if code == ACL_ERROR_RT_NO_DEVICE => Ok(0),
+            counted => counted.map(|()| count),
+        }
+    }
+
+    /// Opens the device that has this number among the visible ones, counting from 0.
+    pub fn new(ordinal: u32) -> Result<Self> {
+        static OPENING: Mutex<()> = Mutex::new(());
+        let slot = DEVICES.get(ordinal as usize);
+        let opened = || slot.and_then(OnceLock::get).map(Self);
+        if let Some(device) = opened() {
+            return Ok(device);
+        }
+        let _opening = OPENING.lock();
+        let count = Self::count()?;
+        let Some(slot) = slot.filter(|_| ordinal < count) else {
+            let list = std::env::var_os("ASCEND_RT_VISIBLE_DEVICES");
+            let reason = list.map_or(String::new(), |list| {
+                format!(
+                    " (ASCEND_RT_VISIBLE_DEVICES is {list:?}; it must list ids in rising order)"
+                )
+            });
+            return Err(Error::InvalidArgument(format!(
+                "there is no device {ordinal}: this process sees {count}{reason}"
+            )));
+        };
+        opened().map_or_else(
+            || open(ordinal).map(|shared| Self(slot.get_or_init(|| shared))),
+            Ok,
+        )
+    }
+
+    pub(crate) fn opened() -> impl Iterator<Item = Self> {
+        DEVICES.iter().filter_map(OnceLock::get).map(Self)
+    }
+
+    /// Its number among the visible devices, which Huawei calls the user id.
+    #[inline]
+    pub fn ordinal(&self) -> u32 {
+        self.0.ordinal
+    }
+
+    /// The chip's name, such as `Ascend910B3`. CANN reports that of device 0 for all.
+    pub fn soc_name(&self) -> &str {
+        &self.0.soc_name
+    }
+
+    /// The chip's family.
+    #[inline]
+    pub fn family(&self) -> ChipFamily {
+        self.0.family
+    }
+
+    /// What answers its C calls.
+    #[inline]
+    pub fn backend(&self) -> &'static Backend {
+        self.0.backend
+    }
+
+    /// Its default context, which must not be destroyed or force-reset.
+    #[inline]
+    pub fn raw_context(&self) -> aclrtContext {
+        self.0.context.0
+    }
+
+    /// Turns the status of a raw C call that this thread has just made into a result.
+    #[inline]
+    pub fn check(&self, call: &'static str, code: i32) -> Result<()> {
+        self.backend().check(call, code, Some(self.ordinal()))
+    }
+
+    /// Its free and total memory.
+    pub fn memory(&self) -> Result<MemoryInfo> {
+        let (_bound, mut free, mut total) = (self.bind()?, 0, 0);
+        // SAFETY: the pointers are to locals.
+        unsafe { acl_call!(self, aclrtGetMemInfo(ACL_HBM_MEM, &mut free, &mut total))? };
+        Ok(MemoryInfo { free, total })
+    }
+
+    /// Makes a new stream.
+    pub fn stream(&self) -> Result<Stream> {
+        Stream::new(self)
+    }
+
+    /// The stream that all callers of this share, for as long as one of them keeps it.
+    pub fn shared_stream(&self) -> Result<Stream> {
+        let mut shared = self.0.shared_stream.lock();
+        let stream = shared
+            .upgrade()
+            .map_or_else(|| self.stream(), |owner| Ok(Stream(owner)))?;
+        *shared = Arc::downgrade(&stream.0);
+        Ok(stream)
+    }
+
+    /// Waits for every [`Stream`] of this device, but not for other libraries' streams.
+    pub fn synchronize(&self) -> Result<()> {
+        self.timelines()
+            .iter()
+            .try_for_each(|timeline| timeline.synchronize(None).map(drop))?;
+        self.check_fault()?;
+        self.take_deferred()
+    }
+
+    /// Whether this device and another can copy to each other without the host.
+    pub fn can_access_peer(&self, peer: &Self) -> Result<bool> {
+        if self == peer {
+            return Ok(true);
+        }
+        let (_bound, mut can) = (self.bind()?, 0);
+        // SAFETY: the pointer is to a local.
+        match unsafe {
+            acl_call!(
+                self,
+                aclrtDeviceCanAccessPeer(&mut can, self.ordinal() as i32, peer.ordinal() as i32)
+            )
+        } {
+            Err(error) if error.code() == Some(ACL_ERROR_RT_FEATURE_NOT_SUPPORT) => Ok(false),
+            asked => asked.map(|()| can == 1),
+        }
+    }
+
+    /// Allows copies both ways between this device and another, or gives false if they cannot be.
+    pub fn enable_peer_access(&self, peer: &Self) -> Result<bool> {
+        static ENABLING: Mutex<()> = Mutex::new(());
+        let pairs = [(self, peer), (peer, self)];
+        let is_enabled = |(from, to): &(&Self, &Self)| {
+            from == to || from.0.peers.load(Ordering::Acquire) >> to.ordinal() & 1 == 1
+        };
+        if pairs.iter().all(is_enabled) {
+            return Ok(true);
+        }
+        if !self.can_access_peer(peer)? || !peer.can_access_peer(self)? {
+            return Ok(false);
+        }
+        let _enabling = ENABLING.lock();
+        for (from, to) in pairs.into_iter().filter(|pair| !is_enabled(pair)) {
+            let _bound = from.bind()?;
+            // SAFETY: it takes only numbers.
+            unsafe { acl_call!(from, aclrtDeviceEnablePeerAccess(to.ordinal() as i32, 0))? };
+            from.0.peers.fetch_or(1 << to.ordinal(), Ordering::Release);
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn timelines(&self) -> Vec<Arc<Timeline>> {
+        self.0
+            .timelines
+            .lock()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect()
+    }
+
+    #[inline]
+    pub(crate) fn check_fault(&self) -> Result<()> {
+        self.0
+            .fault
+            .get()
+            .map_or(Ok(()), |fault| Err(fault.clone()))
+    }
+
+    pub(crate) fn take_deferred(&self) -> Result<()> {
+        self.0.deferred.lock().take().map_or(Ok(()), Err)
+    }
+
+    /// Destroys the streams that outlived their `Drop`, and the events that nobody holds.
+    pub(crate) fn release_handles(&self) -> Result<()> {
+        let undead = std::mem::take(&mut *self.0.undead.lock());
+        undead.iter().for_each(Timeline::close);
+        self.timelines()
+            .iter()
+            .for_each(|timeline| timeline.forget_checkpoints());
+        self.0.events.release(self)
+    }
+}
+
+/// Keeps a failure that had nobody to go to for the device's next synchronize.
+pub fn defer(device: &Device, during: &'static str, result: Result<()>) {
+    if let Err(error) = result {
+        tracing::warn!(%error, "failed while {during}");
+        device.0.deferred.lock().get_or_insert(Error::Deferred {
+            during,
+            error: Box::new(error),
+        });
+    }
+}
+
+fn open(ordinal: u32) -> Result<Shared> {
+    let backend = Backend::get()?;
+    let (acl, previous) = (backend.acl(), context::current(backend, ordinal)?);
+    // SAFETY: it takes a number. We keep the reference that it adds, so others' resets leave the
+    // context alive.
+    let code = unsafe { acl.aclrtSetDevice()?(ordinal as i32) };
+    backend.check("aclrtSetDevice", code, Some(ordinal))?;
+    let context = context::current(backend, ordinal);
+    if !previous.is_null() {
+        // SAFETY: the thread had this context a moment ago.
+        let code = unsafe { acl.aclrtSetCurrentContext()?(previous) };
+        backend.check("aclrtSetCurrentContext", code, Some(ordinal))?;
+    }
+    // SAFETY: it takes nothing.
+    let name = unsafe { acl.aclrtGetSocName()?() };
+    if name.is_null() {
+        return Err(backend.error("aclrtGetSocName", ACL_ERROR_RT_SOC_VERSION, Some(ordinal)));
+    }
+    // SAFETY: a C string that CANN keeps.
+    let soc_name = unsafe { CStr::from_ptr(name) }
+        .to_string_lossy()
+        .into_owned();
+    Ok(Shared {
+        ordinal,
+        backend,
+        context: Raw(context?),
+        family: ChipFamily::from_soc_name(&soc_name),
+        soc_name,
+        peers: AtomicU64::new(0),
+        events: EventPool::default(),
+        timelines: Mutex::default(),
+        undead: Mutex::default(),
+        shared_stream: Mutex::default(),
+        fault: OnceLock::new(),
+        deferred: Mutex::default(),
+    })
+}
+
+impl PartialEq for Device {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Device {}
+
+impl std::hash::Hash for Device {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.ordinal().hash(state);
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Device({}, {})", self.ordinal(), self.soc_name())
+    }
+}

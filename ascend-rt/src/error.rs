@@ -1,0 +1,156 @@
+//! The error type of this crate and of `ascend-mem`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ascend_sys::acl::*;
+use ascend_sys::aclnn::*;
+
+/// The result of anything that touches a device.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. Each message is complete, so none has a `source`.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No back end could be chosen.
+    #[error("{0}")]
+    Backend(String),
+    /// A library or a symbol of CANN's is missing or broken.
+    #[error(transparent)]
+    Load(#[from] ascend_sys::Error),
+    /// A C call failed.
+    #[error("{0}")]
+    Call(Arc<CallError>),
+    /// An argument was refused, and nothing was changed.
+    #[error("{0}")]
+    InvalidArgument(String),
+    /// Another handle or view is using the memory, and nothing was changed.
+    #[error("{0}")]
+    InUse(String),
+    /// A pool could not grow, even after it had released its cache.
+    #[error("out of {} memory on device {device}: {requested} bytes requested, {used} used, {reserved} reserved{}",
+        if *.pinned { "pinned" } else { "device" },
+        .limit.map_or(String::new(), |limit| format!(", limit {limit}")))]
+    OutOfMemory {
+        /// The device.
+        device: u32,
+        /// Whether it was pinned host memory.
+        pinned: bool,
+        /// Bytes asked for.
+        requested: usize,
+        /// Bytes in live buffers.
+        used: usize,
+        /// Bytes that the pool holds from the driver.
+        reserved: usize,
+        /// The pool's limit, if it has one.
+        limit: Option<usize>,
+    },
+    /// Something failed in a `Drop`, which had nobody to tell.
+    #[error("earlier, while {during}: {error}")]
+    #[non_exhaustive]
+    Deferred {
+        /// What was being done.
+        during: &'static str,
+        /// The failure.
+        error: Box<Error>,
+    },
+}
+
+impl Error {
+    /// CANN's status code, if a C call failed.
+    pub fn code(&self) -> Option<i32> {
+        match self {
+            Self::Call(call) => Some(call.code),
+            Self::Deferred { error, .. } => error.code(),
+            _ => None,
+        }
+    }
+
+    /// Whether queued work failed on the device. Its results cannot be trusted, so from then on
+    /// every synchronize of that device and every read from it gives this error.
+    pub fn is_device_fault(&self) -> bool {
+        self.code().is_some_and(is_device_fault)
+    }
+}
+
+/// A C call that returned a failure.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct CallError {
+    /// The C function.
+    pub call: &'static str,
+    /// What it returned.
+    pub code: i32,
+    /// The device that it was made for.
+    pub device: Option<u32>,
+    /// Huawei's own text, which may be empty.
+    pub message: String,
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} failed", self.call)?;
+        if let Some(device) = self.device {
+            write!(f, " on device {device}")?;
+        }
+        write!(
+            f,
+            " with {} ({})",
+            self.code,
+            ascend_sys::code_name(self.code).unwrap_or("an unknown code")
+        )?;
+        if !self.message.is_empty() {
+            write!(f, ": {}", self.message)?;
+        }
+        advice(self.code).map_or(Ok(()), |advice| write!(f, ". {advice}"))
+    }
+}
+
+fn is_device_fault(code: i32) -> bool {
+    matches!(
+        code,
+        ACL_ERROR_RT_LOST_HEARTBEAT
+            | ACL_ERROR_RT_MODEL_EXECUTE
+            | ACL_ERROR_RT_SYS_DMA
+            | ACL_ERROR_RT_AICORE_TIMEOUT..=ACL_ERROR_RT_AICPU_EXCEPTION
+            | ACL_ERROR_RT_VECTOR_CORE_TIMEOUT..=ACL_ERROR_RT_VECTOR_CORE_TRAP_EXCEPTION
+            | ACL_ERROR_RT_DEVICE_MEM_ERROR
+            | ACL_ERROR_RT_HBM_MULTI_BIT_ECC_ERROR
+    )
+}
+
+fn advice(code: i32) -> Option<&'static str> {
+    Some(match code {
+        ACL_ERROR_RT_NO_DEVICE | ACL_ERROR_RT_INVALID_DEVICEID => {
+            "Check that /dev/davinci* is mounted, and that ASCEND_RT_VISIBLE_DEVICES lists ids from 0 in rising order, without spaces"
+        }
+        ACL_ERROR_RT_SOC_VERSION | ACL_ERROR_RT_DEV_SETUP_ERROR => {
+            "Check with `npu-smi info` that the driver is loaded and the device is free"
+        }
+        ACL_ERROR_API_NOT_SUPPORT | ACL_ERROR_RT_FEATURE_NOT_SUPPORT => {
+            "This chip or this version of CANN lacks the feature"
+        }
+        100039 => {
+            "A link-time stub was loaded: take `devlib` and `stub` folders off LD_LIBRARY_PATH"
+        }
+        ACL_ERROR_RT_CONTEXT_NULL | ACL_ERROR_RT_STREAM_CONTEXT => {
+            "Other code in this process may have reset the device, or a raw handle may be of another context"
+        }
+        ACL_ERROR_RT_MEMORY_ALLOCATION | ACL_ERROR_RT_DEVICE_OOM => {
+            "Free some buffers, or see with `npu-smi info` who else uses the device"
+        }
+        ACL_ERROR_RT_NO_STREAM_RESOURCE | ACL_ERROR_RT_NO_EVENT_RESOURCE => {
+            "Drop the streams and events that are no longer needed"
+        }
+        ACLNN_ERR_INNER_FIND_KERNEL_ERROR
+        | ACLNN_ERR_INNER_OPP_PATH_NOT_FOUND
+        | ACLNN_ERR_INNER_OPP_KERNEL_PKG_NOT_FOUND => {
+            "Install CANN's kernels package for this chip, and source its set_env.sh"
+        }
+        _ if is_device_fault(code) => {
+            "Queued work failed, perhaps long before this call; the device is unusable until the process restarts"
+        }
+        _ => return None,
+    })
+}

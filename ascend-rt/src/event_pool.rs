@@ -1,0 +1,128 @@
+//! Events are reused, since a 310P has only 1023.
+//!
+//! They come from `aclrtCreateEventExWithFlag`, whose events may be recorded again while an earlier
+//! record is still queued: a wait keeps the record that was the latest when it was made.
+
+use std::time::Duration;
+
+use ascend_sys::acl::*;
+use parking_lot::Mutex;
+
+use crate::context::Raw;
+use crate::{Device, Result, acl_call};
+
+/// Idle events: those without timestamps, and those with.
+#[derive(Default)]
+pub(crate) struct EventPool(Mutex<[Vec<Raw>; 2]>);
+
+/// An event, and the pool that it goes back to unless it is the user's.
+#[derive(Debug)]
+pub(crate) struct EventHandle {
+    pub(crate) raw: Raw,
+    pub(crate) device: Device,
+    timed: Option<bool>,
+}
+
+impl EventPool {
+    pub(crate) fn release(&self, device: &Device) -> Result<()> {
+        let mut idle = self.0.lock();
+        for events in &mut *idle {
+            while let Some(event) = events.last() {
+                let _bound = device.bind()?;
+                // SAFETY: nobody holds an idle event, and CANN lets one go while it is still queued.
+                unsafe { acl_call!(device, aclrtDestroyEvent(event.0))? };
+                events.pop();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl EventHandle {
+    /// The device is bound.
+    pub(crate) fn take(device: &Device, timed: bool) -> Result<Self> {
+        let idle = || device.0.events.0.lock()[usize::from(timed)].pop();
+        let create = || {
+            let (mut event, flags) = (
+                std::ptr::null_mut(),
+                ACL_EVENT_SYNC | if timed { ACL_EVENT_TIME_LINE } else { 0 },
+            );
+            // SAFETY: the pointer is to a local.
+            unsafe { acl_call!(device, aclrtCreateEventExWithFlag(&mut event, flags)) }
+                .map(|()| Raw(event))
+        };
+        let raw = match idle().map_or_else(create, Ok) {
+            // Checkpoints only make waits shorter, so they give way.
+            Err(error) if error.code() == Some(ACL_ERROR_RT_NO_EVENT_RESOURCE) => {
+                device.release_handles().and_then(|()| create())
+            }
+            taken => taken,
+        }?;
+        Ok(Self {
+            raw,
+            device: device.clone(),
+            timed: Some(timed),
+        })
+    }
+
+    pub(crate) fn borrowed(device: &Device, raw: aclrtEvent) -> Self {
+        Self {
+            raw: Raw(raw),
+            device: device.clone(),
+            timed: None,
+        }
+    }
+
+    pub(crate) fn is_complete(&self) -> Result<bool> {
+        let (_bound, mut status) = (self.device.bind()?, ACL_EVENT_RECORDED_STATUS_NOT_READY);
+        // SAFETY: the event is alive, and the pointer is to a local.
+        unsafe { acl_call!(self.device, aclrtQueryEventStatus(self.raw.0, &mut status))? };
+        Ok(status == ACL_EVENT_RECORDED_STATUS_COMPLETE)
+    }
+
+    /// Gives false if the timeout came first.
+    pub(crate) fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
+        let _bound = self.device.bind()?;
+        // SAFETY: the event is alive.
+        wait_for(
+            timeout,
+            ACL_ERROR_RT_EVENT_SYNC_TIMEOUT,
+            |milliseconds| unsafe {
+                match milliseconds {
+                    None => acl_call!(self.device, aclrtSynchronizeEvent(self.raw.0)),
+                    Some(milliseconds) => acl_call!(
+                        self.device,
+                        aclrtSynchronizeEventWithTimeout(self.raw.0, milliseconds)
+                    ),
+                }
+            },
+        )
+    }
+}
+
+impl Drop for EventHandle {
+    fn drop(&mut self) {
+        if let Some(timed) = self.timed {
+            self.device.0.events.0.lock()[usize::from(timed)].push(self.raw);
+        }
+    }
+}
+
+/// Waits with CANN's timeouts, which are whole milliseconds from 1 to `i32::MAX`.
+pub(crate) fn wait_for(
+    timeout: Option<Duration>,
+    expired: i32,
+    wait: impl Fn(Option<i32>) -> Result<()>,
+) -> Result<bool> {
+    let mut left = timeout.map(|timeout| timeout.as_nanos().div_ceil(1_000_000).max(1));
+    while left != Some(0) {
+        let slice = left.map(|left| i32::try_from(left).unwrap_or(i32::MAX));
+        match wait(slice) {
+            Err(error) if error.code() == Some(expired) && slice.is_some() => {
+                left = left.zip(slice).map(|(left, slice)| left - slice as u128)
+            }
+            waited => return waited.map(|()| true),
+        }
+    }
+    Ok(false)
+}

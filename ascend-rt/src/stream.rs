@@ -1,0 +1,147 @@
+//! Streams.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ascend_sys::acl::aclrtStream;
+
+use crate::timeline::{Mark, Timeline};
+use crate::{Completion, Device, Error, Event, Result, acl_call};
+
+/// A queue of work on one device, which runs in order.
+///
+/// Clones share the queue. Buffers and tensors order their own uses across streams, so events are
+/// rarely needed. Dropping the last clone waits for the queued work.
+#[derive(Clone)]
+pub struct Stream(pub(crate) Arc<Owner>);
+
+pub(crate) struct Owner(Arc<Timeline>);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl Stream {
+    pub(crate) fn new(device: &Device) -> Result<Self> {
+        let (_bound, mut raw) = (device.bind()?, std::ptr::null_mut());
+        // SAFETY: the pointer is to a local.
+        unsafe { acl_call!(device, aclrtCreateStream(&mut raw))? };
+        Ok(Self(Arc::new(Owner(Timeline::new(device, raw, true)))))
+    }
+
+    /// Uses a stream that other code made and will destroy.
+    ///
+    /// # Safety
+    /// `raw` is a stream of the device's default context. It stays alive until the last clone of the
+    /// result is dropped, and for good if a synchronize of it has failed.
+    pub unsafe fn from_raw(device: &Device, raw: aclrtStream) -> Self {
+        Self(Arc::new(Owner(Timeline::new(device, raw, false))))
+    }
+
+    /// The C handle, valid while a clone of this lives. Queue work on our buffers through
+    /// `ascend_mem::launch`, which orders it with their other uses.
+    #[inline]
+    pub fn as_raw(&self) -> aclrtStream {
+        self.timeline().raw.0
+    }
+
+    #[inline]
+    pub(crate) fn timeline(&self) -> &Arc<Timeline> {
+        &self.0.0
+    }
+
+    /// Its device.
+    #[inline]
+    pub fn device(&self) -> &Device {
+        &self.timeline().device
+    }
+
+    /// Waits for all queued work, and reports a fault in it, or a failure in an earlier `Drop`.
+    pub fn synchronize(&self) -> Result<()> {
+        self.timeline().synchronize(None)?;
+        self.device().take_deferred()
+    }
+
+    /// Like [`synchronize`](Self::synchronize), but gives false if `timeout` passes first. It is
+    /// rounded up to whole milliseconds.
+    pub fn synchronize_timeout(&self, timeout: Duration) -> Result<bool> {
+        let finished = self.timeline().synchronize(Some(timeout))?;
+        self.device().take_deferred().map(|()| finished)
+    }
+
+    /// Whether all queued work is over. It does not wait, and CANN reports no fault here.
+    pub fn is_complete(&self) -> Result<bool> {
+        self.timeline().is_idle()
+    }
+
+    /// A future that is ready once the work queued so far is over. It needs no particular runtime.
+    pub fn completion(&self) -> Result<Completion> {
+        self.mark_tail().map(Completion::new)
+    }
+
+    /// Lets other streams wait for just the work queued so far.
+    ///
+    /// Without it, a stream that needs this work's results waits for all that this one has queued
+    /// by then. So a producer that runs ahead of its consumer calls this after each batch.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.mark_tail().map(drop)
+    }
+
+    fn mark_tail(&self) -> Result<Mark> {
+        // Counted as work, so that it also covers what raw calls have queued.
+        let mark = Mark {
+            timeline: Arc::clone(self.timeline()),
+            count: self.timeline().count_work(),
+        };
+        self.timeline().checkpoint(mark.count).map(|_| mark)
+    }
+
+    /// Records an event after the work queued so far.
+    pub fn record_event(&self) -> Result<Event> {
+        Event::record(self, false)
+    }
+
+    /// Records an event that can also give [`Event::elapsed_since`].
+    pub fn record_timed_event(&self) -> Result<Event> {
+        Event::record(self, true)
+    }
+
+    /// Makes later work here wait for `event`. For another device's event the host waits instead,
+    /// since CANN refuses it on a stream.
+    pub fn wait_event(&self, event: &Event) -> Result<(), Error> {
+        if event.device() != self.device() {
+            return event.synchronize();
+        }
+        let _bound = self.device().bind()?;
+        // SAFETY: both are alive, and of the bound device.
+        unsafe {
+            acl_call!(
+                self.device(),
+                aclrtStreamWaitEvent(self.as_raw(), event.as_raw())
+            )
+        }
+    }
+}
+
+impl PartialEq for Stream {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Stream {}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Stream({:p} on device {})",
+            self.as_raw(),
+            self.device().ordinal()
+        )
+    }
+}
