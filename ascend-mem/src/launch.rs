@@ -1,0 +1,151 @@
+//! The one way in which memory is used: order, bring up to date, do or queue, and note.
+
+use std::sync::Arc;
+
+use ascend_rt::internal::{Access, on_host, on_stream};
+use smallvec::SmallVec;
+
+use crate::span::Span;
+use crate::{Error, Stream};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Use {
+    Read,
+    Write,
+    /// Every byte is written and none is read, so nothing needs fetching first.
+    Overwrite,
+}
+
+/// A buffer, and how a [`launch`] uses it. It comes from `reads`, `writes` or `overwrites`.
+#[derive(Clone, Copy)]
+pub struct Operand<'a>(pub(crate) &'a Span, pub(crate) Use);
+
+impl std::fmt::Debug for Operand<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{:?}({} bytes at {:p})",
+            self.1,
+            self.0.len(),
+            self.0.pointer()
+        )
+    }
+}
+
+/// Queues raw work with the same tracking as all of ours.
+///
+/// With the stream's device bound, it orders `stream` after the other uses of `operands`, brings
+/// those that belong to a [`SyncedMemory`](crate::SyncedMemory) up to date, and calls `queue`. The
+/// buffers may be dropped straight afterwards.
+///
+/// ```
+/// use ascend_mem::{Device, DeviceBuffer, launch, rt::acl_call};
+///
+/// # fn main() -> ascend_mem::Result<()> {
+/// # ascend_mem::rt::allow_simulator();
+/// let stream = Device::new(0)?.stream()?;
+/// let bytes = DeviceBuffer::<u8>::zeroed(&stream, 4)?;
+/// // SAFETY: the call writes these four bytes alone, on this stream.
+/// unsafe {
+///     launch(&stream, &[bytes.overwrites()], || {
+///         acl_call!(stream.device(), aclrtMemsetAsync(bytes.as_raw(), 4, 7, 4, stream.as_raw()))
+///     })?;
+/// }
+/// assert_eq!(bytes.to_vec()?, [7; 4]);
+/// # Ok(())
+/// # }
+/// ```
+///
+/// # Safety
+/// `queue` queues work on `stream` alone. That work touches no memory of ours but `operands`, each
+/// as stated, and no Rust memory. `queue` calls no method of these buffers, other than those that
+/// give their address, length or device: the others would deadlock.
+#[inline]
+pub unsafe fn launch<R, E: From<Error>>(
+    stream: &Stream,
+    operands: &[Operand<'_>],
+    queue: impl FnOnce() -> Result<R, E>,
+) -> Result<R, E> {
+    operands
+        .iter()
+        .try_for_each(|operand| operand.0.check_reachable_from(stream))?;
+    access(Some(stream), operands, queue)
+}
+
+/// Runs `work`, which queues on `stream` or, with none, is finished when it returns.
+#[inline]
+pub(crate) fn access<R, E: From<Error>>(
+    stream: Option<&Stream>,
+    operands: &[Operand<'_>],
+    work: impl FnOnce() -> Result<R, E>,
+) -> Result<R, E> {
+    let tracked = || {
+        let mut uses = SmallVec::<[_; 6]>::new();
+        for Operand(span, kind) in operands {
+            uses.push((
+                &span.block.tracker,
+                if *kind == Use::Read {
+                    Access::Read
+                } else {
+                    Access::Write
+                },
+            ));
+        }
+        match stream {
+            Some(stream) => on_stream(stream, &mut uses, work),
+            None => on_host(&mut uses, work),
+        }
+    };
+    if operands.iter().any(|operand| operand.0.mirror.is_some()) {
+        mirrored(stream, operands, tracked)
+    } else {
+        tracked()
+    }
+}
+
+/// Holds each mirror's lock from bringing the device up to date until the write is noted. They are
+/// locked in order of address, and always before any tracker.
+#[cold]
+fn mirrored<R, E: From<Error>>(
+    stream: Option<&Stream>,
+    operands: &[Operand<'_>],
+    work: impl FnOnce() -> Result<R, E>,
+) -> Result<R, E> {
+    let mut mirrors: SmallVec<[_; 6]> = operands
+        .iter()
+        .filter_map(|operand| operand.0.mirror.as_ref())
+        .collect();
+    mirrors.sort_unstable_by_key(|mirror| Arc::as_ptr(mirror));
+    mirrors.dedup_by_key(|mirror| Arc::as_ptr(mirror));
+    let mut states: SmallVec<[_; 6]> = mirrors.iter().map(|mirror| mirror.lock()).collect();
+    let mirror_of = |operand: &Operand<'_>| {
+        mirrors.iter().position(|mirror| {
+            operand
+                .0
+                .mirror
+                .as_ref()
+                .is_some_and(|own| Arc::ptr_eq(own, mirror))
+        })
+    };
+
+    for (index, Operand(span, kind)) in operands
+        .iter()
+        .filter_map(|operand| Some((mirror_of(operand)?, operand)))
+    {
+        // The source of a copy between devices cannot be pushed on the target's stream.
+        states[index].before_device_use(
+            &span.bytes,
+            *kind,
+            stream.filter(|stream| *stream.device() == span.block.device),
+        )?;
+    }
+    let result = work();
+    for (index, Operand(span, _)) in operands
+        .iter()
+        .filter(|operand| operand.1 != Use::Read)
+        .filter_map(|operand| Some((mirror_of(operand)?, operand)))
+    {
+        states[index].after_device_write(&span.bytes, result.is_ok());
+    }
+    result
+}

@@ -1,0 +1,356 @@
+//! Splitting and merging segments, in constant time. It knows nothing of devices.
+//!
+//! Free blocks are filed by size class, 16 to each power of two, in one of several arenas. Arena 0
+//! holds those that anyone may take. Each other one holds blocks that a stream may still be using,
+//! with the count of that stream's work after which they are idle.
+
+use std::ops::Range;
+
+pub(super) type NodeId = u32;
+pub(super) type ArenaId = u32;
+
+pub(super) const IDLE: ArenaId = 0;
+const TAKEN: ArenaId = ArenaId::MAX;
+const NONE: NodeId = NodeId::MAX;
+
+/// Every size and offset is a multiple of this.
+pub(super) const GRANULE: usize = 64;
+const STEP_BITS: u32 = 4;
+const STEPS: usize = 1 << STEP_BITS;
+const LEVELS: usize = 56;
+/// How many blocks of a request's own class are tried before a larger class is.
+const QUICK_LOOK: usize = 4;
+
+#[derive(Clone, Copy)]
+struct Node {
+    address: usize,
+    size: usize,
+    /// Neighbours in the segment.
+    below: NodeId,
+    above: NodeId,
+    /// Neighbours in the size class.
+    previous: NodeId,
+    next: NodeId,
+    arena: ArenaId,
+    count: u64,
+}
+
+/// A list for each size class, and bitmaps of those that are not empty.
+struct Arena {
+    levels: u64,
+    steps: [u16; LEVELS],
+    heads: [NodeId; LEVELS * STEPS],
+}
+
+#[derive(Default)]
+pub(super) struct Heap {
+    nodes: Vec<Node>,
+    spare: Vec<NodeId>,
+    arenas: Vec<Arena>,
+}
+
+pub(super) struct Taken {
+    pub(super) node: NodeId,
+    pub(super) address: usize,
+    pub(super) arena: ArenaId,
+    pub(super) count: u64,
+}
+
+#[inline]
+fn class(size: usize) -> usize {
+    let granules = size / GRANULE;
+    let shift = (granules | STEPS).ilog2() - STEP_BITS;
+    shift as usize * STEPS + (granules >> shift)
+}
+
+impl Heap {
+    #[inline]
+    fn node(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id as usize]
+    }
+
+    #[inline]
+    fn add(&mut self, node: Node) -> NodeId {
+        let Some(id) = self.spare.pop() else {
+            self.nodes.push(node);
+            return self.nodes.len() as NodeId - 1;
+        };
+        *self.node(id) = node;
+        id
+    }
+
+    #[inline(always)]
+    fn file(&mut self, id: NodeId, arena: ArenaId, count: u64) {
+        if self.arenas.len() <= arena as usize {
+            self.add_arenas(arena);
+        }
+        let (class, lists) = (class(self.node(id).size), &mut self.arenas[arena as usize]);
+        let next = std::mem::replace(&mut lists.heads[class], id);
+        lists.levels |= 1 << (class / STEPS);
+        lists.steps[class / STEPS] |= 1 << (class % STEPS);
+        let node = self.node(id);
+        (node.previous, node.next, node.arena, node.count) = (NONE, next, arena, count);
+        if let Some(next) = self.nodes.get_mut(next as usize) {
+            next.previous = id;
+        }
+    }
+
+    #[cold]
+    fn add_arenas(&mut self, last: ArenaId) {
+        self.arenas.resize_with(last as usize + 1, || Arena {
+            levels: 0,
+            steps: [0; LEVELS],
+            heads: [NONE; LEVELS * STEPS],
+        });
+    }
+
+    #[inline(always)]
+    fn unfile(&mut self, id: NodeId) {
+        let Node {
+            size,
+            previous,
+            next,
+            arena,
+            ..
+        } = *self.node(id);
+        self.node(id).arena = TAKEN;
+        if let Some(next) = self.nodes.get_mut(next as usize) {
+            next.previous = previous;
+        }
+        if let Some(previous) = self.nodes.get_mut(previous as usize) {
+            previous.next = next;
+            return;
+        }
+        let (class, lists) = (class(size), &mut self.arenas[arena as usize]);
+        lists.heads[class] = next;
+        if next == NONE {
+            lists.steps[class / STEPS] &= !(1 << (class % STEPS));
+            if lists.steps[class / STEPS] == 0 {
+                lists.levels &= !(1 << (class / STEPS));
+            }
+        }
+    }
+
+    fn list(&self, head: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
+        let entry = |id: NodeId| Some((id, self.nodes.get(id as usize)?));
+        std::iter::successors(entry(head), move |(_, node)| entry(node.next))
+    }
+
+    /// A block of the arena that holds `size`, trying `look` blocks of the same class first.
+    #[inline(always)]
+    fn find(&self, arena: ArenaId, size: usize, look: usize) -> Option<NodeId> {
+        let (class, lists) = (
+            class(size),
+            self.arenas
+                .get(arena as usize)
+                .filter(|lists| lists.levels != 0)?,
+        );
+        if let Some((id, _)) = self
+            .list(lists.heads[class])
+            .take(look)
+            .find(|(_, node)| node.size >= size)
+        {
+            return Some(id);
+        }
+        let (mut level, mut steps) = (
+            class / STEPS,
+            u32::from(lists.steps[class / STEPS]) & (!1 << (class % STEPS)),
+        );
+        if steps == 0 {
+            level = (lists.levels & (!1 << level)).trailing_zeros() as usize;
+            steps = (*lists.steps.get(level)?).into();
+        }
+        Some(lists.heads[level * STEPS + steps.trailing_zeros() as usize])
+    }
+
+    /// Takes `size` bytes from the smaller fitting block of `arena` and of the idle one. Only
+    /// `thorough` is sure to find a block that is barely large enough.
+    #[inline]
+    pub(super) fn take(
+        &mut self,
+        size: usize,
+        arena: Option<ArenaId>,
+        thorough: bool,
+    ) -> Option<Taken> {
+        let look = if thorough { usize::MAX } else { QUICK_LOOK };
+        let id = match (
+            arena.and_then(|arena| self.find(arena, size, look)),
+            self.find(IDLE, size, look),
+        ) {
+            (Some(own), Some(idle))
+                if self.nodes[idle as usize].size < self.nodes[own as usize].size =>
+            {
+                idle
+            }
+            (own, idle) => own.or(idle)?,
+        };
+        let node = *self.node(id);
+        self.unfile(id);
+        if node.size > size {
+            let rest = self.add(Node {
+                address: node.address + size,
+                size: node.size - size,
+                below: id,
+                ..node
+            });
+            if let Some(above) = self.nodes.get_mut(node.above as usize) {
+                above.below = rest;
+            }
+            (self.node(id).size, self.node(id).above) = (size, rest);
+            self.file(rest, node.arena, node.count);
+        }
+        Some(Taken {
+            node: id,
+            address: node.address,
+            arena: node.arena,
+            count: node.count,
+        })
+    }
+
+    /// Frees a block, merging it with each free neighbour that is not another stream's.
+    #[inline]
+    pub(super) fn give(&mut self, mut id: NodeId, mut arena: ArenaId, mut count: u64) {
+        let Node { below, above, .. } = *self.node(id);
+        for neighbour in [below, above] {
+            let Some(&other) = self.nodes.get(neighbour as usize) else {
+                continue;
+            };
+            if other.arena == TAKEN
+                || (other.arena != arena && other.arena != IDLE && arena != IDLE)
+            {
+                continue;
+            }
+            self.unfile(neighbour);
+            (arena, count) = (arena.max(other.arena), count.max(other.count));
+            let (low, high) = if neighbour == below {
+                (neighbour, id)
+            } else {
+                (id, neighbour)
+            };
+            let Node { size, above, .. } = *self.node(high);
+            self.node(low).size += size;
+            self.node(low).above = above;
+            if let Some(above) = self.nodes.get_mut(above as usize) {
+                above.below = low;
+            }
+            self.spare.push(high);
+            id = low;
+        }
+        self.file(id, arena, count);
+    }
+
+    pub(super) fn add_segment(&mut self, address: usize, size: usize) {
+        let id = self.add(Node {
+            address,
+            size,
+            below: NONE,
+            above: NONE,
+            previous: NONE,
+            next: NONE,
+            arena: TAKEN,
+            count: 0,
+        });
+        self.file(id, IDLE, 0);
+    }
+
+    fn blocks(&self, arena: ArenaId) -> impl Iterator<Item = (NodeId, &Node)> {
+        let lists = self
+            .arenas
+            .get(arena as usize)
+            .filter(|lists| lists.levels != 0);
+        lists
+            .into_iter()
+            .flat_map(|lists| &lists.heads)
+            .flat_map(|head| self.list(*head))
+    }
+
+    /// Makes the arena's blocks idle, as far as its stream has `passed`.
+    pub(super) fn reclaim(&mut self, arena: ArenaId, passed: u64) {
+        let idle: Vec<_> = self
+            .blocks(arena)
+            .filter(|(_, node)| node.count <= passed)
+            .map(|(id, _)| id)
+            .collect();
+        // All are unfiled first, so that none is merged away while it is still on this list.
+        idle.iter().for_each(|id| self.unfile(*id));
+        idle.into_iter().for_each(|id| self.give(id, IDLE, 0));
+    }
+
+    /// Removes the segments that are wholly idle.
+    pub(super) fn take_idle_segments(&mut self) -> Vec<Range<usize>> {
+        let whole = self
+            .blocks(IDLE)
+            .filter(|(_, node)| node.below == NONE && node.above == NONE);
+        let segments: Vec<_> = whole
+            .map(|(id, node)| (id, node.address..node.address + node.size))
+            .collect();
+        for (id, _) in &segments {
+            self.unfile(*id);
+            self.spare.push(*id);
+        }
+        segments.into_iter().map(|(_, segment)| segment).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_rise_with_size_and_fit_the_tables() {
+        assert!(
+            (1..100_000)
+                .all(|granules| class((granules + 1) * GRANULE) - class(granules * GRANULE) <= 1)
+        );
+        assert!(class(usize::MAX) < LEVELS * STEPS);
+    }
+
+    /// The model holds, for each granule, whether it is taken and who may still be using it.
+    #[test]
+    fn no_granule_is_given_twice_or_while_another_stream_uses_it() {
+        const GRANULES: usize = 2000;
+        let (mut random, mut heap) = (fastrand::Rng::with_seed(3), Heap::default());
+        let (mut taken, mut user) = ([false; GRANULES], [(IDLE, 0); GRANULES]);
+        let (mut live, mut passed) = (Vec::<(NodeId, Range<usize>)>::new(), [0; 3]);
+        heap.add_segment(0, GRANULES / 2 * GRANULE);
+        heap.add_segment(GRANULES / 2 * GRANULE, GRANULES / 2 * GRANULE);
+        for step in 1..20_000 {
+            let arena = random.u32(..3);
+            if random.bool() && !live.is_empty() {
+                let (node, range) = live.swap_remove(random.usize(..live.len()));
+                let count = if arena == IDLE { 0 } else { step };
+                taken[range.clone()].fill(false);
+                user[range].fill((arena, count));
+                heap.give(node, arena, count);
+            } else if arena != IDLE && random.u8(..8) == 0 {
+                passed[arena as usize] = random.u64(passed[arena as usize]..step);
+                heap.reclaim(arena, passed[arena as usize]);
+            } else {
+                let len = random.usize(1..80);
+                let Some(block) = heap.take(len * GRANULE, Some(arena), random.bool()) else {
+                    continue;
+                };
+                let range = block.address / GRANULE..block.address / GRANULE + len;
+                for at in range.clone() {
+                    let (stream, count) = user[at];
+                    assert!(!std::mem::replace(&mut taken[at], true));
+                    assert!(
+                        count <= passed[stream as usize]
+                            || (stream == arena && block.arena == arena && block.count >= count)
+                    );
+                }
+                live.push((block.node, range));
+            }
+        }
+        live.into_iter()
+            .for_each(|(node, _)| heap.give(node, IDLE, 0));
+        (1..3).for_each(|arena| heap.reclaim(arena, u64::MAX));
+        assert_eq!(
+            heap.take_idle_segments()
+                .iter()
+                .map(Range::len)
+                .collect::<Vec<_>>(),
+            [GRANULES / 2 * GRANULE; 2]
+        );
+    }
+}

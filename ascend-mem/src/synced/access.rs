@@ -1,0 +1,113 @@
+//! Reading, writing and overwriting a range on either side, and copying ahead of need.
+
+use std::ops::{Range, RangeBounds};
+use std::sync::Arc;
+
+use super::state::{State, Where, wait_for};
+use super::{HostMut, HostRef, StoredAs, SyncedMemory};
+use crate::launch::Use;
+use crate::span::{Span, other_device};
+use crate::{DeviceBuffer, Element, Result, Stream};
+
+impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
+    /// The current elements on the host. It fetches those that are newer on the device, and waits.
+    #[doc(alias = "cpu_data", alias = "update_cpu_data")]
+    pub fn read_host(&self, range: impl RangeBounds<usize>) -> Result<HostRef<'_, T>> {
+        let (range, mut state) = (self.locate(range)?, self.mirror.lock());
+        let host = state.host_use(&range, Use::Read)?;
+        // SAFETY: `host_use` has just made it ready.
+        Ok(unsafe { HostRef::new(&self.mirror, &mut state, range, host) })
+    }
+
+    /// Like [`read_host`](Self::read_host), to change them. The device's copy is then out of date.
+    #[doc(alias = "mutable_cpu_data")]
+    pub fn write_host(&mut self, range: impl RangeBounds<usize>) -> Result<HostMut<'_, T>> {
+        let (range, mut state) = (self.locate(range)?, self.mirror.lock());
+        let host = state.host_use(&range, Use::Write)?;
+        // SAFETY: `host_use` has just made it ready.
+        Ok(unsafe { HostMut::new(&self.mirror, &mut state, range, host) })
+    }
+
+    /// Like [`write_host`](Self::write_host), but fetches nothing: those that were newer on the
+    /// device start as 0.
+    pub fn overwrite_host(&mut self, range: impl RangeBounds<usize>) -> Result<HostMut<'_, T>> {
+        let (range, mut state) = (self.locate(range)?, self.mirror.lock());
+        state.check_loans(&range, true)?;
+        wait_for(&state.host_side(&range)?, Use::Write)?;
+        state.zero_on_host(&range, |at| {
+            matches!(at, Where::Nowhere | Where::Device | Where::Link)
+        })?;
+        let host = state.host_use(&range, Use::Write)?;
+        // SAFETY: `host_use` has just made it ready.
+        Ok(unsafe { HostMut::new(&self.mirror, &mut state, range, host) })
+    }
+
+    /// All the current elements, copied.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        Ok(self.read_host(..)?.to_vec())
+    }
+
+    pub(super) fn handle(
+        &self,
+        state: &mut State,
+        range: &Range<usize>,
+    ) -> Result<DeviceBuffer<D>> {
+        Ok(DeviceBuffer::new(Span {
+            mirror: Some(Arc::clone(&self.mirror)),
+            ..state.device_side(range, Some(&self.stream))?
+        }))
+    }
+
+    /// A handle to the elements on the device. It queues the upload of those that are newer on the
+    /// host now, and each use of the handle does so again, so it may be kept.
+    #[doc(alias = "gpu_data")]
+    pub fn read_device(&self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<D>> {
+        self.on_device(self.locate(range)?, Use::Read)
+    }
+
+    /// Like [`read_device`](Self::read_device), and the host's copy is out of date at once.
+    #[doc(alias = "mutable_gpu_data")]
+    pub fn write_device(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<D>> {
+        self.on_device(self.locate(range)?, Use::Write)
+    }
+
+    /// A handle to the elements on the device, for which nothing is uploaded. Neither does a later
+    /// write of all of it upload anything; any other use first gets what it lacks.
+    pub fn overwrite_device(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<D>> {
+        self.on_device(self.locate(range)?, Use::Overwrite)
+    }
+
+    fn on_device(&self, range: Range<usize>, kind: Use) -> Result<DeviceBuffer<D>> {
+        let mut state = self.mirror.lock();
+        let handle = self.handle(&mut state, &range)?;
+        state.before_device_use(&handle.span.bytes, kind, Some(&self.stream))?;
+        if kind == Use::Write {
+            state.runs.set(&range, Where::Device);
+        }
+        Ok(handle)
+    }
+
+    /// Queues the upload of the elements that are newer on the host, on any stream of its device.
+    ///
+    /// CANN queues only copies that start on 64 bytes. Where a run starts off that boundary, next to
+    /// elements that are newer at the other end, its first few bytes go by a copy that waits.
+    #[doc(alias = "async_gpu_push")]
+    pub fn push(&self, range: impl RangeBounds<usize>, stream: &Stream) -> Result<()> {
+        let (range, mut state) = (self.locate_for(range, stream)?, self.mirror.lock());
+        state.check_loans(&range, false)?;
+        state.push(&range, Some(stream))
+    }
+
+    /// The reverse of [`push`](Self::push). A later read on the host waits for it.
+    pub fn pull(&self, range: impl RangeBounds<usize>, stream: &Stream) -> Result<()> {
+        let range = self.locate_for(range, stream)?;
+        self.mirror.lock().pull(&range, Some(stream))
+    }
+
+    fn locate_for(&self, range: impl RangeBounds<usize>, stream: &Stream) -> Result<Range<usize>> {
+        if stream.device() != self.device() {
+            return Err(other_device(self.device(), stream));
+        }
+        self.locate(range)
+    }
+}

@@ -1,0 +1,301 @@
+//! One buffer on both host and device: making it, and its length, capacity and views.
+
+mod access;
+mod edit;
+mod format;
+mod loan;
+mod runs;
+mod state;
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Range, RangeBounds};
+use std::sync::Arc;
+
+use crate::bounds::{bytes_of, within};
+use crate::{Device, Element, Error, Result, Stream};
+use format::Format;
+pub use format::StoredAs;
+pub use loan::{HostMut, HostRef};
+pub(crate) use state::Mirror;
+use state::{State, Where};
+
+/// Which side is current: Caffe's four states, and one for a range that has both kinds of news.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias = "SyncedHead")]
+pub enum Head {
+    /// Never used. It reads as zeros.
+    Uninitialized,
+    /// The host is current, and the device is not.
+    Host,
+    /// The device is current, and the host is not.
+    Device,
+    /// Both are current.
+    Synced,
+    /// Some elements are newer on the host and others on the device.
+    Mixed,
+}
+
+/// A buffer that lives on host and device, and copies only the elements that a use lacks.
+///
+/// Each side is allocated on first use. The host sees `T`, and the device keeps `D`, which is `T`
+/// unless it is made with [`zeros_half`](Self::zeros_half) or
+/// [`from_slice_half`](Self::from_slice_half).
+///
+/// It is never stale. A device handle reports each use as it is made, however long it is kept, and a
+/// host slice rules out every use that would conflict with it. Through the same value that does not
+/// compile, and through a view or an older handle it is an [`Error::InUse`]:
+///
+/// ```compile_fail,E0502
+/// # use ascend_mem::*;
+/// # fn f(mut memory: SyncedMemory<f32>, stream: Stream) -> Result<()> {
+/// let values = memory.read_host(..)?;
+/// memory.write_device(..)?.fill(1.0, &stream)?;
+/// println!("{}", values[0]);
+/// # Ok(()) }
+/// ```
+///
+/// ```compile_fail,E0502
+/// # use ascend_mem::*;
+/// # fn f(mut memory: SyncedMemory<f32>, stream: Stream) -> Result<()> {
+/// let mut values = memory.write_host(..)?;
+/// memory.push(.., &stream)?;
+/// values[0] = 1.0;
+/// # Ok(()) }
+/// ```
+#[doc(alias = "Dispose")]
+pub struct SyncedMemory<T: StoredAs<D>, D: Element = T> {
+    mirror: Arc<Mirror>,
+    /// The elements of the mirror that this may reach.
+    window: Range<usize>,
+    len: usize,
+    is_view: bool,
+    stream: Stream,
+    tag: Option<Box<dyn Any + Send + Sync>>,
+    elements: PhantomData<(T, D)>,
+}
+
+impl<T: Element> SyncedMemory<T> {
+    /// An empty buffer with room for `capacity` elements. Its own work is queued on `stream`.
+    #[doc(alias = "Allocate")]
+    pub fn with_capacity(stream: &Stream, capacity: usize) -> Result<Self> {
+        Self::new(stream, 0, capacity)
+    }
+
+    /// `len` zeros, which take no memory until they are used.
+    pub fn zeros(stream: &Stream, len: usize) -> Result<Self> {
+        Self::new(stream, len, len)
+    }
+
+    /// A copy of `data`, on the host so far.
+    pub fn from_slice(stream: &Stream, data: &[T]) -> Result<Self> {
+        Self::holding(stream, data)
+    }
+}
+
+impl<D: Element> SyncedMemory<f32, D>
+where
+    f32: StoredAs<D>,
+{
+    /// Like [`zeros`](Self::zeros), with `f16` or `bf16` on the device, so that half the bytes move.
+    ///
+    /// The host keeps its exact values until the device writes them.
+    #[doc(alias = "bUseHalfSize")]
+    pub fn zeros_half(stream: &Stream, len: usize) -> Result<Self> {
+        Self::new(stream, len, len)
+    }
+
+    /// Like [`from_slice`](Self::from_slice), with `f16` or `bf16` on the device.
+    pub fn from_slice_half(stream: &Stream, data: &[f32]) -> Result<Self> {
+        Self::holding(stream, data)
+    }
+}
+
+impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
+    fn new(stream: &Stream, len: usize, capacity: usize) -> Result<Self> {
+        bytes_of::<T>(capacity)?;
+        let mirror = Arc::new(Mirror::new(State::new(
+            Format::of::<T, D>(),
+            capacity,
+            stream.device(),
+        )));
+        Ok(Self {
+            mirror,
+            window: 0..capacity,
+            len,
+            is_view: false,
+            stream: stream.clone(),
+            tag: None,
+            elements: PhantomData,
+        })
+    }
+
+    fn holding(stream: &Stream, data: &[T]) -> Result<Self> {
+        let mut memory = Self::new(stream, data.len(), data.len())?;
+        memory.write(0, data).map(|()| memory)
+    }
+
+    /// The mirror's elements that a range of ours means.
+    fn locate(&self, range: impl RangeBounds<usize>) -> Result<Range<usize>> {
+        within(range, self.len)
+            .map(|range| self.window.start + range.start..self.window.start + range.end)
+    }
+
+    /// The number of elements.
+    #[doc(alias = "Count")]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The most elements that it can have without moving.
+    #[doc(alias = "Capacity")]
+    pub fn capacity(&self) -> usize {
+        self.window.len()
+    }
+
+    /// Its device.
+    #[doc(alias = "DeviceID")]
+    pub fn device(&self) -> &Device {
+        self.stream.device()
+    }
+
+    /// The stream on which it queues its own copies and fills.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// Whether the device keeps its `f32` in 16 bits.
+    #[doc(alias = "HalfSize")]
+    pub fn is_half(&self) -> bool {
+        size_of::<D>() < size_of::<T>()
+    }
+
+    /// What [`set_tag`](Self::set_tag) stored, if it is a `U`.
+    #[doc(alias = "Tag")]
+    pub fn tag<U: Any>(&self) -> Option<&U> {
+        self.tag.as_ref()?.downcast_ref()
+    }
+
+    /// Keeps a value of the user's with it. Copies and views do not get it.
+    pub fn set_tag(&mut self, tag: impl Any + Send + Sync) {
+        self.tag = Some(Box::new(tag));
+    }
+
+    /// Which side is current, over all its elements. Parts that were never used count for neither.
+    pub fn head(&self) -> Head {
+        self.heads()
+            .into_iter()
+            .fold(Head::Uninitialized, |all, (_, part)| match (all, part) {
+                (all, Head::Uninitialized) => all,
+                (Head::Uninitialized | Head::Synced, part) => part,
+                (all, part) if part == all || part == Head::Synced => all,
+                _ => Head::Mixed,
+            })
+    }
+
+    /// Which side is current for each run of elements, in order. None of them is `Mixed`.
+    pub fn heads(&self) -> Vec<(Range<usize>, Head)> {
+        let (start, mut heads) = (self.window.start, Vec::<(Range<usize>, Head)>::new());
+        for (run, at) in self.mirror.lock().runs.within(&(start..start + self.len)) {
+            let head = match at {
+                Where::Nowhere => Head::Uninitialized,
+                Where::Host => Head::Host,
+                Where::Device => Head::Device,
+                Where::Both | Where::Link => Head::Synced,
+            };
+            match heads.last_mut() {
+                Some((last, same)) if *same == head => last.end = run.end - start,
+                _ => heads.push((run.start - start..run.end - start, head)),
+            }
+        }
+        heads
+    }
+
+    /// Changes the length, growing the capacity to it if need be.
+    ///
+    /// No element changes: one that comes back into the length has its old value, and a new one is 0.
+    pub fn resize(&mut self, len: usize) -> Result<()> {
+        self.reserve_total(len)?;
+        self.len = len;
+        Ok(())
+    }
+
+    /// Grows the capacity to at least `capacity`, keeping the contents on the sides that have them.
+    ///
+    /// A view cannot grow, nor can a buffer while a view or a device handle of it is alive.
+    pub fn reserve_total(&mut self, capacity: usize) -> Result<()> {
+        if capacity > self.capacity() {
+            bytes_of::<T>(capacity)?;
+            self.relocate(capacity, &self.stream.clone(), "grow")?;
+        }
+        Ok(())
+    }
+
+    /// Makes `stream` its own, and moves the device's side to that stream's device if it is another.
+    ///
+    /// The same limits hold for a move as for [growing](Self::reserve_total).
+    pub fn move_to(&mut self, stream: &Stream) -> Result<()> {
+        if stream.device() != self.device() {
+            self.relocate(self.capacity(), stream, "move")?;
+        }
+        self.stream = stream.clone();
+        Ok(())
+    }
+
+    fn relocate(&mut self, capacity: usize, stream: &Stream, verb: &str) -> Result<()> {
+        if self.is_view {
+            return Err(Error::InvalidArgument(format!(
+                "a view of {} elements cannot {verb}",
+                self.capacity()
+            )));
+        }
+        let others = Arc::strong_count(&self.mirror) - 1;
+        let busy = || {
+            Error::InUse(format!(
+                "the buffer cannot {verb} while {others} views or device handles of it are alive"
+            ))
+        };
+        Arc::get_mut(&mut self.mirror)
+            .ok_or_else(busy)?
+            .get_mut()
+            .relocate(capacity, stream)?;
+        self.window = 0..capacity;
+        Ok(())
+    }
+
+    /// A window into this buffer, which keeps it alive. Each sees the other's writes on both sides.
+    #[doc(alias = "set_gpu_data")]
+    pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let (window, mirror) = (self.locate(range)?, Arc::clone(&self.mirror));
+        Ok(Self {
+            mirror,
+            len: window.len(),
+            window,
+            is_view: true,
+            stream: self.stream.clone(),
+            tag: None,
+            elements: PhantomData,
+        })
+    }
+}
+
+impl<T: StoredAs<D>, D: Element> fmt::Debug for SyncedMemory<T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "SyncedMemory([{}; {}], as {} on device {}, {:?})",
+            T::DTYPE,
+            self.len,
+            D::DTYPE,
+            self.device().ordinal(),
+            self.head()
+        )
+    }
+}

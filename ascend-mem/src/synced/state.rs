@@ -1,0 +1,353 @@
+//! Which side holds each element, and the copies that bring a side up to date.
+//!
+//! Every use of either side, through any handle, comes through here under one lock. So a state
+//! changes when the data does, not when a handle is taken, and only after its copy has succeeded.
+
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::format::Format;
+use super::runs::Runs;
+use crate::block::{ALIGNMENT, Block};
+use crate::bounds::overlap;
+use crate::launch::{Operand, Use, access};
+use crate::span::Span;
+use crate::{Device, Error, Result, Stream, transfer};
+
+pub(crate) type Mirror = Mutex<State>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Where {
+    /// Zero, and written on neither side yet.
+    Nowhere,
+    Host,
+    Device,
+    /// The link holds the device's very bytes, or will once a queued copy is over.
+    Both,
+    /// The same, but the host's elements are yet to be converted from the link.
+    Link,
+}
+
+/// Ranges are in elements.
+pub(crate) struct State {
+    pub(super) format: Format,
+    pub(super) capacity: usize,
+    /// The device whose pinned pool the host's side comes from.
+    pub(super) home: Device,
+    pub(super) runs: Runs<Where>,
+    /// Initialised only where `runs` says that it is current.
+    pub(super) host: Option<Span>,
+    /// Where elements are converted, the pinned twin of the device's side.
+    pub(super) narrow: Option<Span>,
+    pub(super) device: Option<Span>,
+    /// The host slices that are lent out, and whether mutably.
+    pub(super) loans: Vec<(Range<usize>, bool)>,
+}
+
+/// Waits until the host may use a pinned span.
+pub(super) fn wait_for(span: &Span, kind: Use) -> Result<()> {
+    access(None, &[Operand(span, kind)], || Ok(()))
+}
+
+fn allocated(
+    side: &mut Option<Span>,
+    bytes: usize,
+    allocate: impl FnOnce(usize) -> Result<std::sync::Arc<Block>>,
+) -> Result<Span> {
+    match side {
+        Some(span) => Ok(span.clone()),
+        None => Ok(side.insert(Span::whole(allocate(bytes)?, bytes)).clone()),
+    }
+}
+
+/// # Safety
+/// Both are pinned and hold `elements`, at least one. `from` is initialised, and nothing else uses `to` or writes `from`.
+unsafe fn convert(function: fn(&[u8], &mut [u8]), from: &Span, to: &Span, elements: usize) {
+    // `to` may be uninitialised, so it is zeroed first, in pieces that stay in the cache.
+    let (from_size, to_size, step) = (from.len() / elements, to.len() / elements, 4096);
+    for start in (0..elements).step_by(step) {
+        let count = step.min(elements - start);
+        // SAFETY: the caller's promise, and both pieces are within their spans.
+        unsafe {
+            let target = to.pointer().cast::<u8>().add(start * to_size);
+            target.write_bytes(0, count * to_size);
+            let source = std::slice::from_raw_parts(
+                from.pointer().cast::<u8>().add(start * from_size),
+                count * from_size,
+            );
+            function(
+                source,
+                std::slice::from_raw_parts_mut(target, count * to_size),
+            );
+        }
+    }
+}
+
+impl State {
+    pub(super) fn new(format: Format, capacity: usize, home: &Device) -> Self {
+        Self {
+            format,
+            capacity,
+            home: home.clone(),
+            runs: Runs::new(Where::Nowhere),
+            host: None,
+            narrow: None,
+            device: None,
+            loans: Vec::new(),
+        }
+    }
+
+    pub(super) fn host_side(&mut self, range: &Range<usize>) -> Result<Span> {
+        let size = self.format.host_size;
+        Ok(allocated(&mut self.host, self.capacity * size, |bytes| {
+            Block::pinned(&self.home, bytes)
+        })?
+        .elements(range, size))
+    }
+
+    /// The pinned memory that copies go from and to: the host's side itself, unless it is converted.
+    pub(super) fn link(&mut self, range: &Range<usize>) -> Result<Span> {
+        if !self.format.converts() {
+            return self.host_side(range);
+        }
+        let size = self.format.device_size;
+        Ok(allocated(&mut self.narrow, self.capacity * size, |bytes| {
+            Block::pinned(&self.home, bytes)
+        })?
+        .elements(range, size))
+    }
+
+    /// Without a stream the side must exist, as it does once a handle or a run refers to it.
+    pub(super) fn device_side(
+        &mut self,
+        range: &Range<usize>,
+        stream: Option<&Stream>,
+    ) -> Result<Span> {
+        let size = self.format.device_size;
+        let allocate =
+            |bytes| Block::on_device(stream.expect("the device's side is allocated"), bytes);
+        Ok(allocated(&mut self.device, self.capacity * size, allocate)?.elements(range, size))
+    }
+
+    fn loan_against(&self, range: &Range<usize>, writes: bool) -> Option<&Range<usize>> {
+        self.loans
+            .iter()
+            .find(|(lent, mutably)| (writes || *mutably) && overlap(lent, range))
+            .map(|(lent, _)| lent)
+    }
+
+    pub(super) fn check_loans(&self, range: &Range<usize>, writes: bool) -> Result<()> {
+        let verb = if writes { "write" } else { "read" };
+        let refuse = |lent| {
+            Err(Error::InUse(format!(
+                "cannot {verb} elements {range:?} while a host slice of {lent:?} is alive"
+            )))
+        };
+        self.loan_against(range, writes).map_or(Ok(()), refuse)
+    }
+
+    /// Stretches a run down to where a copy can be queued, if that takes in nothing that is newer at
+    /// the destination, or lent out.
+    fn aligned(&self, run: Range<usize>, from: Where) -> Range<usize> {
+        let prefix = run.start - run.start % (ALIGNMENT / self.format.device_size)..run.start;
+        let is_harmless = self
+            .runs
+            .within(&prefix)
+            .all(|(_, at)| [from, Where::Both, Where::Link].contains(&at));
+        if is_harmless && self.loan_against(&prefix, from == Where::Device).is_none() {
+            prefix.start..run.end
+        } else {
+            run
+        }
+    }
+
+    /// Brings the device up to date, on a stream or at once.
+    pub(super) fn push(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
+        for run in self.runs.matching(range, |at| at == Where::Nowhere) {
+            transfer::set(&self.device_side(&run, stream)?, 0, stream)?;
+            self.runs.set(&run, Where::Device);
+        }
+        let mut copies = self.runs.matching(range, |at| at == Where::Host);
+        if stream.is_some() {
+            copies
+                .iter_mut()
+                .for_each(|run| *run = self.aligned(run.clone(), Where::Host));
+        }
+        if self.format.converts() {
+            // All before the first copy is queued, which the host would have to wait for.
+            for run in copies
+                .iter()
+                .flat_map(|copy| self.runs.matching(copy, |at| at == Where::Host))
+                .collect::<Vec<_>>()
+            {
+                let (host, link) = (self.host_side(&run)?, self.link(&run)?);
+                wait_for(&link, Use::Write)?;
+                // SAFETY: the host's run is current and not lent mutably, and the link is idle.
+                unsafe { convert(self.format.narrow, &host, &link, run.len()) };
+            }
+        }
+        for copy in copies {
+            transfer::copy(
+                &self.device_side(&copy, stream)?,
+                &self.link(&copy)?,
+                stream,
+            )?;
+            self.relabel(&copy, Where::Host, Where::Both);
+        }
+        Ok(())
+    }
+
+    /// Copies what is newer on the device to the link, on a stream or at once.
+    pub(super) fn pull(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
+        for run in self.runs.matching(range, |at| at == Where::Device) {
+            let copy = if stream.is_some() {
+                self.aligned(run, Where::Device)
+            } else {
+                run
+            };
+            transfer::copy(&self.link(&copy)?, &self.device_side(&copy, None)?, stream)?;
+            self.relabel(
+                &copy,
+                Where::Device,
+                if self.format.converts() {
+                    Where::Link
+                } else {
+                    Where::Both
+                },
+            );
+        }
+        Ok(())
+    }
+
+    fn relabel(&mut self, range: &Range<usize>, old: Where, new: Where) {
+        self.runs
+            .matching(range, |at| at == old)
+            .iter()
+            .for_each(|run| self.runs.set(run, new));
+    }
+
+    /// Makes `range` ready for the host, which may then use the result until the lock is released.
+    /// With `Use::Overwrite` the caller must write all of it.
+    pub(super) fn host_use(&mut self, range: &Range<usize>, kind: Use) -> Result<Span> {
+        self.check_loans(range, kind != Use::Read)?;
+        let host = self.host_side(range)?;
+        if kind != Use::Overwrite {
+            self.pull(range, None)?;
+        }
+        wait_for(&host, kind)?;
+        if kind != Use::Overwrite {
+            for run in self.runs.matching(range, |at| at == Where::Link) {
+                let (link, host) = (self.link(&run)?, self.host_side(&run)?);
+                wait_for(&link, Use::Read)?;
+                // SAFETY: the link's run has arrived, and a run that is not current is not lent out.
+                unsafe { convert(self.format.widen, &link, &host, run.len()) };
+                self.runs.set(&run, Where::Both);
+            }
+            self.zero_on_host(range, |at| at == Where::Nowhere)?;
+        }
+        if kind != Use::Read {
+            self.runs.set(range, Where::Host);
+        }
+        Ok(host)
+    }
+
+    /// Zeroes the runs that pass `test`, which no copy is reading or writing and nobody has borrowed.
+    pub(super) fn zero_on_host(
+        &mut self,
+        range: &Range<usize>,
+        test: impl Fn(Where) -> bool,
+    ) -> Result<()> {
+        for run in self.runs.matching(range, test) {
+            let host = self.host_side(&run)?;
+            // SAFETY: pinned bytes of ours that nothing else uses.
+            unsafe { host.pointer().cast::<u8>().write_bytes(0, host.len()) };
+            self.runs.set(&run, Where::Host);
+        }
+        Ok(())
+    }
+
+    /// The elements that hold any of these bytes of the device's side.
+    fn elements_of(&self, bytes: &Range<usize>) -> Range<usize> {
+        let size = self.format.device_size;
+        if bytes.is_empty() {
+            0..0
+        } else {
+            bytes.start / size..bytes.end.div_ceil(size)
+        }
+    }
+
+    pub(crate) fn before_device_use(
+        &mut self,
+        bytes: &Range<usize>,
+        kind: Use,
+        stream: Option<&Stream>,
+    ) -> Result<()> {
+        let range = self.elements_of(bytes);
+        self.check_loans(&range, kind != Use::Read)?;
+        let replaces_all =
+            kind == Use::Overwrite && range.len() * self.format.device_size == bytes.len();
+        if replaces_all {
+            Ok(())
+        } else {
+            self.push(&range, stream)
+        }
+    }
+
+    /// A failed write may have changed some of the device's bytes or none. Either way, what was
+    /// current there still is, and what was only on the host must not be lost.
+    pub(crate) fn after_device_write(&mut self, bytes: &Range<usize>, succeeded: bool) {
+        let range = self.elements_of(bytes);
+        if succeeded {
+            return self.runs.set(&range, Where::Device);
+        }
+        self.relabel(&range, Where::Both, Where::Device);
+        self.relabel(&range, Where::Link, Where::Device);
+    }
+
+    /// The same contents with another capacity, no smaller, on the device of `stream`. On failure
+    /// nothing has changed.
+    pub(super) fn relocate(&mut self, capacity: usize, stream: &Stream) -> Result<()> {
+        let (all, mut new) = (
+            0..self.capacity,
+            Self::new(self.format, capacity, stream.device()),
+        );
+        for run in self.runs.matching(&all, |at| {
+            matches!(at, Where::Device | Where::Both | Where::Link)
+        }) {
+            // The bytes below the run mean nothing in the new block, or get the same values again.
+            let copy = run.start - run.start % (ALIGNMENT / self.format.device_size)..run.end;
+            transfer::copy_on_devices(
+                &new.device_side(&copy, Some(stream))?,
+                &self.device_side(&copy, None)?,
+                stream,
+            )?;
+        }
+        if capacity == self.capacity {
+            (new.host, new.narrow) = (self.host.take(), self.narrow.take());
+        }
+        for (run, at) in self.runs.within(&all).collect::<Vec<_>>() {
+            if self.host.is_some() && matches!(at, Where::Host | Where::Both) {
+                copy_pinned(&new.host_side(&run)?, &self.host_side(&run)?)?;
+            }
+            if self.narrow.is_some() && matches!(at, Where::Both | Where::Link) {
+                copy_pinned(&new.link(&run)?, &self.link(&run)?)?;
+            }
+            new.runs.set(&run, at);
+        }
+        *self = new;
+        Ok(())
+    }
+}
+
+fn copy_pinned(fresh: &Span, from: &Span) -> Result<()> {
+    wait_for(from, Use::Read)?;
+    // SAFETY: two pinned blocks of this length; nothing writes the one, and the other is new.
+    unsafe {
+        fresh
+            .pointer()
+            .cast::<u8>()
+            .copy_from_nonoverlapping(from.pointer().cast(), from.len())
+    };
+    Ok(())
+}

@@ -1,0 +1,212 @@
+//! Copies and fills between spans.
+//!
+//! A queued copy needs both addresses on 64 bytes. Where they are equally far off, the few bytes up
+//! to the boundary go by a blocking copy and the rest is queued; where they are not, all of it
+//! blocks. Without a stream, everything blocks.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use ascend_rt::acl_call;
+use ascend_rt::sys::acl::{
+    ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE,
+    aclrtMemcpyKind,
+};
+
+use crate::block::{ALIGNMENT, Block};
+use crate::bounds::overlap;
+use crate::launch::{Operand, Use, access};
+use crate::pool::Pool;
+use crate::span::Span;
+use crate::{Device, Result, Stream};
+
+/// Memory that is not pinned travels through pinned pieces of this size, and a caller waits once
+/// so many bytes of them are queued.
+const STAGE: usize = 8 << 20;
+const MAX_STAGED: usize = 64 << 20;
+/// A fill uploads this much of its pattern, and doubles it on the device.
+const PATTERN: usize = 4096;
+
+/// The bytes before the first aligned one.
+fn head(span: &Span) -> usize {
+    span.len().min(span.address().wrapping_neg() % ALIGNMENT)
+}
+
+/// # Safety
+/// Both ends hold `len` bytes, and no queued work conflicts with the copy.
+unsafe fn blocking(
+    device: &Device,
+    to: *mut c_void,
+    from: *const c_void,
+    len: usize,
+    kind: aclrtMemcpyKind,
+) -> Result<()> {
+    let _bound = device.bind()?;
+    // SAFETY: the caller's promise.
+    unsafe { acl_call!(device, aclrtMemcpy(to, len, from, len, kind)) }
+}
+
+/// Copies between spans of one length, at least one of them on a device.
+pub(crate) fn copy(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
+    assert_eq!(to.len(), from.len());
+    let head = if to.address() % ALIGNMENT == from.address() % ALIGNMENT && stream.is_some() {
+        head(to)
+    } else {
+        to.len()
+    };
+    if head == 0 || head == to.len() {
+        return copy_piece(to, from, stream.filter(|_| head == 0));
+    }
+    let ((to_head, to_rest), (from_head, from_rest)) = (to.split_at(head), from.split_at(head));
+    copy_piece(&to_head, &from_head, None)?;
+    copy_piece(&to_rest, &from_rest, stream)
+}
+
+fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
+    let (device, kind) = match (from.block.is_pinned, to.block.is_pinned) {
+        (true, _) => (&to.block.device, ACL_MEMCPY_HOST_TO_DEVICE),
+        (_, true) => (&from.block.device, ACL_MEMCPY_DEVICE_TO_HOST),
+        _ => (&to.block.device, ACL_MEMCPY_DEVICE_TO_DEVICE),
+    };
+    let len = to.len();
+    if len == 0 {
+        return Ok(());
+    }
+    // SAFETY: both spans hold `len` bytes of ours, and `access` orders the copy with their other uses.
+    access(
+        stream,
+        &[Operand(to, Use::Overwrite), Operand(from, Use::Read)],
+        || unsafe {
+            match stream {
+                Some(stream) => acl_call!(
+                    device,
+                    aclrtMemcpyAsync(
+                        to.pointer(),
+                        len,
+                        from.pointer(),
+                        len,
+                        kind,
+                        stream.as_raw()
+                    )
+                ),
+                None => blocking(device, to.pointer(), from.pointer(), len, kind),
+            }
+        },
+    )
+}
+
+/// Copies between any two device spans of one length, on a stream of the target's device.
+pub(crate) fn copy_on_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
+    if Arc::ptr_eq(&to.block, &from.block) && overlap(&to.bytes, &from.bytes) {
+        let spare = Span::whole(Block::on_device(stream, from.len())?, from.len());
+        copy(&spare, from, Some(stream))?;
+        return copy(to, &spare, Some(stream));
+    }
+    if to.block.device.enable_peer_access(&from.block.device)? {
+        return copy(to, from, Some(stream));
+    }
+    staged(to, stream, |stage, at| {
+        copy(stage, &from.part(at..at + stage.len()), None)
+    })
+}
+
+/// Queues the upload of pinned pieces, each of which `fill` gets with its offset in `to`.
+fn staged(
+    to: &Span,
+    stream: &Stream,
+    mut fill: impl FnMut(&Span, usize) -> Result<()>,
+) -> Result<()> {
+    let mut at = 0;
+    while at < to.len() {
+        let end = if at < head(to) {
+            head(to)
+        } else {
+            to.len().min(at + STAGE)
+        };
+        Pool::pinned(stream.device()).wait_until_parked_is_at_most(MAX_STAGED)?;
+        let stage = Span::whole(Block::pinned(stream.device(), end - at)?, end - at);
+        fill(&stage, at)?;
+        copy(&to.part(at..end), &stage, Some(stream))?;
+        at = end;
+    }
+    Ok(())
+}
+
+/// Queues an upload of `bytes`, which the caller may change as soon as this returns.
+pub(crate) fn write(to: &Span, bytes: &[u8], stream: &Stream) -> Result<()> {
+    assert_eq!(to.len(), bytes.len());
+    staged(to, stream, |stage, at| {
+        // SAFETY: a fresh pinned block of this length, which nothing else uses.
+        unsafe {
+            stage
+                .pointer()
+                .cast::<u8>()
+                .copy_from_nonoverlapping(bytes[at..][..stage.len()].as_ptr(), stage.len())
+        };
+        Ok(())
+    })
+}
+
+/// Waits for the writer of `from`, and copies it to the host.
+///
+/// # Safety
+/// `to` is valid for writing `from.len()` bytes.
+pub(crate) unsafe fn read(from: &Span, to: *mut u8) -> Result<()> {
+    if from.len() == 0 {
+        return Ok(());
+    }
+    // SAFETY: the caller's promise, and `access` has waited for the writer.
+    access(None, &[Operand(from, Use::Read)], || unsafe {
+        blocking(
+            &from.block.device,
+            to.cast(),
+            from.pointer(),
+            from.len(),
+            ACL_MEMCPY_DEVICE_TO_HOST,
+        )
+    })
+}
+
+pub(crate) fn set(to: &Span, byte: u8, stream: Option<&Stream>) -> Result<()> {
+    let (device, len) = (&to.block.device, to.len());
+    if len == 0 {
+        return Ok(());
+    }
+    // SAFETY: the span holds `len` bytes of ours, and `access` orders this with their other uses.
+    access(stream, &[Operand(to, Use::Overwrite)], || unsafe {
+        match stream {
+            Some(stream) => acl_call!(
+                device,
+                aclrtMemsetAsync(to.pointer(), len, byte.into(), len, stream.as_raw())
+            ),
+            None => device.bind().and_then(|_bound| {
+                acl_call!(device, aclrtMemset(to.pointer(), len, byte.into(), len))
+            }),
+        }
+    })
+}
+
+/// Fills `to` with copies of one element, with no operator.
+pub(crate) fn fill(to: &Span, element: &[u8], stream: &Stream) -> Result<()> {
+    if let [first, rest @ ..] = element
+        && rest.iter().all(|byte| byte == first)
+    {
+        return set(to, *first, Some(stream));
+    }
+    let (head, mut done) = (head(to), to.len().min(head(to) + PATTERN));
+    write(
+        &to.part(0..done),
+        &element.repeat(done / element.len()),
+        stream,
+    )?;
+    while done < to.len() {
+        let len = (done - head).min(to.len() - done);
+        copy(
+            &to.part(done..done + len),
+            &to.part(head..head + len),
+            Some(stream),
+        )?;
+        done += len;
+    }
+    Ok(())
+}
