@@ -1,0 +1,3 @@
+//! The speed of `generate`.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Prints sentence embeddings.
+
+fn main() {}

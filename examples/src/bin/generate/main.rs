@@ -1,0 +1,3 @@
+//! Continues a prompt.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The models, on tiny seeded weights.

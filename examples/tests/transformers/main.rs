@@ -1,0 +1,1 @@
+//! The real models, against transformers.
