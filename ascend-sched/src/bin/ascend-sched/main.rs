@@ -1,5 +1,8 @@
 //! The `ascend-sched` command.
 
+#[cfg(feature = "kube")]
+#[path = "../../kube/mod.rs"]
+mod kube;
 mod offline;
 mod terminal;
 
@@ -19,10 +22,15 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Offline(offline::Command),
+    #[cfg(feature = "kube")]
+    #[command(flatten)]
+    Kube(kube::Command),
 }
 
 fn main() -> ExitCode {
     terminal::exit_code(match Cli::parse().command {
         Command::Offline(command) => command.run(),
+        #[cfg(feature = "kube")]
+        Command::Kube(command) => command.run(),
     })
 }

@@ -1,0 +1,123 @@
+//! Binding: one request that gives a pod its node and its chips.
+
+use std::hash::{BuildHasher as _, RandomState};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::Method;
+use serde_json::json;
+use tokio::sync::{Mutex, oneshot};
+
+use super::api::{Failure, pod_url};
+use super::objects::Pod;
+use super::protocol::BindRequest;
+use super::session::Session;
+use super::state::{Order, Outcome};
+
+/// Also the most binds in flight, and so the most connections that they need.
+const QUEUES: usize = 64;
+/// How often a bind is tried when the pod keeps changing under it.
+const ATTEMPTS: usize = 4;
+
+/// Makes the binds of one node take turns, because the device plugin matches pods to kubelet's
+/// requests by the order of their `predicate-time`.
+pub(super) struct Turns([Mutex<()>; QUEUES], RandomState);
+
+impl Default for Turns {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Mutex::new(())), RandomState::new())
+    }
+}
+
+impl Turns {
+    fn of(&self, node: &str) -> &Mutex<()> {
+        &self.0[self.1.hash_one(node) as usize % QUEUES]
+    }
+}
+
+pub(super) async fn bind(session: Arc<Session>, request: BindRequest) -> Result<(), String> {
+    let (reply, outcome) = oneshot::channel();
+    // A task of its own, because a bind must be seen through even if its caller hangs up.
+    session.spawn(run(session.clone(), request, reply));
+    let outcome = outcome.await;
+    outcome.unwrap_or_else(|_| Err("ascend-sched lost its Lease".into()))
+}
+
+async fn run(
+    session: Arc<Session>,
+    request: BindRequest,
+    reply: oneshot::Sender<Result<(), String>>,
+) {
+    let turn = session.turns.of(&request.node).lock().await;
+    let order = session.state().begin_bind(&request);
+    let order = match order {
+        Ok(order) => order,
+        Err(reason) => return drop(reply.send(Err(reason))),
+    };
+    let sent = send(&session, &order, &request.node).await;
+    let mut outcome = match &sent {
+        Ok(()) => Some(Outcome::Bound),
+        Err(Failure::Refused { .. }) => Some(Outcome::NotBound),
+        Err(Failure::Unknown(_)) => settle(&session, &order).await,
+    };
+    if let Some(outcome) = outcome {
+        session.state().end_bind(&order.pod.uid, outcome);
+    }
+    drop(turn);
+    let _ = reply.send(sent.map_err(|failure| failure.to_string()));
+
+    // The chips stay reserved until the API server can say what happened.
+    while outcome.is_none() {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        outcome = settle(&session, &order).await;
+        if let Some(outcome) = outcome {
+            session.state().end_bind(&order.pod.uid, outcome);
+        }
+    }
+}
+
+async fn send(session: &Session, order: &Order, node: &str) -> Result<(), Failure> {
+    let refused = |message: String| Failure::Refused { code: 409, message };
+    let url = pod_url(&order.pod);
+    let mut version = order.version.clone();
+    for _ in 0..ATTEMPTS {
+        // Checked after the version was read: whoever holds the Lease next will outdate it.
+        if !session.tenure.is_valid() {
+            return Err(refused("ascend-sched could not renew its Lease".into()));
+        }
+        let binding = json!({
+            "apiVersion": "v1",
+            "kind": "Binding",
+            "metadata": {
+                "name": order.pod.name,
+                "uid": order.pod.uid,
+                "resourceVersion": version,
+                "annotations": order.annotations,
+            },
+            "target": {"kind": "Node", "name": node},
+        });
+        let target = format!("{url}/binding");
+        let conflict = match session.api.write(Method::POST, &target, &binding).await {
+            Err(failure) if failure.code() == Some(409) => failure,
+            other => return other,
+        };
+        match session.api.get::<Pod>(&url).await {
+            Ok(pod) if pod.metadata.resource_version != version => {
+                version = pod.metadata.resource_version;
+            }
+            _ => return Err(conflict),
+        }
+    }
+    Err(refused("the pod kept changing while it was bound".into()))
+}
+
+/// Finds out for good whether a bind that got no answer took effect. Merely reading the pod would
+/// not do, since the request may still be on its way.
+async fn settle(session: &Session, order: &Order) -> Option<Outcome> {
+    match session.api.touch(&order.pod).await {
+        Ok(pod) if pod.spec.node_name.is_empty() => Some(Outcome::NotBound),
+        Ok(_) => Some(Outcome::Bound),
+        Err(failure) if failure.is_gone() => Some(Outcome::NotBound),
+        Err(_) => None,
+    }
+}

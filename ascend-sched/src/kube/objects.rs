@@ -1,0 +1,172 @@
+//! Kubernetes objects, cut down to the fields that we read.
+//!
+//! Every pod of the cluster passes through here on each of its changes, so the rest is skipped
+//! rather than parsed.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::selector::{Labels, NodeTerm, Selector, Taint, Toleration};
+
+pub(super) type Strings = BTreeMap<String, String>;
+
+/// Declares structs that read camelCase JSON, in which any field may be absent.
+macro_rules! objects {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$attr:meta])* $field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        pub(super) struct $name { $($(#[$attr])* pub(super) $field: $type,)* }
+    )*};
+}
+
+objects! {
+    Meta {
+        name: String,
+        namespace: String,
+        uid: String,
+        resource_version: String,
+        creation_timestamp: Option<Timestamp>,
+        deletion_timestamp: Option<Timestamp>,
+        labels: Labels,
+        annotations: Strings,
+        owner_references: Vec<Owner>,
+    }
+    Owner {
+        api_version: String,
+        kind: String,
+        name: String,
+        controller: bool,
+    }
+
+    Node {
+        metadata: Meta,
+        spec: NodeSpec,
+        status: NodeStatus,
+    }
+    NodeSpec {
+        unschedulable: bool,
+        taints: Vec<Taint>,
+    }
+    NodeStatus {
+        allocatable: Strings,
+        addresses: Vec<NodeAddress>,
+    }
+    NodeAddress {
+        r#type: String,
+        address: String,
+    }
+
+    Pod {
+        metadata: Meta,
+        spec: PodSpec,
+        status: PodStatus,
+    }
+    PodSpec {
+        node_name: String,
+        scheduler_name: String,
+        priority: i32,
+        termination_grace_period_seconds: i64,
+        containers: Vec<Container>,
+        init_containers: Vec<Container>,
+        overhead: Strings,
+        resources: Requirements,
+        node_selector: Strings,
+        affinity: Affinity,
+        tolerations: Vec<Toleration>,
+        topology_spread_constraints: Vec<Spread>,
+        scheduling_gates: Vec<IgnoredAny>,
+    }
+    PodStatus {
+        phase: String,
+        nominated_node_name: String,
+        #[serde(rename = "podIP")]
+        pod_ip: String,
+    }
+    Container {
+        name: String,
+        restart_policy: String,
+        resources: Requirements,
+        ports: Vec<Port>,
+        env: Vec<Variable>,
+    }
+    Requirements {
+        requests: Strings,
+    }
+    Port {
+        host_port: u16,
+        protocol: String,
+    }
+    Variable {
+        name: String,
+        value: String,
+    }
+    Affinity {
+        node_affinity: Rules<Option<NodeTerms>>,
+        pod_affinity: Rules<Option<IgnoredAny>>,
+        pod_anti_affinity: Rules<Vec<PodTerm>>,
+    }
+    NodeTerms {
+        node_selector_terms: Vec<NodeTerm>,
+    }
+    PodTerm {
+        label_selector: Option<Selector>,
+    }
+    Spread {
+        when_unsatisfiable: String,
+    }
+
+    ConfigMap {
+        metadata: Meta,
+        data: Strings,
+    }
+
+    /// A PodDisruptionBudget.
+    Budget {
+        metadata: Meta,
+        spec: BudgetSpec,
+        status: BudgetStatus,
+    }
+    BudgetSpec {
+        selector: Option<Selector>,
+    }
+    BudgetStatus {
+        disruptions_allowed: usize,
+    }
+
+    /// Volcano's and scheduler-plugins' kinds of this name agree on what we read.
+    PodGroup {
+        metadata: Meta,
+        spec: PodGroupSpec,
+    }
+    PodGroupSpec {
+        min_member: i64,
+    }
+}
+
+/// The hard and the soft half of one kind of affinity.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Rules<T: Default> {
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+    pub(super) required: T,
+    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+    pub(super) preferred: Vec<IgnoredAny>,
+}
+
+impl Meta {
+    pub(super) fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(String::as_str)
+    }
+}
+
+impl Owner {
+    /// Whether this is a custom resource, and so has an operator behind it.
+    pub(super) fn is_operator(&self) -> bool {
+        let group = self.api_version.split_once('/').map(|(group, _)| group);
+        !matches!(group, None | Some("apps" | "batch"))
+    }
+}

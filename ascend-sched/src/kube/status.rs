@@ -1,0 +1,52 @@
+//! `ascend-sched status`.
+
+use anyhow::{Context as _, Result};
+use ascend_sched::Scheduler;
+use ascend_sched::cluster::ChipMap;
+use serde::de::DeserializeOwned;
+
+use super::api::Api;
+use super::state::{Settings, State};
+use super::watch::{self, Source};
+use crate::terminal;
+
+/// Show the chips of the live cluster of KUBECONFIG
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    nodes: super::Nodes,
+    /// Print the cluster file that `place` reads, in place of the chip map
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) async fn run(args: Args) -> Result<()> {
+    let mut state = State::new(Settings {
+        scheduler: Scheduler::default(),
+        scheduler_name: String::new(),
+        gang_timeout: std::time::Duration::ZERO,
+        topologies: args.nodes.topologies()?,
+    });
+    let api = Api::connect().await?;
+    read(&api, watch::nodes(&args.nodes.node_selector), &mut state).await?;
+    read(&api, watch::reports(), &mut state).await?;
+    read(&api, watch::pods(), &mut state).await?;
+    let (cluster, mut notes) = state.snapshot()?;
+    if cluster.nodes().is_empty() && notes.is_empty() {
+        notes.push(format!(
+            "no node has the labels {}",
+            args.nodes.node_selector
+        ));
+    }
+    notes.iter().for_each(|note| eprintln!("warning: {note}"));
+    if args.json {
+        return terminal::print(serde_json::to_string(&cluster)?);
+    }
+    terminal::print(ChipMap::new(&cluster))
+}
+
+async fn read<T: DeserializeOwned>(api: &Api, source: Source<T>, state: &mut State) -> Result<()> {
+    let listing = api.list(&source.collection, |item| state.learn((source.wrap)(item)));
+    let outcome = listing.await.map(drop);
+    outcome.with_context(|| format!("cannot list {}", source.collection.path))
+}

@@ -1,0 +1,11 @@
+//! A real control plane on loopback, with the shipped scheduler configuration and RBAC. It has no
+//! kubelet and no controllers. The `cluster` benchmark uses it too.
+
+#![allow(dead_code, reason = "the tests and the benchmark each use a part")]
+
+pub(crate) mod api;
+pub(crate) mod audit;
+pub(crate) mod extender;
+pub(crate) mod objects;
+pub(crate) mod plane;
+mod process;

@@ -1,0 +1,430 @@
+//! etcd, kube-apiserver, kube-scheduler and the extender.
+
+use std::path::{Path, PathBuf};
+use std::process::Output;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::api::{Api, LEASES, PODS, text};
+use super::audit::Audit;
+use super::extender::{BINARY, Extender};
+use super::objects::{Node, pod};
+use super::process::{Directory, Process, command, free_port, not_installed};
+
+pub(crate) const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy");
+/// Far more than anything takes, even on a machine that is busy with other things.
+const PATIENCE: Duration = Duration::from_secs(120);
+const SCHEDULER_LEASE: &str = "ascend-sched-scheduler";
+
+/// Fields drop in order, and so the processes stop in this one.
+pub(crate) struct Plane {
+    pub(crate) extender: Option<Extender>,
+    scheduler: Option<Process>,
+    pub(crate) audit: Audit,
+    pub(crate) api: Api,
+    apiserver: Option<Process>,
+    etcd: Process,
+    ports: Ports,
+    /// The pod template of the shipped Deployment.
+    template: Value,
+    directory: Directory,
+}
+
+struct Ports {
+    etcd: u16,
+    apiserver: u16,
+    extender: u16,
+}
+
+fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
+        if let Some(value) = poll() {
+            return Some(value);
+        }
+        std::thread::sleep(
+            (started.elapsed() / 8).clamp(Duration::from_millis(10), Duration::from_millis(250)),
+        );
+    }
+    None
+}
+
+fn write_kubeconfig(directory: &Path, user: &str, port: u16, token: &str) {
+    let cluster = json!({
+        "server": format!("https://127.0.0.1:{port}"),
+        "certificate-authority": directory.join("apiserver.crt"),
+    });
+    let config = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": user, "user": {"token": token}}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": user}}],
+        "current-context": "test",
+    });
+    std::fs::write(directory.join(user), config.to_string()).unwrap();
+}
+
+fn run(program: &str, kubeconfig: &Path, args: &[&str]) -> Output {
+    let mut command = command(program, kubeconfig);
+    let output = command.args(args).output();
+    output.unwrap_or_else(|error| not_installed(&command, &error))
+}
+
+pub(crate) fn stdout(output: Output) -> String {
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn start_apiserver(directory: &Path, ports: &Ports) -> (Process, Api) {
+    let admin = directory.join("admin");
+    let mut process = Process::start(
+        command("kube-apiserver", &admin)
+            .arg(format!("--etcd-servers=http://127.0.0.1:{}", ports.etcd))
+            .arg(format!("--secure-port={}", ports.apiserver))
+            .args([
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--endpoint-reconciler-type=none",
+                "--cert-dir=.",
+                "--service-account-key-file=accounts.key",
+                "--service-account-signing-key-file=accounts.key",
+                "--service-account-issuer=https://127.0.0.1",
+                "--token-auth-file=tokens.csv",
+                "--authorization-mode=RBAC",
+                "--service-cluster-ip-range=10.96.0.0/24",
+                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+                "--delete-collection-workers=8",
+            ]),
+        directory.join("apiserver.log"),
+    );
+    let api = wait_for(|| {
+        assert!(
+            !process.has_exited(),
+            "kube-apiserver ended:\n{}",
+            process.log()
+        );
+        // The certificate is written in one piece with its issuer's, and the key after it.
+        let api = directory
+            .join("apiserver.key")
+            .exists()
+            .then(|| Api::new(&admin))??;
+        api.call("GET", "/readyz", &Value::Null).ok()?;
+        api.call("GET", "/api/v1/namespaces/default", &Value::Null)
+            .ok()?;
+        Some(api)
+    });
+    let api = api.unwrap_or_else(|| panic!("kube-apiserver is not ready:\n{}", process.log()));
+    (process, api)
+}
+
+impl Plane {
+    /// Starts etcd and the API server, and applies the shipped manifest.
+    pub(crate) fn start() -> Self {
+        let directory = Directory::new();
+        let (path, admin) = (&directory.path, directory.path.join("admin"));
+        let ports = Ports {
+            etcd: free_port(),
+            apiserver: free_port(),
+            extender: free_port(),
+        };
+        let token = format!("{:032x}", fastrand::u128(..));
+        std::fs::write(
+            path.join("tokens.csv"),
+            format!("{token},admin,1,system:masters\n"),
+        )
+        .unwrap();
+        write_kubeconfig(path, "admin", ports.apiserver, &token);
+        stdout(run(
+            "openssl",
+            &admin,
+            &["genrsa", "-out", "accounts.key", "2048"],
+        ));
+        let [client, peer] =
+            [ports.etcd, free_port()].map(|port| format!("http://127.0.0.1:{port}"));
+        let etcd = Process::start(
+            command("etcd", &admin)
+                .arg("--data-dir=etcd")
+                .args([
+                    "--listen-client-urls",
+                    &client,
+                    "--advertise-client-urls",
+                    &client,
+                ])
+                .args([
+                    "--listen-peer-urls",
+                    &peer,
+                    "--initial-advertise-peer-urls",
+                    &peer,
+                ])
+                .arg(format!("--initial-cluster=default={peer}")),
+            path.join("etcd.log"),
+        );
+        let (apiserver, api) = start_apiserver(path, &ports);
+
+        let manifest = format!("{DEPLOY}/ascend-sched.yaml");
+        stdout(run(
+            "kubectl",
+            &admin,
+            &["apply", "--validate=strict", "-f", &manifest],
+        ));
+        let url = "/api/v1/namespaces/kube-system/serviceaccounts/ascend-sched/token";
+        let token = api
+            .call("POST", url, &json!({"spec": {"expirationSeconds": 86_400}}))
+            .unwrap();
+        write_kubeconfig(
+            path,
+            "account",
+            ports.apiserver,
+            text(&token["status"]["token"]),
+        );
+        api.create([json!({
+            "apiVersion": "scheduling.k8s.io/v1",
+            "kind": "PriorityClass",
+            "metadata": {"name": "urgent"},
+            "value": 100,
+        })]);
+        let mut deployment =
+            api.get("/apis/apps/v1/namespaces/kube-system/deployments/ascend-sched");
+        Self {
+            extender: None,
+            scheduler: None,
+            audit: Audit::start(&api),
+            api,
+            apiserver: Some(apiserver),
+            etcd,
+            ports,
+            template: deployment["spec"]["template"]["spec"].take(),
+            directory,
+        }
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.directory.path.join(name)
+    }
+
+    /// Starts kube-scheduler as shipped, or with nothing changed but that it has no extender.
+    pub(crate) fn start_scheduler(&mut self, with_extender: bool) {
+        let map = self
+            .api
+            .get("/api/v1/namespaces/kube-system/configmaps/ascend-sched");
+        let mut config: Value =
+            serde_saphyr::from_str(text(&map["data"]["scheduler.yaml"])).unwrap();
+        config["clientConnection"]["kubeconfig"] = json!(self.path("account"));
+        config["extenders"][0]["urlPrefix"] =
+            format!("http://127.0.0.1:{}", self.ports.extender).into();
+        if !with_extender {
+            config["extenders"] = json!([]);
+        }
+        std::fs::write(self.path("scheduler.yaml"), config.to_string()).unwrap();
+        self.spawn_scheduler();
+    }
+
+    fn spawn_scheduler(&mut self) {
+        self.stop_scheduler();
+        let words = self.template["containers"][0]["command"]
+            .as_array()
+            .unwrap();
+        let args = words[1..]
+            .iter()
+            .map(|word| text(word).replace("/etc/ascend-sched/", ""));
+        let mut command = command(text(&words[0]), &self.path("account"));
+        command
+            .args(args)
+            .args(["--secure-port=0", "--bind-address=127.0.0.1"]);
+        // The shipped periodic retry would hide a pod that the extender fails to wake.
+        command.arg("--pod-max-in-unschedulable-pods-duration=1h");
+        self.scheduler = Some(Process::start(&mut command, self.path("scheduler.log")));
+    }
+
+    pub(crate) fn stop_scheduler(&mut self) {
+        self.scheduler = None;
+        self.api.delete([format!("{LEASES}/{SCHEDULER_LEASE}")]);
+    }
+
+    /// The host name of the elected kube-scheduler.
+    pub(crate) fn scheduler_host(&mut self) -> String {
+        self.until("kube-scheduler is elected", |plane| {
+            let lease = plane.api.get(&format!("{LEASES}/{SCHEDULER_LEASE}"));
+            Some(
+                text(&lease["spec"]["holderIdentity"])
+                    .rsplit_once('_')?
+                    .0
+                    .into(),
+            )
+        })
+    }
+
+    /// Starts an extender with the shipped arguments and these. kube-scheduler calls only the
+    /// one that is `first`.
+    pub(crate) fn spawn_extender(&self, first: bool, pod_name: &str, more: &[&str]) -> Extender {
+        let port = if first {
+            self.ports.extender
+        } else {
+            free_port()
+        };
+        let metrics_port = free_port();
+        let shipped = self.template["containers"][1]["args"].as_array().unwrap();
+        let args = shipped.iter().map(|arg| match text(arg).split_once('=') {
+            Some(("--listen", _)) => format!("--listen=127.0.0.1:{port}"),
+            Some(("--metrics-listen", _)) => format!("--metrics-listen=127.0.0.1:{metrics_port}"),
+            _ => text(arg).replace("$(POD_NAME)", pod_name),
+        });
+        let mut command = command(BINARY, &self.path("account"));
+        let process = Process::start(command.args(args).args(more), self.path("extender.log"));
+        Extender {
+            process,
+            port,
+            metrics_port,
+        }
+    }
+
+    /// Kills the extender if there is one, starts it again and waits until it is ready.
+    pub(crate) fn serve(&mut self, args: &[&str]) {
+        self.extender = None;
+        let host = self.scheduler_host();
+        self.extender = Some(self.spawn_extender(true, &host, args));
+        self.wait("the extender is ready", |plane| plane.extender().is_ready());
+    }
+
+    /// Kills the extender, and spares the next one the wait for its Lease.
+    pub(crate) fn stop_extender(&mut self) {
+        self.extender = None;
+        self.api.delete([format!("{LEASES}/ascend-sched")]);
+    }
+
+    pub(crate) fn extender(&self) -> &Extender {
+        self.extender.as_ref().expect("the extender runs")
+    }
+
+    /// Kills the API server, and starts it again.
+    pub(crate) fn restart_apiserver(&mut self) {
+        self.apiserver = None;
+        self.apiserver = Some(start_apiserver(&self.directory.path, &self.ports).0);
+    }
+
+    pub(crate) fn add_nodes(&self, nodes: &[Node]) {
+        let named = nodes.iter().map(|node| (node.name.clone(), node.clone()));
+        self.audit.record().nodes.extend(named);
+        self.api.create(nodes.iter().map(Node::report));
+        self.api.create(nodes.iter().map(Node::object));
+    }
+
+    /// Does what the device plugin and kubelet do when a node's chips change.
+    pub(crate) fn report(&self, node: &Node) {
+        self.audit
+            .record()
+            .nodes
+            .insert(node.name.clone(), node.clone());
+        self.api.replace([node.report()]);
+        let status = json!({"status": node.object()["status"]});
+        self.api
+            .patch(&format!("/api/v1/nodes/{}/status", node.name), status);
+    }
+
+    /// Returns when kube-scheduler knows every node and pod that exists now. Watches keep their
+    /// order, so it is enough that it binds a new pod to a new node.
+    pub(crate) fn let_scheduler_catch_up(&mut self) {
+        let name = format!("marker-{}", fastrand::u32(..));
+        let mut node = super::objects::node(&name, "card").object();
+        node["metadata"]["labels"] = json!({"kubernetes.io/hostname": name});
+        node["spec"]["taints"] = json!([{"key": "marker", "effect": "NoSchedule"}]);
+        let marker = pod(&name, 0)
+            .pinned(&name)
+            .spec("tolerations", json!([{"operator": "Exists"}]));
+        self.api.create([node]);
+        self.api.create([marker]);
+        self.bound(&name);
+        self.api
+            .delete([format!("{PODS}/{name}"), format!("/api/v1/nodes/{name}")]);
+    }
+
+    /// Kills the extender, and deletes what a test may have made.
+    pub(crate) fn clear(&mut self) {
+        self.stop_extender();
+        self.api.delete([
+            PODS,
+            "/api/v1/nodes",
+            "/api/v1/namespaces/default/configmaps",
+            "/api/v1/namespaces/kube-system/configmaps?labelSelector=mx-consumer-cim",
+            "/apis/policy/v1/namespaces/default/poddisruptionbudgets",
+        ]);
+        self.api.delete(["/api/v1/namespaces/default/events"]);
+        std::fs::write(self.path("extender.log"), "").unwrap();
+        self.audit = Audit::start(&self.api);
+    }
+
+    pub(crate) fn kubectl(&self, args: &[&str]) -> Output {
+        run("kubectl", &self.path("admin"), args)
+    }
+
+    /// Runs `ascend-sched` with the rights of its service account.
+    pub(crate) fn ascend_sched(&self, args: &[&str]) -> Output {
+        run(BINARY, &self.path("account"), args)
+    }
+
+    /// Polls until `poll` gives a value, and meanwhile restarts kube-scheduler as a kubelet would:
+    /// it exits when it cannot renew its Lease.
+    pub(crate) fn until<T>(&mut self, what: &str, mut poll: impl FnMut(&Self) -> Option<T>) -> T {
+        let value = wait_for(|| {
+            self.supervise();
+            poll(self)
+        });
+        value.unwrap_or_else(|| panic!("gave up waiting until {what}\n{}", self.diagnosis()))
+    }
+
+    pub(crate) fn supervise(&mut self) {
+        if self.scheduler.as_mut().is_some_and(Process::has_exited) {
+            self.spawn_scheduler();
+        }
+        let crashed = self
+            .extender
+            .as_mut()
+            .is_some_and(|e| e.process.has_exited());
+        assert!(!crashed, "the extender ended\n{}", self.diagnosis());
+    }
+
+    pub(crate) fn wait(&mut self, what: &str, mut holds: impl FnMut(&Self) -> bool) {
+        self.until(what, |plane| holds(plane).then_some(()));
+    }
+
+    /// The pod, once it is bound.
+    pub(crate) fn bound(&mut self, name: &str) -> Value {
+        self.wait(&format!("{name} is bound"), |plane| {
+            plane
+                .audit
+                .record()
+                .pods
+                .get(name)
+                .is_some_and(Option::is_some)
+        });
+        self.api.pod(name)
+    }
+
+    /// Waits until `kubectl describe` shows these words for a pod or node.
+    pub(crate) fn told(&mut self, name: &str, words: &str) {
+        let what = format!("an event of {name} says {words:?}");
+        self.wait(&what, |plane| plane.api.events(name).contains(words));
+    }
+
+    pub(crate) fn diagnosis(&self) -> String {
+        let tail = |text: String| {
+            let lines: Vec<_> = text.lines().collect();
+            lines[lines.len().saturating_sub(25)..].join("\n")
+        };
+        let log = |name| tail(std::fs::read_to_string(self.path(name)).unwrap_or_default());
+        let get = |args: &[&str]| tail(String::from_utf8_lossy(&self.kubectl(args).stdout).into());
+        format!(
+            "pods:\n{}\nevents:\n{}\nextender:\n{}\nkube-scheduler:\n{}",
+            get(&["get", "pods", "-o=wide"]),
+            get(&["get", "events", "--sort-by=.metadata.creationTimestamp"]),
+            log("extender.log"),
+            log("scheduler.log"),
+        )
+    }
+}
