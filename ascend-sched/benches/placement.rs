@@ -1,6 +1,12 @@
-//! Speed of filter, score and gang placement.
+//! Speed of filter, score and gang placement, and, where `ASCEND_REFERENCE_DATA` is set, the waits
+//! of real job traces under each strategy.
 //!
 //! Criterion times each case. The figures at the end are the medians of its samples.
+
+#[path = "../tests/reference/data.rs"]
+mod data;
+#[path = "../tests/reference/waits.rs"]
+mod waits;
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -80,6 +86,43 @@ fn gang(criterion: &mut Criterion, name: &str, job: &Job, nodes: usize) -> f64 {
     })
 }
 
+/// Seconds to filter and score on a topology that has remembered no score yet.
+fn first_call(name: &str) -> f64 {
+    let mut times = [(); 9].map(|()| {
+        let topology = Topology::builtin(name).unwrap();
+        let fresh = Topology::new(topology.spec().clone()).unwrap();
+        let (cluster, job) = (
+            cluster(&fresh, NODES),
+            Job::builder(&fresh).pod(2).build().unwrap(),
+        );
+        let start = Instant::now();
+        let fit = Scheduler::default().fit(&job, 0).unwrap();
+        black_box(
+            cluster
+                .nodes()
+                .iter()
+                .filter_map(|node| fit.score(node))
+                .max(),
+        );
+        start.elapsed()
+    });
+    times.sort();
+    times[times.len() / 2].as_secs_f64()
+}
+
+fn print_waits() {
+    let what = "chip-weighted wait, packing over upstream";
+    for percent in [100, 80, 90, 110, 125] {
+        let [packing, migration, pooled] = waits::ratios_with_ideals(percent);
+        let healthy = waits::ratio("module910x8", percent, false);
+        let ideals = format!("free migration {migration:.3}, no topology {pooled:.3}");
+        println!(
+            "figure: {what}, degraded, {percent}% of the nodes | {packing:.3} ({ideals}) | at most 0.91"
+        );
+        println!("figure: {what}, healthy, {percent}% of the nodes | {healthy:.3} | at most 1.01");
+    }
+}
+
 fn slowest(times: impl IntoIterator<Item = f64>) -> f64 {
     times.into_iter().fold(f64::NAN, f64::max)
 }
@@ -154,8 +197,22 @@ fn main() {
         "at most 30 ns",
     ));
 
+    for name in ["module910x8", "module910bx16"] {
+        let what =
+            format!("the first filter and score of a pod size in a process, packing, {name}");
+        figures.push((
+            what,
+            first_call(name) * 1e9 / NODES as f64,
+            " ns a node",
+            "none",
+        ));
+    }
+
     criterion.final_summary();
     for (what, value, unit, target) in figures.into_iter().filter(|figure| figure.1.is_finite()) {
         println!("figure: {what} | {value:.1}{unit} | {target}");
+    }
+    if std::env::var_os("ASCEND_REFERENCE_DATA").is_some() {
+        print_waits();
     }
 }

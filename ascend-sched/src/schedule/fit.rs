@@ -30,21 +30,13 @@ pub struct Fit<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Request<'a> {
     pub(super) topology: &'a Topology,
-    pub(super) needs_network: bool,
+
     pub(super) size: u32,
     pub(super) shape: Shape,
     pub(super) groups: &'a [ChipSet],
 }
 
 impl Request<'_> {
-    pub(super) fn usable(&self, free: ChipSet, no_network: ChipSet) -> ChipSet {
-        if self.needs_network {
-            free - no_network
-        } else {
-            free
-        }
-    }
-
     pub(super) fn candidates(
         self,
         usable: ChipSet,
@@ -70,7 +62,6 @@ impl<'a> Fit<'a> {
             strategy,
             request: Request {
                 topology,
-                needs_network,
                 size,
                 shape,
                 groups: topology.layout(),
@@ -124,35 +115,36 @@ impl<'a> Fit<'a> {
 
     #[inline]
     pub(super) fn score_with(&self, node: &Node, free: ChipSet) -> Option<Score> {
-        if self.mismatch(node).is_some() {
-            return None;
-        }
-        let no_network = (free & node.network_unhealthy()).shifted_down(node.base());
-        let free = free.shifted_down(node.base());
-        let judge = || self.judge(free, no_network).map(|(score, _)| score);
-        let score = if no_network.is_empty() {
-            self.memo.get(free, judge)
-        } else {
-            judge()
-        }?;
+        let usable = self.usable(node, free);
+        let score = self.memo.get(usable, || {
+            self.judge(usable, ChipSet::EMPTY).map(|(score, _)| score)
+        })?;
+        let flawed = match self.strategy {
+            Strategy::Packing => node.unhealthy() | node.network_unhealthy(),
+            Strategy::Upstream => node.unhealthy(),
+        };
         Some(Score(
-            score + self.health_weight * i64::from((node.chips() - node.unhealthy()).len()),
+            score + self.health_weight * i64::from((node.chips() - flawed).len()),
         ))
     }
 
     pub(super) fn pick_with(&self, node: &Node, free: ChipSet) -> Option<ChipSet> {
         self.score_with(node, free)?;
-        let [free, no_network] =
-            [free, node.network_unhealthy()].map(|chips| chips.shifted_down(node.base()));
-        self.judge(free, no_network)
-            .map(|(_, chips)| chips.shifted_up(node.base()))
+        let usable = self.usable(node, free);
+        let chips = if usable.len() == self.request.size {
+            usable
+        } else {
+            self.judge(usable, node.network_unhealthy().shifted_down(node.base()))?
+                .1
+        };
+        Some(chips.shifted_up(node.base()))
     }
 
     #[inline(never)]
-    fn judge(&self, free: ChipSet, no_network: ChipSet) -> Option<(i64, ChipSet)> {
+    fn judge(&self, usable: ChipSet, no_network: ChipSet) -> Option<(i64, ChipSet)> {
         match self.strategy {
-            Strategy::Packing => packing::judge(self.request, free, no_network),
-            Strategy::Upstream => upstream::judge(self.request, free, no_network),
+            Strategy::Packing => packing::judge(self.request, usable, no_network),
+            Strategy::Upstream => upstream::judge(self.request, usable),
         }
     }
 
@@ -167,7 +159,11 @@ impl<'a> Fit<'a> {
 
     #[inline]
     fn with_network(&self, node: &Node, chips: ChipSet) -> ChipSet {
-        self.request.usable(chips, node.network_unhealthy())
+        if self.job.pods().len() > 1 {
+            chips - node.network_unhealthy()
+        } else {
+            chips
+        }
     }
 
     /// What rules the node out whatever the state of its chips.
@@ -209,8 +205,10 @@ impl<'a> Fit<'a> {
                 wanted,
                 healthy: healthy.len(),
             }
-        } else if !suffice(self.with_network(node, healthy)) || suffice(free) {
+        } else if !suffice(self.with_network(node, healthy)) {
             Refusal::NoNetwork
+        } else if suffice(free) {
+            Refusal::FreeChipsLackNetwork
         } else if free.len() < wanted {
             Refusal::Busy {
                 wanted,

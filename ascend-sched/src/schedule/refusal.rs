@@ -36,8 +36,10 @@ pub enum Refusal {
         /// The node's healthy chips.
         healthy: u32,
     },
-    /// The pod would need a chip without network, and its job has several pods.
+    /// Its chips with a network form no valid set, and the pod's job has several pods.
     NoNetwork,
+    /// The same, but only of the chips that are free now.
+    FreeChipsLackNetwork,
     /// Other pods of the same job have taken its chips.
     TakenByJob,
     /// [`Constraints::fit_together`](super::Constraints::fit_together) said no.
@@ -73,6 +75,7 @@ impl Refusal {
             self,
             Self::Busy { .. }
                 | Self::Fragmented { .. }
+                | Self::FreeChipsLackNetwork
                 | Self::NoSharedCapacity
                 | Self::SmallSuperPod { .. }
         )
@@ -119,7 +122,8 @@ impl fmt::Display for Refusal {
             Self::NoNetwork => f.write_str(
                 "chips have an unhealthy network, which a job of several pods cannot use",
             ),
-            Self::TakenByJob => f.write_str("filled by other pods of this job"),
+            Self::FreeChipsLackNetwork => f.write_str("too few of the free chips have a healthy network, which a job of several pods needs"),
+Self::TakenByJob => f.write_str("filled by other pods of this job"),
             Self::NoSharedCapacity => f.write_str("too little CPU, memory or other capacity left"),
             Self::NotAllowed => f.write_str("ruled out by the pod's other requirements"),
             Self::NoSuperPod => f.write_str("not in any super-pod"),

@@ -1,7 +1,7 @@
 //! Mending a placement after a fault, with as few moves as can be found.
 //!
-//! The *unit* that stays or moves is a pod, or a block if the job has blocks: a block that stays
-//! keeps its super-pod and its sound pods.
+//! Everything that could stay is a *unit*: first each block's place in its super-pod, then each
+//! pod's place on its chips. An attempt lets some units loose, and a loose block takes its pods along.
 
 use super::draft::{Budget, Draft};
 use super::{Constraints, Placement, Scheduler};
@@ -16,7 +16,7 @@ pub(super) fn repair(
 ) -> Result<Placement> {
     old.check_against(job)?;
     let mut repair = Repair::new(scheduler, cluster, job, old, constraints);
-    let units = repair.homes.len();
+    let units = repair.units();
     if let Some(placement) = repair.attempt(&vec![false; units]) {
         return Ok(placement);
     }
@@ -61,10 +61,10 @@ struct Repair<'a> {
     job: &'a Job,
     old: &'a Placement,
     constraints: &'a dyn Constraints,
-    unit_pods: usize,
+
     /// By rank: where the pod is, if it can stay there.
     sound: Vec<Option<(usize, ChipSet)>>,
-    /// By unit: the super-pod that it is in, if the job has blocks.
+    /// By block: the super-pod that it is in.
     homes: Vec<Option<u32>>,
     /// Shared by all attempts.
     search: Budget,
@@ -88,13 +88,14 @@ impl<'a> Repair<'a> {
                 (stays && constraints.allows(pod.rank(), node)).then_some((node, pod.chips()))
             })
             .collect();
-        let unit_pods = job.block_pods().unwrap_or(1);
+        let block_pods = job.block_pods().unwrap_or(1);
+        let blocks = job.block_pods().map_or(0, |pods| job.pods().len() / pods);
         let super_pod = |node: usize| cluster.nodes()[node].super_pod();
         let homes = sound
-            .chunks_mut(unit_pods)
-            .zip(old.pods().chunks(unit_pods))
+            .chunks_mut(block_pods)
+            .zip(old.pods().chunks(block_pods))
+            .take(blocks)
             .map(|(sound, pods)| {
-                job.block_pods()?;
                 let known = pods.iter().filter_map(|pod| cluster.position(pod.node()));
                 let home = sound
                     .iter()
@@ -114,11 +115,14 @@ impl<'a> Repair<'a> {
             job,
             old,
             constraints,
-            unit_pods,
             sound,
             homes,
             search: Budget::SEARCH,
         }
+    }
+
+    fn units(&self) -> usize {
+        self.homes.len() + self.sound.len()
     }
 
     /// A draft in which the units that are not `loose` stay.
@@ -130,23 +134,25 @@ impl<'a> Repair<'a> {
                 draft.free[position] |= (pod.chips() & node.chips()) - node.unhealthy();
             }
         }
-        for (rank, spot) in self
-            .sound
-            .iter()
-            .enumerate()
-            .filter(|(rank, _)| !loose[rank / self.unit_pods])
-        {
-            spot.iter()
-                .for_each(|&(node, chips)| draft.hold(rank, node, chips));
+        let (loose_blocks, loose_pods) = loose.split_at(self.homes.len());
+        for (rank, spot) in self.sound.iter().enumerate() {
+            let is_loose = loose_pods[rank]
+                || self
+                    .job
+                    .block_pods()
+                    .is_some_and(|pods| loose_blocks[rank / pods]);
+            if let Some((node, chips)) = spot.filter(|_| !is_loose) {
+                draft.hold(rank, node, chips);
+            }
         }
         let homes = self
             .homes
             .iter()
             .enumerate()
-            .filter(|&(unit, _)| !loose[unit]);
+            .filter(|&(block, _)| !loose_blocks[block]);
         draft
             .ties
-            .extend(homes.filter_map(|(unit, &home)| Some((unit, home?))));
+            .extend(homes.filter_map(|(block, &home)| Some((block, home?))));
         draft
     }
 
@@ -166,7 +172,7 @@ impl<'a> Repair<'a> {
     /// fewer, so that a few culprits among thousands take few attempts to find.
     fn shrink(&mut self, mut best: Placement) -> Placement {
         let mut budget = Budget::SEARCH;
-        let mut loose = vec![true; self.homes.len()];
+        let mut loose = vec![true; self.units()];
         let mut pending = vec![(0, loose.len())];
         while let Some((start, end)) = pending
             .pop()

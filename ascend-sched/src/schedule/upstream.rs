@@ -14,11 +14,7 @@ pub(super) fn health_weight(topology: &Topology) -> i64 {
 }
 
 /// The score, apart from the node's health, and the chips.
-pub(super) fn judge(
-    request: Request<'_>,
-    free: ChipSet,
-    no_network: ChipSet,
-) -> Option<(i64, ChipSet)> {
+pub(super) fn judge(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipSet)> {
     let Request {
         topology,
         size,
@@ -27,7 +23,7 @@ pub(super) fn judge(
         ..
     } = request;
     let formula = topology.formula();
-    let usable = request.usable(free, no_network);
+
     let spread = groups.len() as u32;
     let penalty = |chips: &ChipSet| match shape {
         Shape::OneGroup => {

@@ -87,7 +87,7 @@ fn an_invalid_file_exits_with_2_and_the_place_of_the_fault() {
     );
     check(
         &YAML.replace("[0, 1]", "[0, one]"),
-        &["nodes[0].busy[1]", "line 5"],
+        &["nodes[0].busy[1]", "whole number", "line 5"],
     );
     check(&YAML.replace("- 7", "- 8"), &["\"n1\"", "unhealthy", "0-7"]);
     check(
@@ -98,7 +98,11 @@ fn an_invalid_file_exits_with_2_and_the_place_of_the_fault() {
     check(&format!("{YAML}---\n{YAML}"), &["document"]);
     check(&YAML.replace("busy", "\"\\e[2J\""), &["[2J"]);
     check(&format!("nodes: {}", "[".repeat(100_000)), &["cluster: "]);
-    check("", &["cluster: "]);
+    check(
+        &YAML.replace("[0, 1]", "0-1"),
+        &["nodes[0].busy", "expected a list"],
+    );
+    check("", &["cluster: ", "empty"]);
     assert!(
         !place(
             YAML.replace("busy", "\"\\e[2J\""),
@@ -144,7 +148,7 @@ fn the_rank_table_is_written_but_never_over_the_cluster_file() {
 }
 
 #[test]
-fn the_topology_in_the_manual_places_as_the_manual_says() {
+fn a_cluster_file_may_define_its_own_topology() {
     let file = "
 topologies:
   - name: two-triples

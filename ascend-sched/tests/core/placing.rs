@@ -1,5 +1,5 @@
 use ascend_sched::schedule::{Constraints, PodPlacement, Refusal, Seat, Unconstrained};
-use ascend_sched::{Cluster, Job, Placement, Scheduler, Strategy};
+use ascend_sched::{ChipSet, Cluster, Job, Node, Placement, Scheduler, Strategy};
 use serde_json::json;
 
 use crate::{block_job, chips, cluster, job, no_fit, spots, super_pod_ids, super_pods, topology};
@@ -106,6 +106,27 @@ fn no_gang_gets_a_chip_without_network() {
         assert_eq!(
             refusal.reasons(),
             [(Refusal::NoNetwork, 1), (Refusal::TakenByJob, 1)]
+        );
+    }
+}
+
+#[test]
+fn a_refusal_is_temporary_exactly_if_an_idle_node_would_fit() {
+    let job = job("half", &[2, 2]);
+    let fit = Scheduler::default().fit(&job, 0).unwrap();
+    for state in 0..1 << 12 {
+        let mut node = Node::new("n", job.topology());
+        node.set_unhealthy(ChipSet::from_bits(state & 15)).unwrap();
+        node.set_network_unhealthy(ChipSet::from_bits(state >> 4 & 15))
+            .unwrap();
+        let fits_idle = fit.check(&node).is_ok();
+        node.set_busy(ChipSet::from_bits(state >> 8)).unwrap();
+        assert_eq!(
+            fit.check(&node)
+                .err()
+                .is_none_or(|refusal| refusal.is_temporary()),
+            fits_idle,
+            "{node:?}"
         );
     }
 }

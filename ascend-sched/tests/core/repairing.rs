@@ -83,6 +83,17 @@ fn a_block_moves_whole_if_its_super_pod_is_full_and_the_others_stay() {
 }
 
 #[test]
+fn one_pod_of_a_block_gives_way_to_a_mate_that_may_not_use_the_spare_node() {
+    let (mut cluster, job) = (super_pods(&[9]), block_job(8, 8));
+    let old = start(&mut cluster, &job);
+    cluster.node_mut("n0").unwrap().set_offline(true);
+    let new = Scheduler::default()
+        .repair(&cluster, &job, &old, &|rank, node| rank != 0 || node != 8)
+        .unwrap();
+    assert_eq!(moved(&new, &old).len(), 2);
+}
+
+#[test]
 fn a_repair_with_no_room_is_refused() {
     let (mut cluster, job) = (
         cluster("module", vec![json!({}); 2]),

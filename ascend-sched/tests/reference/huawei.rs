@@ -2,7 +2,7 @@
 
 use ascend_sched::{ChipSet, Cluster, Job, Node, Scheduler, Strategy, Topology};
 
-use crate::rows;
+use crate::data::rows;
 
 fn numbers(text: &str) -> Vec<u32> {
     text.split_whitespace()

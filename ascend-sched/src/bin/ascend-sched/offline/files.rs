@@ -1,12 +1,13 @@
 //! Reading and writing the files that users name.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ascend_sched::Cluster;
-use serde_saphyr::UserMessageFormatter;
+use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
 const MAX_MIB: u64 = 128;
 /// A cluster file nests five deep.
@@ -53,12 +54,38 @@ pub(super) fn read_cluster(path: &Path) -> Result<Cluster> {
         },
     );
     cluster.map_err(|error| {
-        let message = error.render_with_formatter(&UserMessageFormatter);
+        let message = error.render_with_formatter(&PlainWords);
         match track.path() {
             field if field.iter().len() == 0 => anyhow!("{}: {message}", path.display()),
             field => anyhow!("{}: {field}: {message}", path.display()),
         }
     })
+}
+
+/// Says what the parser would say in terms of Rust types and YAML events.
+struct PlainWords;
+
+impl MessageFormatter for PlainWords {
+    fn format_message<'a>(&self, error: &'a Error) -> Cow<'a, str> {
+        Cow::Borrowed(match error {
+            Error::InvalidScalar { ty: "u32", .. } => {
+                "expected a whole number of 0 or more, with no quotes or point"
+            }
+            Error::InvalidScalar { ty: "i64", .. } => {
+                "expected a whole number, with no quotes or point"
+            }
+            Error::Unexpected {
+                expected: "mapping start",
+                ..
+            } => "expected fields, written as `key: value`",
+            Error::Unexpected {
+                expected: "sequence start",
+                ..
+            } => "expected a list, written as [a, b]",
+            Error::Eof { .. } => "the file is empty or cut short",
+            _ => return UserMessageFormatter.format_message(error),
+        })
+    }
 }
 
 /// Writes a result, unless that would overwrite one of the `inputs`.
