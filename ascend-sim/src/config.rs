@@ -94,6 +94,8 @@ impl Family {
 pub(crate) struct Config {
     pub(crate) soc: CString,
     pub(crate) family: Family,
+    /// How many devices there are, hidden ones included.
+    pub(crate) devices: u32,
     /// The logic id of each device that `ASCEND_RT_VISIBLE_DEVICES` leaves, by user id.
     pub(crate) visible: Vec<u32>,
     pub(crate) cann: CannVersion,
@@ -111,7 +113,7 @@ pub(crate) fn config() -> Outcome<&'static Config> {
         .map_err(|message| failure!(ACL_ERROR_INTERNAL_ERROR, "{message}"))
 }
 
-fn variable<T>(
+pub(crate) fn variable<T>(
     name: &str,
     valid: &str,
     parse: impl Fn(&str) -> Option<T>,
@@ -154,9 +156,10 @@ impl Config {
         Ok(Self {
             soc,
             family,
+            devices,
             visible: list.map_or_else(
                 || (0..devices).collect(),
-                |list| visible(&list.to_string_lossy(), devices),
+                |list| visible(list.as_encoded_bytes(), devices),
             ),
             // A shared library's symbols are fixed when it is built.
             cann: match (
@@ -179,12 +182,13 @@ impl Config {
     }
 }
 
-/// CANN's reading of `ASCEND_RT_VISIBLE_DEVICES`.
-fn visible(list: &str, devices: u32) -> Vec<u32> {
+/// CANN's reading of `ASCEND_RT_VISIBLE_DEVICES`: at most 128 bytes, up to the first stray one.
+fn visible(list: &[u8], devices: u32) -> Vec<u32> {
+    let read = list.iter().take(128).copied().map(char::from);
+    let list: String = read.take_while(|c| matches!(c, '0'..='9' | ',')).collect();
     let mut accepted = Vec::new();
     for token in list.split(',') {
-        let digits = token.bytes().all(|byte| byte.is_ascii_digit());
-        let Some(id) = token.parse().ok().filter(|id| digits && *id < devices) else {
+        let Some(id) = token.parse().ok().filter(|id| *id < devices) else {
             break;
         };
         if accepted.last().is_some_and(|last| id <= *last) {
@@ -204,7 +208,7 @@ mod tests {
 
     #[test]
     fn the_visible_list_is_read_as_cann_reads_it() {
-        let cases: [(&str, u32, &[u32]); 11] = [
+        let cases: [(&str, u32, &[u32]); 13] = [
             ("1,2,3", 8, &[1, 2, 3]),
             ("1, 2,3", 8, &[1]),
             ("1,3,8", 8, &[1, 3]),
@@ -212,13 +216,19 @@ mod tests {
             ("1,1", 8, &[]),
             ("0,3,4,7", 4, &[0, 3]),
             ("4,7", 4, &[]),
-            ("0-3", 8, &[]),
+            ("0-3", 8, &[0]),
+            ("0,1$2,3", 8, &[0, 1]),
+            ("1,,2", 8, &[1]),
             ("+1", 8, &[]),
             ("", 8, &[]),
             ("0,1,0", 2, &[0, 1]),
         ];
         for (list, devices, expected) in cases {
-            assert_eq!(visible(list, devices), expected, "{list:?} of {devices}");
+            assert_eq!(
+                visible(list.as_bytes(), devices),
+                expected,
+                "{list:?} of {devices}"
+            );
         }
     }
 
