@@ -1,0 +1,59 @@
+//! The host file.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use super::Host;
+use crate::{Error, NodeId, Result};
+
+const MAX_BYTES: usize = 4 << 20;
+
+impl Host {
+    /// Reads a host file, such as `ascend-affinity show --json` writes. It needs no CANN.
+    ///
+    /// The file is JSON of at most 4 MiB, in UTF-8 or, with a byte order mark, UTF-16.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        File::open(path)
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(Error::io(format!("read {path:?}")))?;
+        Self::from_json(bytes).map_err(|error| match error {
+            Error::BadHost { reason, .. } => Error::BadHost {
+                path: Some(path.into()),
+                reason,
+            },
+            other => other,
+        })
+    }
+
+    /// Reads the contents of a host file. Fields that this version does not know are ignored.
+    pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self> {
+        if json.as_ref().len() > MAX_BYTES {
+            return Err(Error::bad_host(format!(
+                "it is larger than {} MiB",
+                MAX_BYTES >> 20
+            )));
+        }
+        let (text, ..) = encoding_rs::UTF_8.decode(json.as_ref());
+        let host: Self = serde_json::from_str(&text).map_err(Error::bad_host)?;
+        host.check()?;
+        Ok(host)
+    }
+}
+
+/// Someone who copies a device's node from sysfs finds -1 there for none.
+pub(super) fn node_or_none<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Option<NodeId>, D::Error> {
+    let id = Option::<i64>::deserialize(input)?.filter(|id| *id != -1);
+    let node = |id: i64| {
+        id.try_into()
+            .map(NodeId)
+            .map_err(|_| D::Error::custom(format!("{id} is not a NUMA node")))
+    };
+    id.map(node).transpose()
+}

@@ -1,0 +1,6 @@
+//! Hosts, drivers and failures that a test arranges.
+
+mod dcmi;
+mod discovery;
+mod manager;
+mod sysfs;
