@@ -1,0 +1,220 @@
+//! The Rust values that stand for an operator's C parameters.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::fmt::Debug;
+
+use ascend_sys::aclnn::*;
+
+pub(super) use self::sealed::{Arg, Phase1, Role};
+use self::sealed::{Bits, Lower, LowerAll};
+use crate::{DType, Scalar, Tensor};
+
+/// A tensor or a list that the operator writes in full, and does not read.
+#[derive(Debug, Clone, Copy)]
+pub struct Out<T>(pub T);
+
+/// A tensor or a list that the operator may read and write, such as a `selfRef`.
+#[derive(Debug, Clone, Copy)]
+pub struct InOut<T>(pub T);
+
+/// An `int32_t`. A bare `i32` is not accepted, since an integer literal would become one where
+/// nearly every operator takes an `int64_t`.
+#[derive(Debug, Clone, Copy)]
+pub struct Int32(pub i32);
+
+/// One argument of an operator.
+///
+/// | Rust | C |
+/// |---|---|
+/// | `&Tensor`, [`Out`]`(&Tensor)`, [`InOut`]`(&Tensor)` | `aclTensor*` |
+/// | `&[&Tensor]`, alone or in [`Out`] or [`InOut`] | `aclTensorList*` |
+/// | [`Scalar`], `&[Scalar]` | `aclScalar*`, `aclScalarList*` |
+/// | `&[i64]`, `&[f32]`, `&[bool]` | `aclIntArray*`, `aclFloatArray*`, `aclBoolArray*` |
+/// | `&CStr` | `char*` |
+/// | `Option` of any of those | the same, or NULL |
+/// | [`DType`] | `aclDataType` |
+/// | `bool`, `i8`, `u8`, [`Int32`], `u32`, `i64`, `u64`, `f32`, `f64`, `*mut c_void` | the same |
+pub trait Argument: Lower + Debug {}
+
+impl<T: Lower + Debug> Argument for T {}
+
+/// A tuple of 1 to 40 [`Argument`]s: the parameters of phase 1, without its last two.
+pub trait Arguments: LowerAll {}
+
+impl<T: LowerAll> Arguments for T {}
+
+pub(super) mod sealed {
+    use super::*;
+
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    pub enum Role {
+        In,
+        Out,
+        InOut,
+    }
+
+    /// An argument without its type, so that a launch is compiled once.
+    #[derive(Debug, Clone, Copy)]
+    pub enum Arg<'a> {
+        Null,
+        Bits(u64),
+        Tensor(&'a Tensor, Role),
+        Tensors(&'a [&'a Tensor], Role),
+        Scalar(Scalar),
+        Scalars(&'a [Scalar]),
+        Ints(&'a [i64]),
+        Floats(&'a [f32]),
+        Bools(&'a [bool]),
+        Text(&'a CStr),
+    }
+
+    /// Calls the phase 1 at an address with arguments given as bits, which it gives their C types.
+    pub(crate) type Phase1 =
+        unsafe fn(*mut c_void, &[u64], *mut u64, *mut *mut aclOpExecutor) -> aclnnStatus;
+
+    pub trait Bits {
+        fn from_bits(bits: u64) -> Self;
+    }
+
+    pub trait Lower {
+        type C: Bits;
+        fn lower(&self) -> Arg<'_>;
+    }
+
+    pub trait LowerAll {
+        type C;
+        const PHASE_1: Phase1;
+        fn lower(&self) -> impl AsRef<[Arg<'_>]>;
+        fn show(&self) -> Vec<&dyn Debug>;
+    }
+}
+
+impl<T> Bits for *const T {
+    #[inline]
+    fn from_bits(bits: u64) -> Self {
+        std::ptr::with_exposed_provenance(bits as usize)
+    }
+}
+
+macro_rules! bits {
+    ($($type:ty = |$bits:ident| $value:expr;)*) => {$(
+        impl Bits for $type {
+            #[inline]
+            fn from_bits($bits: u64) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+bits! {
+    bool = |bits| bits != 0;
+    i8 = |bits| bits as i8;
+    u8 = |bits| bits as u8;
+    i32 = |bits| bits as i32;
+    u32 = |bits| bits as u32;
+    i64 = |bits| bits as i64;
+    u64 = |bits| bits;
+    f32 = |bits| f32::from_bits(bits as u32);
+    f64 = |bits| f64::from_bits(bits);
+}
+
+macro_rules! lower {
+    ($($type:ty as $c:ty = |$value:pat_param| $arg:expr;)*) => {$(
+        impl Lower for $type {
+            type C = $c;
+
+            #[inline]
+            fn lower(&self) -> Arg<'_> {
+                let $value = *self;
+                $arg
+            }
+        }
+    )*};
+}
+
+lower! {
+    &Tensor as *const aclTensor = |tensor| Arg::Tensor(tensor, Role::In);
+    Out<&Tensor> as *const aclTensor = |Out(tensor)| Arg::Tensor(tensor, Role::Out);
+    InOut<&Tensor> as *const aclTensor = |InOut(tensor)| Arg::Tensor(tensor, Role::InOut);
+    &[&Tensor] as *const aclTensorList = |tensors| Arg::Tensors(tensors, Role::In);
+    Out<&[&Tensor]> as *const aclTensorList = |Out(tensors)| Arg::Tensors(tensors, Role::Out);
+    InOut<&[&Tensor]> as *const aclTensorList = |InOut(tensors)| Arg::Tensors(tensors, Role::InOut);
+    Scalar as *const aclScalar = |scalar| Arg::Scalar(scalar);
+    &[Scalar] as *const aclScalarList = |scalars| Arg::Scalars(scalars);
+    &[i64] as *const aclIntArray = |values| Arg::Ints(values);
+    &[f32] as *const aclFloatArray = |values| Arg::Floats(values);
+    &[bool] as *const aclBoolArray = |values| Arg::Bools(values);
+    &CStr as *const c_char = |text| Arg::Text(text);
+    DType as i32 = |dtype| Arg::Bits(dtype.as_raw() as u64);
+    bool as bool = |value| Arg::Bits(value.into());
+    i8 as i8 = |value| Arg::Bits(value as u64);
+    u8 as u8 = |value| Arg::Bits(value.into());
+    Int32 as i32 = |Int32(value)| Arg::Bits(value as u64);
+    u32 as u32 = |value| Arg::Bits(value.into());
+    i64 as i64 = |value| Arg::Bits(value as u64);
+    u64 as u64 = |value| Arg::Bits(value);
+    f32 as f32 = |value| Arg::Bits(value.to_bits().into());
+    f64 as f64 = |value| Arg::Bits(value.to_bits());
+    *mut c_void as *const c_void = |pointer| Arg::Bits(pointer.expose_provenance() as u64);
+}
+
+impl<T: Lower<C = *const P>, P> Lower for Option<T> {
+    type C = *const P;
+
+    #[inline]
+    fn lower(&self) -> Arg<'_> {
+        self.as_ref().map_or(Arg::Null, T::lower)
+    }
+}
+
+macro_rules! tuples {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        tuples!(@one $first $($rest)*);
+        tuples!($($rest)*);
+    };
+    (@one $($name:ident)*) => {
+        #[allow(non_snake_case)]
+        impl<$($name: Argument),*> LowerAll for ($($name,)*) {
+            type C = ($($name::C,)*);
+
+            const PHASE_1: Phase1 = |address, bits, size, executor| {
+                let &[$($name),*] = bits else { unreachable!("there are bits for each argument") };
+                // SAFETY: the caller of `Operator::launch` vouches for this prototype, or `Wrapped`
+                // has proved it.
+                unsafe {
+                    let function: unsafe extern "C" fn($($name::C,)* *mut u64, *mut *mut aclOpExecutor) -> aclnnStatus =
+                        std::mem::transmute(address);
+                    function($(Bits::from_bits($name),)* size, executor)
+                }
+            };
+
+            #[inline]
+            fn lower(&self) -> impl AsRef<[Arg<'_>]> {
+                let ($($name,)*) = self;
+                [$($name.lower()),*]
+            }
+
+            fn show(&self) -> Vec<&dyn Debug> {
+                let ($($name,)*) = self;
+                vec![$($name),*]
+            }
+        }
+    };
+}
+
+// The fused attention operators have more than 30.
+tuples!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 B0 B1 B2 B3 B4 B5 B6 B7 B8 B9 C0 C1 C2 C3 C4 C5 C6 C7 C8 C9 D0 D1 D2 D3 D4 D5 D6 D7 D8 D9);
+
+/// Calls `visit` with every tensor among `args`, list members included, in order.
+#[inline]
+pub(super) fn for_each_tensor<'a>(args: &[Arg<'a>], mut visit: impl FnMut(&'a Tensor, Role)) {
+    for arg in args {
+        match *arg {
+            Arg::Tensor(tensor, role) => visit(tensor, role),
+            Arg::Tensors(tensors, role) => tensors.iter().for_each(|tensor| visit(tensor, role)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! A stream, and the scratch memory that its launches reuse.
+//!
+//! Scratch is lent to one launch at a time. Two threads on one stream could otherwise interleave
+//! the kernels of two operators on one workspace.
+
+use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::is_recording;
+use crate::tensor::layout::Layout;
+use crate::{DType, DeviceBuffer, Result, Stream, Tensor};
+
+/// The most buffers that a stream keeps between launches.
+const MAX_SPARES: usize = 4;
+/// A larger buffer goes back to the pool after each use.
+const MAX_SPARE_BYTES: usize = 64 << 20;
+
+/// The tensors of a stream share this, so its spare buffers go when the last of them does.
+pub(crate) struct Queue {
+    pub(crate) stream: Stream,
+    /// In order of size.
+    spares: Mutex<SmallVec<[DeviceBuffer<u8>; MAX_SPARES]>>,
+}
+
+impl Queue {
+    pub(crate) fn of(stream: &Stream) -> Arc<Self> {
+        static QUEUES: Mutex<BTreeMap<usize, Weak<Queue>>> = Mutex::new(BTreeMap::new());
+        let key = stream.as_raw().addr();
+        let known = QUEUES.lock().get(&key).and_then(Weak::upgrade);
+        known
+            .filter(|queue| queue.stream == *stream)
+            .unwrap_or_else(|| {
+                let queue = Arc::new(Self {
+                    stream: stream.clone(),
+                    spares: Mutex::default(),
+                });
+                let mut queues = QUEUES.lock();
+                queues.retain(|_, queue| queue.strong_count() > 0);
+                queues.insert(key, Arc::downgrade(&queue));
+                queue
+            })
+    }
+
+    /// At least `bytes` of garbage.
+    #[inline]
+    pub(super) fn borrow(&self, bytes: usize) -> Result<Loan<'_>> {
+        let mut spares = self.spares.lock();
+        let spare = spares
+            .iter()
+            .position(|spare| spare.len() >= bytes)
+            .map(|at| spares.remove(at));
+        drop(spares);
+        let buffer = spare.map_or_else(|| self.allocate(bytes), Ok)?;
+        Ok(Loan {
+            buffer: ManuallyDrop::new(buffer),
+            queue: self,
+        })
+    }
+
+    #[cold]
+    fn allocate(&self, bytes: usize) -> Result<DeviceBuffer<u8>> {
+        // Rounded up, so that a need that creeps up, as attention's does, seldom allocates.
+        let bytes = if bytes < MAX_SPARE_BYTES {
+            bytes.max(4096).next_power_of_two()
+        } else {
+            bytes
+        };
+        // SAFETY: only launches see it, and each writes what it reads.
+        Ok(unsafe { DeviceBuffer::uninit(&self.stream, bytes)? })
+    }
+
+    /// A tensor of garbage, for a value that passes between two launches of one operator.
+    pub(crate) fn scratch<'a>(
+        self: &'a Arc<Self>,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Scratch<'a>> {
+        if is_recording() {
+            // A recording keeps its tensors, so it cannot share them.
+            return Ok(Scratch {
+                tensor: Tensor::allocate(self, dtype, shape)?,
+                _loan: None,
+            });
+        }
+        let layout = Layout::contiguous(shape)?;
+        let bytes = layout.count * dtype.size();
+        let loan = self.borrow(bytes)?;
+        let tensor = Tensor {
+            buffer: loan.view(..bytes)?,
+            queue: Arc::clone(self),
+            layout,
+            dtype,
+            has_neighbour: false,
+        };
+        Ok(Scratch {
+            tensor,
+            _loan: Some(loan),
+        })
+    }
+}
+
+pub(super) struct Loan<'a> {
+    buffer: ManuallyDrop<DeviceBuffer<u8>>,
+    queue: &'a Queue,
+}
+
+impl Deref for Loan<'_> {
+    type Target = DeviceBuffer<u8>;
+
+    #[inline]
+    fn deref(&self) -> &DeviceBuffer<u8> {
+        &self.buffer
+    }
+}
+
+impl Drop for Loan<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: it is not used again.
+        let buffer = unsafe { ManuallyDrop::take(&mut self.buffer) };
+        if buffer.len() <= MAX_SPARE_BYTES {
+            let mut spares = self.queue.spares.lock();
+            if spares.len() == MAX_SPARES {
+                spares.remove(0);
+            }
+            let at = spares
+                .iter()
+                .take_while(|spare| spare.len() < buffer.len())
+                .count();
+            spares.insert(at, buffer);
+        }
+    }
+}
+
+/// Neither it nor a view of it may reach the user.
+pub(crate) struct Scratch<'a> {
+    tensor: Tensor,
+    _loan: Option<Loan<'a>>,
+}
+
+impl Deref for Scratch<'_> {
+    type Target = Tensor;
+
+    #[inline]
+    fn deref(&self) -> &Tensor {
+        &self.tensor
+    }
+}

@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod dtypes;
+mod error;
+mod launch;
+mod ops;
+mod scalar;
+mod tensor;
+
+pub use ascend_mem as mem;
+pub use ascend_mem::{DeviceBuffer, StoredAs, SyncedMemory};
+pub use ascend_rt as rt;
+pub use ascend_rt::{Bool, DType, Device, Element, Stream, bf16, f16};
+pub use error::{Error, ErrorKind, Result};
+pub use launch::{Prepared, set_launch_blocking};
+pub use ops::{Axes, Gelu, Precision, supports};
+pub use scalar::{Number, Operand, Scalar};
+pub use tensor::Tensor;
+
+/// Calling any aclnn operator, with the stream tracking that the wrapped ones have.
+pub mod raw {
+    pub use crate::launch::{Argument, Arguments, InOut, Int32, Operator, Out};
+}

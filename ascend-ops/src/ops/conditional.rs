@@ -1,0 +1,103 @@
+//! Operators that choose between two values for each element.
+
+use ascend_rt::DType::{Bool, I8, I32, I64};
+
+use super::movement::convert;
+use super::output::{Output, with_dtype};
+use crate::dtypes::{ALL, CORE_FLOATS, NUMBERS, result_dtype};
+use crate::error::require;
+use crate::launch::{InOut, Out, Wrapped, c, wrap};
+use crate::tensor::check_device;
+use crate::tensor::layout::{broadcast, check_stretches};
+use crate::{Number, Result, Scalar, Tensor};
+
+wrap! {
+    WHERE = aclnnSWhereGetWorkspaceSize, elementwise;
+    MASKED_FILL = aclnnInplaceMaskedFillScalarGetWorkspaceSize, elementwise;
+    CLAMP = aclnnClampGetWorkspaceSize, elementwise;
+    TRIL = aclnnTrilGetWorkspaceSize, elementwise;
+    TRIU = aclnnTriuGetWorkspaceSize, elementwise;
+}
+
+methods! {
+    /// This tensor where the bools of `condition` are true, and `other` elsewhere. All broadcast.
+    #[doc(alias = "where")]
+    where_cond, where_cond_into(condition: &Tensor, other: &Tensor) -> out, ALL => choose(condition, other);
+    /// `value` where the bools of `mask`, which broadcasts to this shape, are true, and this tensor
+    /// elsewhere.
+    masked_fill, masked_fill_into(mask: &Tensor, value: impl Number) -> out, CORE_FLOATS.and(&[I8, I32, I64, Bool]) => masked_fill(mask, value.into());
+    /// `min(max(x, min), max)`. NaN stays NaN.
+    clamp, clamp_into(min: impl Number, max: impl Number) -> out, NUMBERS => clamp([Some(min.into()), Some(max.into())]);
+    /// [`clamp`](Self::clamp) with no upper bound.
+    clamp_min, clamp_min_into(min: impl Number) -> out, NUMBERS => clamp([Some(min.into()), None]);
+    /// [`clamp`](Self::clamp) with no lower bound.
+    clamp_max, clamp_max_into(max: impl Number) -> out, NUMBERS => clamp([None, Some(max.into())]);
+    /// Each matrix with zeros above a diagonal: 0 is the main one, and 1 the next above it.
+    tril, tril_into(diagonal: isize) -> out, ALL => triangle(&TRIL, diagonal);
+    /// Each matrix with zeros below a diagonal. See [`tril`](Self::tril).
+    triu, triu_into(diagonal: isize) -> out, ALL => triangle(&TRIU, diagonal);
+}
+
+fn check_mask(mask: &Tensor) -> Result<()> {
+    require!(
+        mask.dtype() == Bool,
+        DType,
+        "the mask must be bool, not {}",
+        mask.dtype()
+    );
+    Ok(())
+}
+
+fn choose(a: &Tensor, condition: &Tensor, b: &Tensor, out: &Output) -> Result<()> {
+    check_mask(condition)?;
+    let (queue, dtype) = (&a.queue, result_dtype(a, b)?);
+    let out = out.get(
+        queue,
+        dtype,
+        &broadcast(condition.shape(), &broadcast(a.shape(), b.shape())?)?,
+    )?;
+    with_dtype(queue, a, dtype, |a| {
+        with_dtype(queue, b, dtype, |b| {
+            WHERE.run(queue, (condition, a, b, Out(out)))
+        })
+    })
+}
+
+fn masked_fill(x: &Tensor, mask: &Tensor, value: Scalar, out: &Output) -> Result<()> {
+    check_mask(mask)?;
+    check_stretches(mask.shape(), x.shape())?;
+    let (value, out) = (
+        value.stored_as(x.dtype())?,
+        out.get(&x.queue, x.dtype(), x.shape())?,
+    );
+    if !out.coincides_with(x) {
+        // CANN fills only in place, and the copy must not happen if the fill is then refused.
+        check_device(mask.device(), x.stream())?;
+        require!(!out.overlaps(mask), Overlap, "the output overlaps the mask");
+        convert(&x.queue, x, out)?;
+    }
+    MASKED_FILL.run(&x.queue, (InOut(out), mask, value))
+}
+
+pub(super) fn clamp(x: &Tensor, bounds: [Option<Scalar>; 2], out: &Output) -> Result<()> {
+    let dtype = bounds
+        .iter()
+        .flatten()
+        .fold(x.dtype(), |dtype, bound| bound.promote(dtype));
+    let [min, max] = bounds.map(|bound| bound.map(|bound| bound.stored_as(dtype)).transpose());
+    let (min, max, out) = (min?, max?, out.get(&x.queue, dtype, x.shape())?);
+    with_dtype(&x.queue, x, dtype, |x| {
+        CLAMP.run(&x.queue, (x, min, max, Out(out)))
+    })
+}
+
+fn triangle(
+    x: &Tensor,
+    operator: &Wrapped<(c::Tensor, i64, c::Tensor)>,
+    diagonal: isize,
+    out: &Output,
+) -> Result<()> {
+    require!(x.rank() >= 2, Shape, "it needs at least 2 dimensions");
+    let out = out.get(&x.queue, x.dtype(), x.shape())?;
+    operator.run(&x.queue, (x, diagonal as i64, Out(out)))
+}

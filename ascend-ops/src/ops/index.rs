@@ -1,0 +1,130 @@
+//! Lookups by index.
+//!
+//! Hardware reads wherever an index points, and checking would need a wait. So every index is
+//! clamped on the device first.
+
+use super::conditional::clamp;
+use super::output::Output;
+use crate::dtypes::{ALL, COMMON};
+use crate::error::require;
+use crate::launch::{Out, Scratch, wrap};
+use crate::tensor::layout::Shape;
+use crate::{DType, Result, Tensor};
+
+wrap! {
+    EMBEDDING = aclnnEmbeddingGetWorkspaceSize, apart;
+    INDEX_SELECT = aclnnIndexSelectGetWorkspaceSize, apart;
+    GATHER = aclnnGatherGetWorkspaceSize, apart;
+}
+
+methods! {
+    /// The row of this matrix for each of `indices`, which are i32 or i64 and of any shape.
+    ///
+    /// **Indices are clamped**, on the device and with no wait: a negative one gives the first row,
+    /// and one that is too large the last.
+    embedding, embedding_into(indices: &Tensor) -> out, COMMON => embedding(indices);
+    /// The positions along `dim` that `index`, a vector, lists.
+    ///
+    /// **Indices are clamped**, as in [`embedding`](Self::embedding).
+    index_select, index_select_into(dim: isize, index: &Tensor) -> out, ALL => index_select(dim, index);
+    /// For each element of `index`, this tensor's element at the same place, but at that position
+    /// along `dim`. The two have the same rank.
+    ///
+    /// **Indices are clamped**, as in [`embedding`](Self::embedding).
+    gather, gather_into(dim: isize, index: &Tensor) -> out, ALL => gather(dim, index);
+}
+
+/// `index` within `0..len`, computed on the stream of `x`.
+fn clamped<'a>(x: &'a Tensor, index: &Tensor, len: usize) -> Result<Scratch<'a>> {
+    let largest = match index.dtype() {
+        DType::I32 => i32::MAX as usize,
+        DType::I64 => usize::MAX,
+        other => {
+            return Err(crate::error::refusal!(
+                DType,
+                "indices must be i32 or i64, not {other}"
+            ));
+        }
+    };
+    require!(
+        len > 0 || index.numel() == 0,
+        Shape,
+        "there is nothing to index"
+    );
+    let scratch = x.queue.scratch(index.dtype(), index.shape())?;
+    let index = Tensor {
+        queue: x.queue.clone(),
+        ..index.clone()
+    };
+    clamp(
+        &index,
+        [
+            Some(0.into()),
+            Some(len.saturating_sub(1).min(largest).into()),
+        ],
+        &Output::given(&scratch),
+    )?;
+    Ok(scratch)
+}
+
+fn embedding(weight: &Tensor, indices: &Tensor, out: &Output) -> Result<()> {
+    require!(weight.rank() == 2, Shape, "the table must be a matrix");
+    let shape: Shape = indices
+        .shape()
+        .iter()
+        .chain(&weight.shape()[1..])
+        .copied()
+        .collect();
+    let out = out.get(&weight.queue, weight.dtype(), &shape)?;
+    EMBEDDING.run(
+        &weight.queue,
+        (
+            weight,
+            &*clamped(weight, indices, weight.shape()[0])?,
+            Out(out),
+        ),
+    )
+}
+
+fn index_select(x: &Tensor, dim: isize, index: &Tensor, out: &Output) -> Result<()> {
+    let ((axis, len), mut shape) = (x.axis(dim)?, Shape::from_slice(x.shape()));
+    require!(index.rank() <= 1, Shape, "the index must be a vector");
+    require!(
+        x.rank() > 0 || index.numel() == 1,
+        Shape,
+        "a scalar takes just one index"
+    );
+    if let Some(len) = shape.get_mut(axis) {
+        *len = index.numel();
+    }
+    let out = out.get(&x.queue, x.dtype(), &shape)?;
+    INDEX_SELECT.run(
+        &x.queue,
+        (
+            x,
+            axis as i64,
+            &*clamped(x, &index.flatten()?, len)?,
+            Out(out),
+        ),
+    )
+}
+
+fn gather(x: &Tensor, dim: isize, index: &Tensor, out: &Output) -> Result<()> {
+    let (axis, len) = x.axis(dim)?;
+    require!(
+        index.rank() == x.rank(),
+        Shape,
+        "the index must have {} dimensions",
+        x.rank()
+    );
+    require!(
+        (0..x.rank()).all(|other| other == axis || index.shape()[other] <= x.shape()[other]),
+        Shape,
+        "the index is longer than the tensor in another dimension than {dim}"
+    );
+    let out = out.get(&x.queue, x.dtype(), index.shape())?;
+    GATHER.run(
+        &x.queue,
+        (x, axis as i64, &*clamped(x, index, len)?, Out(out)),
+    )
+}

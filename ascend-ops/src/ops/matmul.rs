@@ -1,0 +1,228 @@
+//! Matrix products.
+
+use ascend_rt::ChipFamily;
+
+use super::output::{Output, through};
+use crate::dtypes::CORE_FLOATS;
+use crate::error::require;
+use crate::launch::{Out, Wrapped, c, wrap};
+use crate::tensor::layout::{Shape, broadcast, check_stretches};
+use crate::{DType, Result, Tensor};
+
+wrap! {
+    MATMUL = aclnnMatmulGetWorkspaceSize, apart;
+    BMM = aclnnBatchMatMulGetWorkspaceSize, apart;
+    ADDMM = aclnnAddmmGetWorkspaceSize, apart;
+}
+
+methods! {
+    /// The matrix product with a tensor of the same dtype, with [`Precision::Exact`].
+    ///
+    /// Each has 1 to 6 dimensions. All but the last two broadcast, and a vector is taken as one row
+    /// on the left, or one column on the right.
+    matmul, matmul_into(other: &Tensor) -> out, CORE_FLOATS => matmul(other, Precision::Exact);
+    /// [`matmul`](Self::matmul) with a chosen precision.
+    matmul_with, matmul_with_into(other: &Tensor, precision: Precision) -> out, CORE_FLOATS => matmul(other, precision);
+    /// The products of `[batch, m, k]` and `[batch, k, n]`, with [`Precision::Exact`].
+    bmm, bmm_into(other: &Tensor) -> out, CORE_FLOATS => bmm(other, Precision::Exact);
+    /// [`bmm`](Self::bmm) with a chosen precision.
+    bmm_with, bmm_with_into(other: &Tensor, precision: Precision) -> out, CORE_FLOATS => bmm(other, precision);
+    /// This tensor, broadcast, plus the product of two matrices, with [`Precision::Exact`].
+    addmm, addmm_into(a: &Tensor, b: &Tensor) -> out, CORE_FLOATS => addmm([a, b], [1.0; 2], Precision::Exact);
+    /// `beta * self + alpha * (a @ b)`, with a chosen precision. A `beta` of 0 hides NaN in `self`.
+    addmm_with, addmm_with_into(a: &Tensor, b: &Tensor, beta: f64, alpha: f64, precision: Precision) -> out, CORE_FLOATS => addmm([a, b], [beta, alpha], precision);
+    /// `self @ weight.t() + bias`, for a weight of `[out, in]`, with [`Precision::Exact`].
+    linear, linear_into(weight: &Tensor, bias: Option<&Tensor>) -> out, CORE_FLOATS => linear(weight, bias, Precision::Exact);
+    /// [`linear`](Self::linear) with a chosen precision.
+    linear_with, linear_with_into(weight: &Tensor, bias: Option<&Tensor>, precision: Precision) -> out, CORE_FLOATS => linear(weight, bias, precision);
+}
+
+/// How f32 matrices are multiplied: CANN's `cubeMathType`. It does not affect f16 and bf16.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Precision {
+    /// In f32. The 910 and the 310P cannot, and give an error.
+    #[default]
+    Exact = 0,
+    /// In what the chip has: HF32 on the A2 and A3, and f16 on the 910 and 310P.
+    AllowLower = 1,
+    /// In f16, so that values above 65504 overflow.
+    F16 = 2,
+    /// In HF32, which has the range of f32 and about the precision of f16. Not on the 910 or 310P.
+    Hf32 = 3,
+}
+
+impl Precision {
+    /// [`Exact`](Self::Exact) where the chip has it, and [`AllowLower`](Self::AllowLower) elsewhere.
+    pub fn highest(device: &crate::Device) -> Self {
+        match device.family() {
+            ChipFamily::Ascend910 | ChipFamily::Ascend310P | ChipFamily::Ascend310B => {
+                Self::AllowLower
+            }
+            _ => Self::Exact,
+        }
+    }
+
+    #[inline]
+    fn mode(self, a: &Tensor, b: &Tensor) -> Result<i8> {
+        require!(a.dtype() == b.dtype(), DType, "the dtypes differ");
+        if a.dtype() != DType::F32 {
+            return Ok(Self::Exact as i8);
+        }
+        require!(
+            matches!(self, Self::AllowLower | Self::F16)
+                || Self::highest(a.device()) == Self::Exact,
+            Unsupported,
+            "the {} multiplies f32 only as f16; choose Precision::AllowLower, or cast to f16",
+            a.device().soc_name()
+        );
+        Ok(self as i8)
+    }
+}
+
+fn product_shape(a: &[usize], b: &[usize]) -> Result<Shape> {
+    require!(
+        (1..=6).contains(&a.len()) && (1..=6).contains(&b.len()),
+        Shape,
+        "each operand needs 1 to 6 dimensions"
+    );
+    let ((a_batch, a), (b_batch, b)) = (
+        a.split_at(a.len().saturating_sub(2)),
+        b.split_at(b.len().saturating_sub(2)),
+    );
+    let (k, other_k) = (a[a.len() - 1], b[0]);
+    require!(
+        k == other_k,
+        Shape,
+        "rows of {k} cannot be multiplied by columns of {other_k}"
+    );
+    let mut shape = broadcast(a_batch, b_batch)?;
+    if let [m, _] = a {
+        shape.push(*m);
+    }
+    if let [_, n] = b {
+        shape.push(*n);
+    }
+    Ok(shape)
+}
+
+/// Huawei's pages do not promise that a product's output may be strided.
+#[inline]
+fn dense(on: &Tensor, out: &Tensor, launch: impl Fn(&Tensor) -> Result<()>) -> Result<()> {
+    if out.is_contiguous() {
+        launch(out)
+    } else {
+        through(&on.queue, out.dtype(), out, &launch)
+    }
+}
+
+fn multiply(
+    a: &Tensor,
+    operator: &Wrapped<(c::Tensor, c::Tensor, c::Tensor, i8)>,
+    b: &Tensor,
+    precision: Precision,
+    out: &Output,
+) -> Result<()> {
+    let mode = precision.mode(a, b)?;
+    let out = out.get(&a.queue, a.dtype(), &product_shape(a.shape(), b.shape())?)?;
+    dense(a, out, |out| operator.run(&a.queue, (a, b, Out(out), mode)))
+}
+
+fn matmul(a: &Tensor, b: &Tensor, precision: Precision, out: &Output) -> Result<()> {
+    multiply(a, &MATMUL, b, precision, out)
+}
+
+fn bmm(a: &Tensor, b: &Tensor, precision: Precision, out: &Output) -> Result<()> {
+    require!(
+        a.rank() == 3 && b.rank() == 3 && a.shape()[0] == b.shape()[0],
+        Shape,
+        "each operand needs 3 dimensions, of which the first are equal"
+    );
+    multiply(a, &BMM, b, precision, out)
+}
+
+fn addmm(
+    bias: &Tensor,
+    matrices: [&Tensor; 2],
+    factors: [f64; 2],
+    precision: Precision,
+    out: &Output,
+) -> Result<()> {
+    addmm_on(bias, bias, matrices, factors, precision, out)
+}
+
+/// Runs on the stream of `on`.
+fn addmm_on(
+    on: &Tensor,
+    bias: &Tensor,
+    [a, b]: [&Tensor; 2],
+    [beta, alpha]: [f64; 2],
+    precision: Precision,
+    out: &Output,
+) -> Result<()> {
+    if bias.rank() == 0 {
+        return addmm_on(
+            on,
+            &bias.unsqueeze(0)?,
+            [a, b],
+            [beta, alpha],
+            precision,
+            out,
+        );
+    }
+    require!(bias.dtype() == a.dtype(), DType, "the dtypes differ");
+    require!(
+        a.rank() == 2 && b.rank() == 2,
+        Shape,
+        "the factors must be matrices"
+    );
+    let (mode, shape) = (precision.mode(a, b)?, product_shape(a.shape(), b.shape())?);
+    check_stretches(bias.shape(), &shape)?;
+    let out = out.get(&on.queue, a.dtype(), &shape)?;
+    let [beta, alpha] = [beta, alpha].map(crate::Scalar::from);
+    dense(on, out, |out| {
+        ADDMM.run(&on.queue, (bias, a, b, beta, alpha, Out(out), mode))
+    })
+}
+
+fn linear(
+    x: &Tensor,
+    weight: &Tensor,
+    bias: Option<&Tensor>,
+    precision: Precision,
+    out: &Output,
+) -> Result<()> {
+    require!(
+        weight.rank() == 2 && x.shape().last() == weight.shape().last(),
+        Shape,
+        "the weight must be a matrix whose rows are as long as the input's"
+    );
+    let (features, mut shape) = (
+        weight.shape()[0],
+        Shape::from_slice(&x.shape()[..x.rank() - 1]),
+    );
+    require!(
+        bias.is_none_or(|bias| bias.shape() == [features]),
+        Shape,
+        "the bias must have shape [{features}]"
+    );
+    // As one matrix, the weight is read once however many rows there are.
+    let rows = shape.iter().product();
+    shape.push(features);
+    let out = out.get(&x.queue, x.dtype(), &shape)?;
+    let (matrix, weight) = (x.reshape([rows, weight.shape()[1]])?, weight.t()?);
+    dense(x, out, |out| {
+        let out = out.view([rows, features])?;
+        match bias {
+            Some(bias) => addmm_on(
+                x,
+                bias,
+                [&matrix, &weight],
+                [1.0; 2],
+                precision,
+                &Output::given(&out),
+            ),
+            None => matmul(&matrix, &weight, precision, &Output::given(&out)),
+        }
+    })
+}

@@ -1,0 +1,138 @@
+//! Softmax, layer norm and RMS norm.
+
+use ascend_rt::ChipFamily;
+use smallvec::SmallVec;
+
+use super::output::{Output, with_dtype};
+use crate::dtypes::{CORE_FLOATS, FLOATS};
+use crate::error::require;
+use crate::launch::{Out, Wrapped, c, wrap};
+use crate::tensor::layout::{MAX_RANK, Shape};
+use crate::{DType, Result, Tensor};
+
+wrap! {
+    SOFTMAX = aclnnSoftmaxGetWorkspaceSize, apart;
+    LOG_SOFTMAX = aclnnLogSoftmaxGetWorkspaceSize, apart;
+    LAYER_NORM = aclnnLayerNormGetWorkspaceSize, apart;
+    RMS_NORM = aclnnRmsNormGetWorkspaceSize, apart;
+}
+
+methods! {
+    /// `exp(x) / sum(exp(x))` along `dim`.
+    softmax, softmax_into(dim: isize) -> out, FLOATS => softmax(&SOFTMAX, dim);
+    /// The logarithm of [`softmax`](Self::softmax), without its underflow.
+    log_softmax, log_softmax_into(dim: isize) -> out, FLOATS => softmax(&LOG_SOFTMAX, dim);
+    /// `(x - mean) / sqrt(variance + eps) * weight + bias`, over the last dimensions.
+    ///
+    /// Those must be `shape`, which is also the weight's and the bias's. These two have one dtype:
+    /// this tensor's, or f32.
+    layer_norm, layer_norm_into(shape: &[usize], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: f64) -> out, CORE_FLOATS => layer_norm(shape, weight, bias, eps);
+    /// `x / sqrt(mean(x²) + eps) * weight`, over the last dimensions, which must be the weight's.
+    ///
+    /// The weight has this tensor's dtype, or f32. Where the chip has no such kernel, it is made of
+    /// other operators.
+    rms_norm, rms_norm_into(weight: &Tensor, eps: f64) -> out, CORE_FLOATS => rms_norm(weight, eps);
+}
+
+fn softmax(
+    x: &Tensor,
+    operator: &Wrapped<(c::Tensor, i64, c::Tensor)>,
+    dim: isize,
+    out: &Output,
+) -> Result<()> {
+    let (axis, _) = x.axis(dim)?;
+    let out = out.get(&x.queue, x.dtype(), x.shape())?;
+    operator.run(&x.queue, (x, axis as i64, Out(out)))
+}
+
+fn check_normalized(x: &Tensor, shape: &[usize]) -> Result<()> {
+    require!(
+        !shape.is_empty() && x.shape().ends_with(shape),
+        Shape,
+        "the last dimensions must be {shape:?}, and at least one"
+    );
+    Ok(())
+}
+
+fn check_parameter_dtype(x: &Tensor, parameter: &Tensor) -> Result<()> {
+    require!(
+        [x.dtype(), DType::F32].contains(&parameter.dtype()),
+        DType,
+        "a weight or a bias must be {} or f32",
+        x.dtype()
+    );
+    Ok(())
+}
+
+fn layer_norm(
+    x: &Tensor,
+    shape: &[usize],
+    weight: Option<&Tensor>,
+    bias: Option<&Tensor>,
+    eps: f64,
+    out: &Output,
+) -> Result<()> {
+    check_normalized(x, shape)?;
+    for parameter in weight.into_iter().chain(bias) {
+        check_parameter_dtype(x, parameter)?;
+        require!(
+            parameter.shape() == shape,
+            Shape,
+            "the weight and the bias must have shape {shape:?}"
+        );
+    }
+    require!(
+        weight
+            .zip(bias)
+            .is_none_or(|(weight, bias)| weight.dtype() == bias.dtype()),
+        DType,
+        "the weight and the bias differ in dtype"
+    );
+    let out = out.get(&x.queue, x.dtype(), x.shape())?;
+    let shape: SmallVec<[i64; MAX_RANK]> = shape.iter().map(|len| *len as i64).collect();
+    let unwanted = None::<Out<&Tensor>>;
+    LAYER_NORM.run(
+        &x.queue,
+        (
+            x,
+            &shape[..],
+            weight,
+            bias,
+            eps,
+            Out(out),
+            unwanted,
+            unwanted,
+        ),
+    )
+}
+
+fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
+    check_normalized(x, weight.shape())?;
+    check_parameter_dtype(x, weight)?;
+    let out = out.get(&x.queue, x.dtype(), x.shape())?;
+    let (kept, mut statistics) = (x.rank() - weight.rank(), Shape::from_slice(x.shape()));
+    statistics[kept..].fill(1);
+    // CANN always writes this second output, so it is always given one of the right shape.
+    let rstd = x.queue.scratch(DType::F32, &statistics)?;
+    let has_kernel = match x.device().family() {
+        ChipFamily::Ascend910 | ChipFamily::Ascend310B => false,
+        ChipFamily::Ascend310P => {
+            weight.dtype() == x.dtype() && x.shape()[x.rank() - 1] * x.dtype().size() >= 32
+        }
+        _ => true,
+    };
+    if has_kernel && weight.numel() > 0 {
+        return RMS_NORM.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
+    }
+    with_dtype(&x.queue, x, DType::F32, |x| {
+        let wide = x.queue.scratch(DType::F32, x.shape())?;
+        let dims: SmallVec<[isize; MAX_RANK]> = (kept..x.rank()).map(usize::cast_signed).collect();
+        x.mul_into(x, &wide)?;
+        wide.mean_into(&dims[..], true, &rstd)?;
+        rstd.add_into(eps, &rstd)?;
+        rstd.rsqrt_into(&rstd)?;
+        x.mul_into(&*rstd, &wide)?;
+        wide.mul_into(weight, &wide)?;
+        wide.cast_into(out.dtype(), out)
+    })
+}

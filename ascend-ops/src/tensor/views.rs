@@ -1,0 +1,207 @@
+//! Other ways to look at the same elements. None makes a C call.
+
+use super::layout::{Layout, Shape, axis_among, check_stretches};
+use super::{Tensor, check_count};
+use crate::error::{named, refusal, require};
+use crate::{DType, Result};
+
+impl Tensor {
+    /// A view whose first element is `skipped` elements after this one's.
+    fn viewed(&self, shape: &[usize], strides: &[usize], skipped: usize) -> Result<Self> {
+        let layout = Layout::new(shape, strides, self.layout.offset.saturating_add(skipped))?;
+        let available = self.buffer.len() / self.dtype.size();
+        require!(
+            layout.offset + layout.span <= available,
+            Shape,
+            "the view reaches past the {available} elements of its buffer"
+        );
+        Ok(Self {
+            layout,
+            ..self.clone()
+        })
+    }
+
+    /// A view with the shape and strides that `edit` leaves. It gives the elements to skip.
+    fn edited(&self, edit: impl FnOnce(&mut Shape, &mut Shape) -> Result<usize>) -> Result<Self> {
+        let (mut shape, mut strides) = (
+            Shape::from_slice(self.shape()),
+            Shape::from_slice(self.strides()),
+        );
+        let skipped = edit(&mut shape, &mut strides)?;
+        self.viewed(&shape, &strides, skipped)
+    }
+
+    /// The same bits as signed integers, which every chip can move.
+    pub(crate) fn as_bits(&self) -> Self {
+        let dtype = match self.dtype.size() {
+            1 => DType::I8,
+            2 => DType::I16,
+            4 => DType::I32,
+            _ => DType::I64,
+        };
+        Self {
+            dtype,
+            ..self.clone()
+        }
+    }
+
+    /// A view with any shape and strides that stay within the buffer. `offset` counts from this
+    /// tensor's first element.
+    pub fn as_strided(
+        &self,
+        shape: impl AsRef<[usize]>,
+        strides: impl AsRef<[usize]>,
+        offset: usize,
+    ) -> Result<Self> {
+        let (shape, strides) = (shape.as_ref(), strides.as_ref());
+        named("as_strided", &[self, &shape, &strides, &offset], || {
+            self.viewed(shape, strides, offset)
+        })
+    }
+
+    /// A view with two dimensions swapped.
+    pub fn transpose(&self, dim0: isize, dim1: isize) -> Result<Self> {
+        named("transpose", &[self, &dim0, &dim1], || {
+            let (a, b) = (self.axis(dim0)?.0, self.axis(dim1)?.0);
+            self.edited(|shape, strides| {
+                if a != b {
+                    shape.swap(a, b);
+                    strides.swap(a, b);
+                }
+                Ok(0)
+            })
+        })
+    }
+
+    /// The transpose of a matrix, as a view. A vector or a scalar stays as it is.
+    pub fn t(&self) -> Result<Self> {
+        named("t", &[self], || {
+            require!(
+                self.rank() <= 2,
+                Shape,
+                "it has more than 2 dimensions; use `transpose`"
+            );
+            self.transpose(0, -1)
+        })
+    }
+
+    /// A view whose dimension `i` is this one's `dims[i]`.
+    pub fn permute(&self, dims: impl AsRef<[isize]>) -> Result<Self> {
+        let dims = dims.as_ref();
+        named("permute", &[self, &dims], || {
+            let axes = dims
+                .iter()
+                .map(|dim| axis_among(*dim, self.rank()))
+                .collect::<Result<Shape>>()?;
+            require!(
+                axes.len() == self.rank() && (0..self.rank()).all(|axis| axes.contains(&axis)),
+                Shape,
+                "each dimension must be named once"
+            );
+            let pick = |all: &[usize]| axes.iter().map(|axis| all[*axis]).collect::<Shape>();
+            self.viewed(&pick(self.shape()), &pick(self.strides()), 0)
+        })
+    }
+
+    /// A view of `len` positions along `dim`, from `start`.
+    pub fn narrow(&self, dim: isize, start: usize, len: usize) -> Result<Self> {
+        named("narrow", &[self, &dim, &start, &len], || {
+            let axis = axis_among(dim, self.rank())?;
+            self.edited(|shape, strides| {
+                require!(
+                    start.saturating_add(len) <= shape[axis],
+                    Shape,
+                    "dim {dim} has only {} positions",
+                    shape[axis]
+                );
+                shape[axis] = len;
+                Ok(if len == 0 { 0 } else { start * strides[axis] })
+            })
+        })
+    }
+
+    /// A view of one position along `dim`, without that dimension.
+    pub fn select(&self, dim: isize, index: usize) -> Result<Self> {
+        named("select", &[self, &dim, &index], || {
+            self.narrow(dim, index, 1)?.squeeze(dim)
+        })
+    }
+
+    /// A view that repeats dimensions of length 1, and adds leading ones, to reach `shape`.
+    #[doc(alias = "broadcast_to")]
+    pub fn expand(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        let shape = shape.as_ref();
+        named("expand", &[self, &shape], || {
+            check_stretches(self.shape(), shape)?;
+            let (mut strides, added) =
+                (Shape::from_elem(0, shape.len()), shape.len() - self.rank());
+            for axis in (0..self.rank()).filter(|axis| self.shape()[*axis] == shape[added + axis]) {
+                strides[added + axis] = self.strides()[axis];
+            }
+            self.viewed(shape, &strides, 0)
+        })
+    }
+
+    /// A view without `dim` if its length is 1, and with the same shape otherwise.
+    pub fn squeeze(&self, dim: isize) -> Result<Self> {
+        named("squeeze", &[self, &dim], || {
+            let (axis, _) = self.axis(dim)?;
+            self.edited(|shape, strides| {
+                if shape.get(axis) == Some(&1) {
+                    shape.remove(axis);
+                    strides.remove(axis);
+                }
+                Ok(0)
+            })
+        })
+    }
+
+    /// A view with a new dimension of length 1, which is `dim` of the result.
+    pub fn unsqueeze(&self, dim: isize) -> Result<Self> {
+        named("unsqueeze", &[self, &dim], || {
+            let axis = axis_among(dim, self.rank() + 1)?;
+            self.edited(|shape, strides| {
+                strides.insert(axis, shape.get(axis).map_or(1, |len| len * strides[axis]));
+                shape.insert(axis, 1);
+                Ok(0)
+            })
+        })
+    }
+
+    /// The view of this shape, if the strides allow one.
+    pub(crate) fn try_view(&self, shape: &[usize]) -> Result<Option<Self>> {
+        let dense = Layout::contiguous(shape)?;
+        check_count(self.numel(), shape, dense.count)?;
+        let strides = if self.is_contiguous() {
+            Some(dense.strides().into())
+        } else {
+            self.layout.strides_for(shape)
+        };
+        strides
+            .map(|strides| self.viewed(shape, &strides, 0))
+            .transpose()
+    }
+
+    /// A view of the same elements, in the same order, with another shape. It never copies.
+    pub fn view(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        let shape = shape.as_ref();
+        named("view", &[self, &shape], || {
+            self.try_view(shape)?
+                .ok_or_else(|| refusal!(Shape, "the strides do not allow it; `reshape` copies"))
+        })
+    }
+
+    /// Like [`view`](Self::view), but queues a copy where the strides allow no view.
+    pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        let shape = shape.as_ref();
+        named("reshape", &[self, &shape], || {
+            self.try_view(shape)?
+                .map_or_else(|| self.contiguous()?.view(shape), Ok)
+        })
+    }
+
+    /// A [`reshape`](Self::reshape) to one dimension.
+    pub fn flatten(&self) -> Result<Self> {
+        self.reshape([self.numel()])
+    }
+}
