@@ -103,6 +103,8 @@ fn an_invalid_file_exits_with_2_and_the_place_of_the_fault() {
         &["nodes[0].busy", "expected a list"],
     );
     check("", &["cluster: ", "empty"]);
+    place(b"# caf\xe9\nnodes: []", "--topology card --chips 1")
+        .assert_invalid(&["save the file as UTF-8"]);
     assert!(
         !place(
             YAML.replace("busy", "\"\\e[2J\""),

@@ -14,6 +14,8 @@ const MAX_MIB: u64 = 128;
 const MAX_DEPTH: usize = 16;
 /// Room for 50,000 nodes with the addresses of 16 chips each.
 const MAX_VALUES: usize = 10_000_000;
+/// Room for 50,000 nodes that each merge an anchor of 50 values.
+const MAX_MERGED_VALUES: usize = 2_500_000;
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -32,6 +34,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
 pub(super) fn read_cluster(path: &Path) -> Result<Cluster> {
     let options = serde_saphyr::options! {
         with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_MERGED_VALUES },
         budget: serde_saphyr::budget! {
             max_depth: MAX_DEPTH,
             max_nodes: MAX_VALUES,
@@ -82,6 +85,8 @@ impl MessageFormatter for PlainWords {
                 expected: "sequence start",
                 ..
             } => "expected a list, written as [a, b]",
+            // The bytes are already in memory, so only decoding them can fail.
+            Error::IOError { .. } => "the text is not valid UTF-8; save the file as UTF-8",
             Error::Eof { .. } => "the file is empty or cut short",
             _ => return UserMessageFormatter.format_message(error),
         })
