@@ -1,0 +1,105 @@
+//! This crate's error type.
+
+use std::fmt;
+
+/// The result of a transfer.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Any error that a producer or a start hook returns. `?` converts to it.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// What went wrong. A send that fails has sent nothing, and only ever borrowed the data.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A call that never waits found the channel full.
+    #[error("the channel is full")]
+    Full,
+    /// A call that never waits found the channel empty.
+    #[error("the channel is empty")]
+    Empty,
+    /// The time ran out.
+    #[error("timed out waiting on the channel")]
+    Timeout,
+    /// The channel has been closed.
+    #[error("the channel is closed")]
+    Closed,
+    /// GetNext came to an abnormal marker.
+    #[error("the sender has marked its data as abnormal")]
+    Abnormal,
+    /// An argument was refused, and nothing was changed.
+    #[error("{0}")]
+    InvalidArgument(String),
+    /// This chip, kind of channel or transport cannot do it.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The device sent a dataset that contradicts itself. It is dropped, and the channel goes on.
+    #[error("the device sent a broken dataset: {0}")]
+    Malformed(String),
+    /// A C call returned NULL, which carries no code.
+    #[error("{call} returned NULL on device {device}{}{message}", if .message.is_empty() { "" } else { ": " })]
+    #[non_exhaustive]
+    Null {
+        /// The C function.
+        call: &'static str,
+        /// The device that it was made for.
+        device: u32,
+        /// Huawei's own text, which may be empty.
+        message: String,
+    },
+    /// A producer or a start hook returned an error, or panicked.
+    #[error(transparent)]
+    Producer(ProducerError),
+    /// The system would not start a thread.
+    #[error("cannot start a thread of the feeder: {0}")]
+    Thread(std::io::Error),
+    /// A failure of CANN, the device or a memory pool.
+    #[error(transparent)]
+    Runtime(#[from] ascend_rt::Error),
+}
+
+impl Error {
+    /// CANN's status code, if a C call failed with one.
+    pub fn code(&self) -> Option<i32> {
+        match self {
+            Self::Runtime(error) => error.code(),
+            Self::Producer(failure) => {
+                let staging = failure.error.downcast_ref::<Self>();
+                staging.and_then(Self::code)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The failure of a feeder's producer.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ProducerError {
+    /// The producer's number, from 0.
+    pub producer: usize,
+    /// The index of the batch that it was filling, or `None` in the start hook.
+    pub batch: Option<u64>,
+    /// Whether it panicked.
+    pub panicked: bool,
+    /// What it returned, which can be downcast, or the panic's message.
+    pub error: BoxError,
+}
+
+impl fmt::Display for ProducerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = if self.panicked { "panicked" } else { "failed" };
+        write!(f, "producer {} {verb} ", self.producer)?;
+        match self.batch {
+            Some(batch) => write!(f, "at batch {batch}: {}", self.error),
+            None => write!(f, "in its start hook: {}", self.error),
+        }
+    }
+}
+
+impl std::error::Error for ProducerError {
+    /// The message holds the producer's own error already, so the chain goes on below that.
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.error.source()
+    }
+}
