@@ -15,6 +15,15 @@ pub enum Error {
     /// CANN could not be loaded, or refused a call; or a buffer could not be moved.
     #[error(transparent)]
     Runtime(#[from] ascend_rt::Error),
+    /// Neither the driver nor CANN is there to list the devices.
+    #[error("cannot list the devices, since neither the driver nor CANN answers.\n{dcmi}\n{cann}")]
+    #[non_exhaustive]
+    NoDriver {
+        /// Why DCMI did not.
+        dcmi: String,
+        /// Why CANN did not.
+        cann: ascend_rt::Error,
+    },
     /// The process can use no device at all.
     #[error("no device is visible: {reason}")]
     #[non_exhaustive]

@@ -4,16 +4,36 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use crate::Error;
+
+/// Reads an id, also as scripts and data frames write it: `"3"` or `3.0`.
+fn id<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+    if !input.is_human_readable() {
+        return u32::deserialize(input);
+    }
+    let value = Value::deserialize(input)?;
+    let id = number(&value).filter(|number| f64::from(*number as u32) == *number);
+    let expected = "an id: a whole number from 0";
+    id.map(|id| id as u32)
+        .ok_or_else(|| D::Error::custom(Error::syntax(&value.to_string(), expected)))
+}
+
+pub(crate) fn number(value: &Value) -> Option<f64> {
+    value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok())
+}
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(pub u32);
+        pub struct $name(#[serde(deserialize_with = "id")] pub u32);
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -56,8 +76,12 @@ impl FromStr for PciAddress {
             .map(|part| u32::from_str_radix(part, 16).ok())
             .collect();
         match numbers.as_deref() {
-            Some(&[domain, bus, slot, function]) => Ok(Self([domain, bus, slot, function])),
-            Some(&[bus, slot, function]) => Ok(Self([0, bus, slot, function])),
+            Some(&[domain, bus @ ..256, slot @ ..32, function @ ..8]) => {
+                Ok(Self([domain, bus, slot, function]))
+            }
+            Some(&[bus @ ..256, slot @ ..32, function @ ..8]) if text.contains('.') => {
+                Ok(Self([0, bus, slot, function]))
+            }
             _ => Err(Error::syntax(text, "a PCI address such as 0000:c1:00.0")),
         }
     }

@@ -12,7 +12,9 @@ use ascend_sys::Cann;
 use ascend_sys::dcmi::Dcmi;
 
 use crate::visible::{Reading, VARIABLE};
-use crate::{CpuSet, Host, HostDevice, LogicId, PciAddress, PhysicalId, Result, Warning, bind};
+use crate::{
+    CpuSet, Error, Host, HostDevice, LogicId, PciAddress, PhysicalId, Result, Warning, bind,
+};
 use sysfs::Function;
 
 impl Host {
@@ -91,7 +93,9 @@ impl Discovery {
         };
         match (self.with_dcmi(host.clone(), dcmi), backend) {
             (Ok(host), _) => Ok(host),
-            (Err(_), Err(no_cann)) if self.device_files().is_empty() => Err(no_cann.into()),
+            (Err(dcmi), Err(cann)) if self.device_files().is_empty() => {
+                Err(Error::NoDriver { dcmi, cann })
+            }
             (Err(reason), _) => self.without_dcmi(host, reason),
         }
     }
@@ -160,8 +164,16 @@ fn driver() -> &'static Dcmi {
 /// The fewest mounted devices that would explain the runtime's count, which is of visible ones.
 fn fewest_mounted() -> Result<usize> {
     let visible = Device::count()? as usize;
-    let list = std::env::var_os(VARIABLE).unwrap_or_default();
+    let Some(list) = std::env::var_os(VARIABLE) else {
+        return Ok(visible);
+    };
     let list = list.to_string_lossy();
+    if visible == 0 {
+        let reason = format!(
+            "CANN finds none with {VARIABLE}={list:?}, which must list logic ids in ascending order. Without DCMI their range is unknown: unset the variable to see them all"
+        );
+        return Err(Error::NoDevice { reason });
+    }
     let fits = |mounted: &usize| Reading::of(&list, *mounted).accepted.len() == visible;
     Ok((visible..=ascend_sys::dcmi::MAX_CARD_NUM as usize)
         .find(fits)

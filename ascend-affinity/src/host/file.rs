@@ -6,8 +6,10 @@ use std::path::Path;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::Host;
+use crate::ids::number;
 use crate::{Error, NodeId, Result};
 
 const MAX_BYTES: usize = 4 << 20;
@@ -39,7 +41,7 @@ impl Host {
             )));
         }
         let (text, ..) = encoding_rs::UTF_8.decode(json.as_ref());
-        let host: Self = serde_json::from_str(&text).map_err(Error::bad_host)?;
+        let host: Self = serde_json::from_str(&text).map_err(|error| explain(error, &text))?;
         host.check()?;
         Ok(host)
     }
@@ -49,11 +51,25 @@ impl Host {
 pub(super) fn node_or_none<'de, D: Deserializer<'de>>(
     input: D,
 ) -> Result<Option<NodeId>, D::Error> {
-    let id = Option::<i64>::deserialize(input)?.filter(|id| *id != -1);
-    let node = |id: i64| {
-        id.try_into()
-            .map(NodeId)
-            .map_err(|_| D::Error::custom(format!("{id} is not a NUMA node")))
-    };
-    id.map(node).transpose()
+    let node = Option::<Value>::deserialize(input)?.filter(|node| number(node) != Some(-1.0));
+    node.map(NodeId::deserialize)
+        .transpose()
+        .map_err(D::Error::custom)
+}
+
+/// serde_json's message, with the text at which it stopped if the file is not JSON at all.
+fn explain(error: serde_json::Error, text: &str) -> Error {
+    if error.is_data() {
+        return Error::bad_host(error);
+    }
+    let line = text
+        .lines()
+        .nth(error.line().saturating_sub(1))
+        .unwrap_or_default();
+    let start = line.floor_char_boundary(error.column().saturating_sub(30));
+    let near: String = line[start..].trim().chars().take(60).collect();
+    Error::bad_host(match text.trim() {
+        "" => "it is empty".into(),
+        _ => format!("it is not plain JSON: {error}, near {near:?}"),
+    })
 }

@@ -10,7 +10,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::thread::{self, ThreadId};
 
-use super::registry::Slot;
+use parking_lot::MutexGuard;
+
+use super::registry::{Registry, Slot};
 use super::{AffinityManager, Shared};
 use crate::bind::Unbound;
 use crate::{Binding, Error, Result, UserId, Warning, bind_thread};
@@ -159,7 +161,9 @@ impl AffinityManager {
         let epoch = self.0.epoch.load(Ordering::Acquire);
         let device = self.as_member(|member| Ok(member.device(&self.0)))?;
         if APPLIED.get() != (self.0.id, device) {
+            // If a step fails, the next lookup starts again.
             LAST.set((NEVER, device));
+            APPLIED.set((NEVER, device));
             self.device(device)?.make_current()?;
             let binding = self.as_member(|member| {
                 let bound = member.bound.as_ref();
@@ -183,6 +187,14 @@ impl AffinityManager {
             Ok(())
         })?;
         self.follow().map(drop)
+    }
+
+    /// Locks the table for a call about other threads. The caller's own entry, should another thread
+    /// make one, then goes when it exits.
+    pub(super) fn enrolled(&self) -> MutexGuard<'_, Registry> {
+        // A thread that is exiting has given up its entry already.
+        let _ = self.as_member(|_| Ok(()));
+        self.0.registry.lock()
     }
 
     /// `action` must not log or call CANN, since a subscriber or a callback may call us again.

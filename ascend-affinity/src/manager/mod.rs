@@ -110,11 +110,11 @@ impl AffinityManager {
 
     /// Any thread's device, which it is assigned if it has none.
     ///
-    /// The entry of a thread that never looks up its own device stays until [`detach`](Self::detach).
+    /// The entry of a thread that never asks or tells this manager about any thread stays until [`detach`](Self::detach).
     #[doc(alias = "getDeviceForThread")]
     pub fn device_of(&self, thread: impl AsThread) -> Result<UserId> {
         match thread::other(&thread) {
-            Some(other) => Ok(self.0.registry.lock().assign(other, &self.0.list).device()),
+            Some(other) => Ok(self.enrolled().assign(other, &self.0.list).device()),
             None => self.current(),
         }
     }
@@ -133,7 +133,7 @@ impl AffinityManager {
             return self.attach(device);
         };
         self.index(device)?;
-        self.0.registry.lock().attach(other, device);
+        self.enrolled().attach(other, device);
         member::announce(&self.0);
         Ok(())
     }
@@ -141,9 +141,7 @@ impl AffinityManager {
     /// Forgets a thread, and gives the device that it had. Its next lookup assigns it one afresh.
     pub fn detach(&self, thread: impl AsThread) -> Option<UserId> {
         let device = self
-            .0
-            .registry
-            .lock()
+            .enrolled()
             .remove(thread.thread_id(), &self.0.placements)?;
         member::announce(&self.0);
         Some(device)
@@ -151,7 +149,7 @@ impl AffinityManager {
 
     /// How many threads each device has, by user id.
     pub fn thread_counts(&self) -> Vec<usize> {
-        self.0.registry.lock().loads().to_vec()
+        self.enrolled().loads().to_vec()
     }
 
     /// A visible device's ids, node and CPUs.

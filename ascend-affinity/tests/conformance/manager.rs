@@ -1,5 +1,6 @@
 //! Threads and their devices.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Barrier};
 use std::thread;
@@ -108,6 +109,38 @@ fn ten_thousand_short_lived_threads_leave_no_entry() {
             .into_iter()
             .for_each(|thread| assert!(thread.join().unwrap().1 > 0));
     }
+    assert_eq!(entries(&manager), 0);
+}
+
+#[test]
+fn a_thread_that_only_asked_about_others_leaves_no_entry() {
+    let (manager, main) = (manager(), thread::current());
+    on_new_thread(|| {
+        let this = thread::current();
+        on_new_thread(|| manager.attach_thread(this, UserId(0)).unwrap());
+        manager.device_of(&main).unwrap();
+    });
+    manager.detach(&main).unwrap();
+    assert_eq!(entries(&manager), 0);
+}
+
+#[test]
+fn lookups_that_race_with_moves_end_on_the_last_device() {
+    let (manager, done) = (manager(), AtomicBool::new(false));
+    thread::scope(|scope| {
+        let worker = scope.spawn(|| {
+            while !done.load(Ordering::Acquire) {
+                assert_eq!(manager.current().unwrap(), cann_device());
+            }
+            manager.current().unwrap()
+        });
+        for device in (0..20_000).flat_map(|_| manager.device_ids()) {
+            manager.detach(&worker);
+            manager.attach_thread(&worker, device).unwrap();
+        }
+        done.store(true, Ordering::Release);
+        assert_eq!(worker.join().unwrap(), last(&manager));
+    });
     assert_eq!(entries(&manager), 0);
 }
 

@@ -22,7 +22,7 @@ fn encodings_line_ends_and_spacing_change_nothing() {
             .flat_map(bytes)
             .collect()
     };
-    let variants: [Vec<u8>; 8] = [
+    let variants: [Vec<u8>; 10] = [
         FILE.into(),
         format!("\u{feff}{FILE}").into(),
         utf16(u16::to_le_bytes),
@@ -30,6 +30,8 @@ fn encodings_line_ends_and_spacing_change_nothing() {
         FILE.replace('\n', "\r\n").into(),
         FILE.replace("0-7", r" 4 - 7, 0,1-3,\n").into(),
         FILE.replace("null", "-1").into(),
+        FILE.replace(": 1", ": 1.0").into(),
+        FILE.replace(": 1", ": \"1\"").into(),
         FILE.replace("\"id\": 0", "\"from_a_later_release\": [{}], \"id\": 0")
             .into(),
     ];
@@ -85,7 +87,16 @@ fn a_wrong_file_is_refused_with_its_cause() {
             "logic_id 5 leaves a gap",
         ),
         ("null", "9", "NUMA node 9, which numa_nodes does not list"),
-        ("null", "-2", "-2 is not a NUMA node"),
+        ("null", "-2", "\"-2\" is not an id"),
+        ("null", "0.5", "\"0.5\" is not an id"),
+        ("null", "NaN", "not plain JSON"),
+        (
+            "null",
+            "null, \"pci_address\": \"0000:01:00\"",
+            "not a PCI address",
+        ),
+        ("{\n", "// mine\n{", "near \"// mine\""),
+        (FILE, " ", "it is empty"),
         (
             "\"numa_node\": 1",
             "\"numa\": 1",

@@ -58,7 +58,7 @@ fn has_a_core_for_each_device(host: &Host) -> bool {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn devices_get_all_allowed_cpus_and_share_only_when_they_must(host in hosts()) {

@@ -221,6 +221,20 @@ fn without_dcmi_or_device_files_the_runtime_s_count_serves() {
 }
 
 #[test]
+fn without_dcmi_a_list_that_leaves_nothing_is_still_named() {
+    Machine::new()
+        .dcmi(Generation::Neither)
+        .env("ASCEND_RT_VISIBLE_DEVICES", "5")
+        .run(|| {
+            let message = Sysfs::new(1, 8).discovery().run().unwrap_err().to_string();
+            assert!(
+                message.contains("ASCEND_RT_VISIBLE_DEVICES=\"5\""),
+                "{message}"
+            );
+        });
+}
+
+#[test]
 fn every_chip_is_managed_without_sysfs() {
     for soc in [
         "Ascend910A",
