@@ -11,7 +11,8 @@ use crate::span::Span;
 struct Loan<'a> {
     mirror: &'a Mirror,
     entry: (Range<usize>, bool),
-    host: Span,
+    /// Not a span, so that forgetting a loan leaks no memory. The mirror keeps the block alive.
+    address: usize,
 }
 
 impl<'a> Loan<'a> {
@@ -20,14 +21,14 @@ impl<'a> Loan<'a> {
         Self {
             mirror,
             entry,
-            host,
+            address: host.address(),
         }
     }
 
     fn elements<T>(&self) -> *mut [T] {
         std::ptr::slice_from_raw_parts_mut(
-            self.host.pointer().cast(),
-            self.host.len() / size_of::<T>(),
+            std::ptr::with_exposed_provenance_mut(self.address),
+            self.entry.0.len(),
         )
     }
 }

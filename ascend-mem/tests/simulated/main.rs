@@ -1,0 +1,12 @@
+//! What needs the simulator's counters, holds or injected failures.
+
+mod calls;
+mod failures;
+mod model;
+mod pools;
+
+use ascend_mem::{Device, Stream};
+
+fn stream(ordinal: u32) -> Stream {
+    Device::new(ordinal).unwrap().stream().unwrap()
+}

@@ -1,0 +1,5 @@
+//! What needs a machine of its own, or a simulator that can be steered.
+
+mod backend;
+mod guest;
+mod waiting;
