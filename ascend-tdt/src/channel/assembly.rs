@@ -45,29 +45,30 @@ impl Assembly {
         self.partial == Received::default() && !self.is_skipping
     }
 
-    /// Takes one of CANN's datasets, and gives a result if that ends an output.
+    /// Takes one of CANN's datasets, with the name if it has brought one, and gives a result if that
+    /// ends an output.
     pub(super) fn accept(&mut self, name: &str, items: &[Item<'_>]) -> Option<Result<Received>> {
-        if self.is_idle() {
+        let is_whole = items.first().is_some_and(|item| !is_sliced(item.kind));
+        let is_inside = self.is_skipping || !self.partial.tensors.is_empty();
+        if is_inside && (is_whole || !name.is_empty()) {
+            let was_reported = std::mem::take(self).is_skipping;
+            let next = self.accept(name, items);
+            if was_reported {
+                return next;
+            }
+            self.next = next;
+            return Some(Err(Error::Malformed("a sliced output has no end".into())));
+        }
+        if !name.is_empty() {
             self.partial.name = name.into();
         }
-        let has_slices = is_sliced(items.first()?.kind);
-        let is_last = !has_slices
+        let is_last = is_whole
             || items
                 .iter()
                 .any(|item| item.kind == ACL_TENSOR_DATA_END_TENSOR);
-        if self.is_skipping && has_slices {
+        if self.is_skipping {
             self.is_skipping = !is_last;
             return None;
-        }
-        if !has_slices && (self.is_skipping || !self.partial.tensors.is_empty()) {
-            let was_reported = std::mem::take(self).is_skipping;
-            // CANN may still be giving the name of the output that was cut short.
-            let whole = self.accept("", items);
-            if was_reported {
-                return whole;
-            }
-            self.next = whole;
-            return Some(Err(Error::Malformed("a sliced output has no end".into())));
         }
         let added = items.iter().try_for_each(|item| self.add(item));
         if added.is_ok() && !is_last {

@@ -18,23 +18,34 @@ macro_rules! get {
 }
 
 /// A dataset to receive into. It is used and dropped with the device bound.
-pub(super) struct Incoming(Owned<acltdtDataset>);
+pub(super) struct Incoming {
+    dataset: Owned<acltdtDataset>,
+    /// It keeps its name until it receives another.
+    name: String,
+}
 
 impl Incoming {
     pub(super) fn new(device: &Device) -> Result<Self> {
         // SAFETY: it takes nothing.
-        Ok(Self(unsafe {
-            own!(device, acltdtCreateDataset(), acltdtDestroyDataset)
-        }))
+        let dataset = unsafe { own!(device, acltdtCreateDataset(), acltdtDestroyDataset) };
+        Ok(Self {
+            dataset,
+            name: String::new(),
+        })
     }
 
-    /// Gives the dataset's name and items, or `None` if the channel stays empty.
+    /// If so, receiving this name again cannot be told from receiving none.
+    pub(super) fn is_named(&self) -> bool {
+        !self.name.is_empty()
+    }
+
+    /// Gives the name, if it is new, and the items, or `None` if the channel stays empty.
     pub(super) fn receive(
         &mut self,
         channel: &Channel,
         timeout: i32,
     ) -> Result<Option<(String, Vec<Item<'_>>)>> {
-        let (device, dataset) = (&channel.device, self.0.raw());
+        let (device, dataset) = (&channel.device, self.dataset.raw());
         // SAFETY: both are alive, and `&mut self` has ended all borrows of the earlier items.
         match unsafe { acl_call!(device, acltdtReceiveTensor(channel.raw(), dataset, timeout)) } {
             Err(error) if error.code() == Some(ACL_ERROR_RT_QUEUE_EMPTY) => return Ok(None),
@@ -49,14 +60,21 @@ impl Incoming {
         };
         let name = not_null(device, "acltdtGetDatasetName", name.cast_mut())?;
         // SAFETY: a C string that lives as long as the dataset.
-        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into();
+        let mut name = unsafe { CStr::from_ptr(name) }
+            .to_string_lossy()
+            .into_owned();
+        if name == self.name {
+            name.clear();
+        } else {
+            self.name.clone_from(&name);
+        }
         let items = (0..len).map(|index| self.item(device, index));
         Ok(Some((name, items.collect::<Result<_>>()?)))
     }
 
     fn item(&self, device: &Device, index: usize) -> Result<Item<'_>> {
         // SAFETY: the dataset is alive.
-        let raw = unsafe { get!(device, acltdtGetDataItem(self.0.raw(), index)) };
+        let raw = unsafe { get!(device, acltdtGetDataItem(self.dataset.raw(), index)) };
         let raw = not_null(device, "acltdtGetDataItem", raw)?;
         // SAFETY: the item lives until the dataset's next receive.
         let (kind, dtype, rank, data, len) = unsafe {

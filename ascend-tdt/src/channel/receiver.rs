@@ -38,7 +38,7 @@ struct Shared {
 
 #[derive(Default)]
 struct Inbox {
-    /// Kept, since it holds a pinned buffer of at least 1 MiB.
+    /// Kept, since it holds a pinned buffer of at least 1 MiB, but not past a named output.
     dataset: Option<Incoming>,
     assembly: Assembly,
 }
@@ -160,8 +160,7 @@ impl Inbox {
                 return Ok(None);
             };
             let result = self.assembly.accept(&name, &items);
-            // A dataset keeps its name until it is given another, so the next output would get it.
-            if !name.is_empty() && self.assembly.is_idle() {
+            if dataset.is_named() && self.assembly.is_idle() {
                 self.dataset = None;
             }
             if result.is_some() {
