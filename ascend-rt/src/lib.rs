@@ -9,6 +9,7 @@ mod element;
 mod error;
 mod event;
 mod event_pool;
+mod report;
 mod stream;
 mod timeline;
 mod tracker;
@@ -27,6 +28,7 @@ pub use element::{Bool, DType, Element};
 pub use error::{CallError, Error, Result};
 pub use event::Event;
 pub use half::{bf16, f16};
+pub use report::Report;
 pub use stream::Stream;
 
 /// What the other crates of this project build on. It may change in any release.

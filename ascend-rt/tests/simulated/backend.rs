@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use ascend_rt::sim::{Machine, Simulator};
 use ascend_rt::sys::Cann;
-use ascend_rt::{Backend, ChipFamily, Device, Error, allow_simulator};
+use ascend_rt::{Backend, ChipFamily, Device, Error, Report, allow_simulator};
 
 /// A machine that chooses no back end, or `None` where CANN is really installed.
 fn without_cann() -> Option<Machine> {
@@ -125,4 +125,35 @@ fn peer_access_is_enabled_only_where_it_exists() {
             );
         });
     }
+}
+
+#[test]
+fn the_report_says_what_it_found_and_what_to_fix() {
+    Machine::new()
+        .soc("Ascend310P3")
+        .devices(4)
+        .env("ASCEND_RT_VISIBLE_DEVICES", "0,3,4,7")
+        .run(|| {
+            let report = Report::collect();
+            assert_eq!(
+                (
+                    report.devices.len(),
+                    report.libraries.len(),
+                    report.problems.len()
+                ),
+                (2, 6, 1),
+                "{report}"
+            );
+            for line in [
+                "back end: the simulator",
+                "device 1: Ascend310P3 (310P)",
+                "to fix: CANN took only 2 of",
+            ] {
+                assert!(report.to_string().contains(line), "{report}");
+            }
+        });
+    let Some(machine) = without_cann() else {
+        return;
+    };
+    machine.run(|| assert!(Report::collect().problems[0].contains("set_env.sh")));
 }

@@ -213,3 +213,16 @@ fn timing_needs_both_events_on_one_stream() {
         ok!(aclrtEventElapsedTime(&mut 0.0, begin.0, end.0));
     });
 }
+
+#[test]
+fn the_rust_crate_exports_none_of_canns_symbols() {
+    // If it did, this would not link, or the simulator would answer in its place.
+    #[unsafe(no_mangle)]
+    extern "C" fn aclDataTypeSize(_: aclDataType) -> usize {
+        99
+    }
+    assert_eq!(
+        (aclDataTypeSize(ACL_FLOAT), c!(aclDataTypeSize(ACL_FLOAT))),
+        (99, 4)
+    );
+}
