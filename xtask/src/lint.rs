@@ -1,15 +1,117 @@
 //! `cargo xtask lint`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::shell::{self, cargo};
+use crate::workspace::{self, CRATES, Dependency, Package};
+
+/// What a user of a library compiles only by asking for a feature.
+const ONLY_BY_FEATURE: [&str; 6] = ["ascend-sim", "clap", "kube", "k8s-openapi", "axum", "tokio"];
 
 pub(crate) fn run() -> Result<()> {
+    let packages = workspace::packages()?;
+    let broken: Vec<_> = packages
+        .iter()
+        .filter(|package| package.is_published())
+        .flat_map(broken_rules)
+        .collect();
+    ensure!(broken.is_empty(), "{}", broken.join("\n"));
+
     shell::run(&mut cargo("fmt --all --check"))?;
     shell::run(&mut cargo(
-        "clippy --workspace --all-targets --all-features -- -D warnings",
+        "clippy --locked --workspace --all-targets --all-features -- -D warnings",
     ))?;
+    for Package { name, features, .. } in &packages {
+        let alone = features
+            .keys()
+            .map(String::as_str)
+            .filter(|feature| *feature != "default");
+        for feature in std::iter::once("").chain(alone) {
+            shell::run(&mut cargo(&format!(
+                "clippy --package {name} --no-default-features --features={feature} -- -D warnings"
+            )))?;
+        }
+    }
     shell::run(
         cargo("doc --workspace --no-deps --all-features --lib").env("RUSTDOCFLAGS", "-D warnings"),
     )
+}
+
+fn broken_rules(package: &Package) -> Vec<String> {
+    let row = |name: &str| {
+        CRATES
+            .iter()
+            .find(|(other, _)| *other == name)
+            .map(|(_, row)| *row)
+    };
+    let rule = |dependency: &Dependency| {
+        let name = dependency.name.as_str();
+        let points_down = row(name).is_none_or(|theirs| {
+            theirs
+                .zip(row(&package.name).flatten())
+                .is_some_and(|(theirs, ours)| theirs < ours)
+        });
+        let needs_feature = ONLY_BY_FEATURE.contains(&name)
+            || (package.name == "ascend-affinity" && name == "ascend-mem");
+        let by_default = package
+            .features
+            .get("default")
+            .is_some_and(|features| !features.is_empty());
+        if !points_down {
+            Some("dependencies point down only")
+        } else if name == "bindgen" {
+            Some("only xtask generates code")
+        } else {
+            (needs_feature && (!dependency.optional || by_default))
+                .then_some("it belongs behind a feature that is off by default")
+        }
+    };
+    let built = package
+        .dependencies
+        .iter()
+        .filter(|dependency| dependency.kind.as_deref() != Some("dev"));
+    built
+        .filter_map(|dependency| {
+            Some(format!(
+                "{} depends on {}, but {}",
+                package.name,
+                dependency.name,
+                rule(dependency)?
+            ))
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_dependency_rule_can_be_broken() {
+        let cases = [
+            ("ascend-ops", "ascend-mem", false, true),
+            ("ascend-ops", "ascend-tdt", true, false),
+            ("ascend-rt", "ascend-mem", false, false),
+            ("ascend-sched", "ascend-sys", true, false),
+            ("ascend-affinity", "ascend-mem", false, false),
+            ("ascend-sched", "clap", false, false),
+            ("ascend-sched", "clap", true, true),
+            ("ascend-sys", "bindgen", true, false),
+        ];
+        for (name, on, optional, allowed) in cases {
+            let dependencies = vec![Dependency {
+                name: on.into(),
+                kind: None,
+                optional,
+            }];
+            let package = Package {
+                name: name.into(),
+                version: String::new(),
+                features: Default::default(),
+                dependencies,
+                targets: Vec::new(),
+            };
+            assert_eq!(broken_rules(&package).is_empty(), allowed, "{name} on {on}");
+        }
+    }
 }

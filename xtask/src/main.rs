@@ -1,16 +1,23 @@
 //! The repository's own commands: `cargo xtask --help`.
 
+mod bench;
 mod codegen;
 mod lint;
+mod matrix;
+mod package;
 mod shell;
 mod sim_lib;
+mod workspace;
+
+use std::process::ExitCode;
 
 use clap::Parser;
+use shell::cargo;
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Run rustfmt, clippy and rustdoc with warnings denied.
+    /// Check the dependency rules, then run rustfmt, clippy (also on each feature alone) and rustdoc.
     Lint,
     /// Write ascend-sys's declarations. Needs libclang, and pip unless --include is given.
     Codegen(codegen::Options),
@@ -21,16 +28,73 @@ enum Task {
         /// The version whose symbols it exports; 8.1 goes to target/sim-8.1.
         #[arg(long, default_value = "9")]
         cann: sim_lib::Version,
+        /// Also build and run a C++ program on it. Needs a C++ compiler and pip.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Say which back end, libraries, versions and chips are here, and what to fix.
+    Doctor,
+    /// Run the conformance suite on each simulated chip and version of CANN.
+    Matrix {
+        /// Run it on each real device instead, with the ABI check and the probes, and write a report.
+        #[arg(long)]
+        hardware: bool,
+    },
+    /// Compare every operator with PyTorch. Needs it in ASCEND_PYTHON (default python3).
+    Pytorch,
+    /// Compare the example programs with numpy and transformers on real models, which it downloads.
+    Models,
+    /// Test the Kubernetes extender. Needs etcd, kube-apiserver and kube-scheduler on PATH.
+    E2e,
+    /// Run benchmarks, and write their figures to docs/performance.md.
+    Bench {
+        /// The benchmarks to run [default: all].
+        names: Vec<String>,
+    },
+    /// Package each crate, and use it from a new project outside the checkout.
+    Package,
+    /// Publish to crates.io, in dependency order.
+    Publish {
+        /// Only this crate, and those of ours that it needs.
+        #[arg(value_name = "CRATE")]
+        only: Option<String>,
+        /// Do all but the upload.
+        #[arg(long)]
+        dry_run: bool,
     },
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn run(task: Task) -> anyhow::Result<()> {
+    let plain = |arguments| shell::run(&mut cargo(arguments));
+    match task {
         Task::Lint => lint::run(),
         Task::Codegen(options) => codegen::run(options),
         Task::Abi(options) => codegen::abi::run(options),
-        Task::SimLib { cann } => {
-            sim_lib::build(cann).map(|home| println!("ASCEND_HOME_PATH={}", home.display()))
+        Task::SimLib { cann, check } => {
+            let home = sim_lib::build(cann)?;
+            println!("ASCEND_HOME_PATH={}", home.display());
+            if check { sim_lib::check(&home) } else { Ok(()) }
         }
+        Task::Doctor => plain("run --quiet --package ascend-rt --features sim --example doctor"),
+        Task::Matrix { hardware: false } => matrix::simulated(),
+        Task::Matrix { hardware: true } => matrix::hardware(),
+        Task::Pytorch => plain("test --workspace --test pytorch -- --ignored --nocapture"),
+        Task::Models => plain(
+            "test --release --package ascend-examples --features models --test numpy --test transformers -- --ignored --nocapture",
+        ),
+        Task::E2e => plain("test --package ascend-sched --features kube --test e2e -- --ignored"),
+        Task::Bench { names } => bench::run(&names),
+        Task::Package => package::package(),
+        Task::Publish { only, dry_run } => package::publish(only.as_deref(), dry_run),
     }
+}
+
+fn main() -> ExitCode {
+    run(Task::parse()).map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }

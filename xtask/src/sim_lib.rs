@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::shell::{self, cargo, root};
 
@@ -53,4 +54,34 @@ pub(crate) fn build(version: Version) -> Result<PathBuf> {
         symlink(LIBRARY, folder.join(format!("lib{name}.so")))?;
     }
     Ok(home)
+}
+
+/// Links a C++ program against the library by CANN's names and Huawei's headers, and runs it.
+pub(crate) fn check(home: &Path) -> Result<()> {
+    let (folder, program) = (home.join("lib64"), home.join("median"));
+    let mut compile = Command::new("c++");
+    compile
+        .current_dir(root())
+        .args([
+            "-std=c++17",
+            "-Wall",
+            "-Werror",
+            "-Iascend-sys/include",
+            "-isystem",
+        ])
+        .arg(crate::codegen::wheel::headers()?);
+    compile
+        .arg("ascend-sim/tests/clients/median.cpp")
+        .arg("-o")
+        .arg(&program)
+        .arg("-L")
+        .arg(&folder);
+    shell::run(compile.args(["-lascendcl", "-lnnopbase", "-lopapi"]))?;
+    // A finding or a leak would add a line.
+    let (succeeded, output) = shell::attempt(Command::new(program).env("LD_LIBRARY_PATH", folder))?;
+    ensure!(
+        succeeded && output == "median 5 at 4\n",
+        "the C++ client printed:\n{output}"
+    );
+    Ok(())
 }

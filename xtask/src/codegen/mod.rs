@@ -2,7 +2,7 @@
 
 pub(crate) mod abi;
 mod parse;
-mod wheel;
+pub(crate) mod wheel;
 
 use std::fmt::Write;
 use std::fs;

@@ -13,7 +13,7 @@ const SHA256: &str = "7736f7d82cf9f16c7dfc4537f7e7c638153da760273a193455e70857f9
 const PLATFORM: &str = "manylinux_2_28_x86_64";
 
 /// The folder that holds `acl/`, downloaded on first use.
-pub(super) fn headers() -> Result<PathBuf> {
+pub(crate) fn headers() -> Result<PathBuf> {
     let folder = root().join(format!("target/torch-npu-{VERSION}"));
     let unpacked = folder.join("unpacked");
     if !unpacked.exists() {
