@@ -2,3 +2,7 @@
 
 pub mod program;
 pub mod weights;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -1,0 +1,109 @@
+//! The tensors to work on.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use ascend_examples::weights::{self, Weight};
+use ascend_rt::{DType, Element, bf16, f16};
+
+pub(crate) enum Input {
+    Stored(Weight),
+    Seeded {
+        name: &'static str,
+        dtype: DType,
+        shape: Vec<usize>,
+        bytes: Vec<u8>,
+    },
+}
+
+/// The tensors of all the files, in order of name, and then of file.
+pub(crate) fn from_files(files: &[PathBuf]) -> Result<Vec<Input>> {
+    let mut all = Vec::new();
+    for file in files {
+        all.extend(weights::list(file)?.into_iter().map(Input::Stored));
+    }
+    all.sort_by(|a, b| a.name().cmp(b.name()));
+    Ok(all)
+}
+
+/// Bell-shaped values, as weights have.
+pub(crate) fn seeded() -> Vec<Input> {
+    fn tensor<T: Element>(
+        seed: u64,
+        name: &'static str,
+        shape: &[usize],
+        convert: fn(f32) -> T,
+    ) -> Input {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut value = || convert((0..4).map(|_| random.f32() - 0.5).sum::<f32>() / 8.0);
+        let values: Vec<T> = (0..shape.iter().product()).map(|_| value()).collect();
+        Input::Seeded {
+            name,
+            dtype: T::DTYPE,
+            shape: shape.into(),
+            bytes: bytemuck::cast_slice(&values).into(),
+        }
+    }
+    vec![
+        tensor(1, "attention.weight", &[512, 512], f16::from_f32),
+        tensor(2, "embedding.weight", &[4096, 256], |value| value),
+        tensor(3, "mlp.weight", &[1024, 512], bf16::from_f32),
+        tensor(4, "norm.bias", &[512], |value| value),
+        tensor(5, "quantized.weight", &[512, 512], |value| {
+            (value * 500.0) as i8
+        }),
+    ]
+}
+
+impl Input {
+    pub(crate) fn name(&self) -> &str {
+        match self {
+            Self::Stored(weight) => &weight.name,
+            Self::Seeded { name, .. } => name,
+        }
+    }
+
+    pub(crate) fn file(&self) -> Option<&Path> {
+        if let Self::Stored(weight) = self {
+            Some(&weight.path)
+        } else {
+            None
+        }
+    }
+
+    pub(crate) fn dtype(&self) -> Option<DType> {
+        match self {
+            Self::Stored(weight) => weight.dtype(),
+            Self::Seeded { dtype, .. } => Some(*dtype),
+        }
+    }
+
+    pub(crate) fn dtype_name(&self) -> String {
+        match self {
+            Self::Stored(weight) => weight.stored_as.to_string().to_lowercase(),
+            Self::Seeded { dtype, .. } => dtype.to_string(),
+        }
+    }
+
+    pub(crate) fn shape(&self) -> &[usize] {
+        match self {
+            Self::Stored(weight) => &weight.shape,
+            Self::Seeded { shape, .. } => shape,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::Stored(weight) => weight.bytes,
+            Self::Seeded { bytes, .. } => bytes.len(),
+        }
+    }
+
+    pub(crate) fn read_into(&self, target: &mut [u8]) -> Result<()> {
+        match self {
+            Self::Stored(weight) => weight.read_into(target)?,
+            Self::Seeded { bytes, .. } => target.copy_from_slice(bytes),
+        }
+        Ok(())
+    }
+}

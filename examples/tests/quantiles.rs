@@ -1,0 +1,271 @@
+//! The `quantiles` program, as a user runs it.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use ascend_rt::{bf16, f16};
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn file(&self, name: &str, bytes: &[u8]) -> PathBuf {
+        let path = self.0.path().join(name);
+        std::fs::write(&path, bytes).unwrap();
+        path
+    }
+}
+
+fn safetensors(tensors: &[(&str, Dtype, &[usize], &[u8])]) -> Vec<u8> {
+    let views = tensors.iter().map(|(name, dtype, shape, bytes)| {
+        (
+            *name,
+            TensorView::new(*dtype, shape.to_vec(), bytes).unwrap(),
+        )
+    });
+    safetensors::serialize(views, None).unwrap()
+}
+
+fn quantiles(soc: &str, files: &[&Path], arguments: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_quantiles"));
+    command
+        .env("ASCEND_BACKEND", "sim")
+        .env("ASCEND_SIM_SOC", soc)
+        .env_remove("ASCEND_SIM_DEVICES")
+        .env_remove("ASCEND_RT_VISIBLE_DEVICES");
+    command
+        .args(files)
+        .args(arguments.split_whitespace())
+        .output()
+        .unwrap()
+}
+
+fn lines(output: &Output) -> Vec<Value> {
+    assert!(
+        output.status.success() && !stderr(output).contains("ascend-sim:"),
+        "{}",
+        stderr(output)
+    );
+    String::from_utf8_lossy(&output.stdout)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+const A2: &str = "Ascend910B3";
+
+#[test]
+fn each_line_has_the_exact_rank_value_and_index() {
+    let (folder, falling): (_, Vec<i64>) = (
+        Folder::new(),
+        (0..100).map(|step| i64::MAX - step).collect(),
+    );
+    let odd = [f32::NAN, 0.1, f32::NEG_INFINITY, f32::INFINITY];
+    let first = folder.file(
+        "a",
+        &safetensors(&[("z", Dtype::I64, &[10, 10], bytemuck::cast_slice(&falling))]),
+    );
+    let second = folder.file(
+        "b",
+        &safetensors(&[
+            ("odd", Dtype::F32, &[4], bytemuck::cast_slice(&odd)),
+            ("scalar", Dtype::I8, &[], &[255]),
+        ]),
+    );
+    let lines = lines(&quantiles(
+        A2,
+        &[&first, &second],
+        "--json --q 0.07,0.5,0.75,1",
+    ));
+    assert_eq!(
+        lines[8],
+        json!({"tensor": "z", "dtype": "i64", "shape": [10, 10], "q": 0.07, "k": 7, "value": i64::MAX - 93, "index": 93})
+    );
+    assert_eq!(
+        lines[4],
+        json!({"tensor": "scalar", "dtype": "i8", "shape": [], "q": 0.07, "k": 1, "value": -1, "index": 0})
+    );
+    let values: Vec<_> = lines[..4]
+        .iter()
+        .map(|line| line["value"].clone())
+        .collect();
+    assert_eq!(
+        values,
+        [
+            json!("-inf"),
+            json!(f64::from(0.1f32)),
+            json!("inf"),
+            json!("NaN")
+        ]
+    );
+}
+
+#[test]
+fn devices_and_transports_agree_with_a_stable_sort() {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    let tensors: Vec<Vec<f16>> = (0..12)
+        .map(|_| {
+            (0..random.usize(1..3000))
+                .map(|_| f16::from(random.i8(-40..40)))
+                .collect()
+        })
+        .collect();
+    let (names, shapes): (Vec<_>, Vec<_>) = tensors
+        .iter()
+        .enumerate()
+        .map(|(place, values)| (format!("t{place:02}"), [values.len()]))
+        .unzip();
+    let entries: Vec<_> = (0..12)
+        .map(|place| {
+            (
+                &*names[place],
+                Dtype::F16,
+                &shapes[place][..],
+                bytemuck::cast_slice(&tensors[place]),
+            )
+        })
+        .collect();
+    let file = folder.file("model", &safetensors(&entries));
+    let median = |values: &Vec<f16>| {
+        let mut order: Vec<_> = values
+            .iter()
+            .map(|value| value.to_f64().abs())
+            .zip(0..)
+            .collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        json!(order[values.len().div_ceil(2) - 1])
+    };
+    for extra in ["", "--devices 1", "--transport tdt"] {
+        let lines = lines(&quantiles(
+            A2,
+            &[&file],
+            &format!("--json --abs --q 0.5 {extra}"),
+        ));
+        assert!(
+            lines
+                .iter()
+                .map(|line| json!([line["value"], line["index"]]))
+                .eq(tensors.iter().map(median)),
+            "{extra}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_sorted_is_skipped_with_a_note() {
+    let (folder, one) = (Folder::new(), bf16::ONE.to_le_bytes());
+    let file = folder.file(
+        "model",
+        &safetensors(&[
+            ("brain", Dtype::BF16, &[1], &one),
+            ("double", Dtype::F64, &[1], &[0; 8]),
+            ("eight", Dtype::F8_E4M3, &[1], &[0]),
+            ("none", Dtype::F32, &[3, 0], &[]),
+        ]),
+    );
+    for (soc, extra, kept, note) in [
+        (A2, "", 1, "none: it is empty"),
+        ("Ascend310P3", "", 0, "cannot sort bf16"),
+        (A2, "--transport tdt", 0, "cannot carry bf16"),
+    ] {
+        let output = quantiles(soc, &[&file], &format!("--json --q 1 {extra}"));
+        assert_eq!(
+            (
+                lines(&output).len(),
+                stderr(&output).matches("skipping").count()
+            ),
+            (kept, 4 - kept)
+        );
+        assert!(stderr(&output).contains(note), "{}", stderr(&output));
+    }
+}
+
+#[test]
+fn bad_input_gets_one_line_and_no_output() {
+    let (folder, whole) = (
+        Folder::new(),
+        safetensors(&[("t", Dtype::U8, &[100], &[0; 100])]),
+    );
+    let good = folder.file("good", &whole);
+    let cases = [
+        (
+            folder.file("data", &whole[..whole.len() - 1]),
+            "",
+            "truncated",
+        ),
+        (folder.file("header", &whole[..20]), "", "truncated"),
+        (folder.file("empty", b""), "", "only 0 bytes"),
+        (
+            folder.file("zip", b"PK\x03\x04 and so on, as a PyTorch file"),
+            "",
+            "not a safetensors file",
+        ),
+        (
+            folder.file("pointer", b"version https://git-lfs.github.com/spec/v1\n"),
+            "",
+            "Git LFS",
+        ),
+        (
+            folder.file("json", b"\x04\0\0\0\0\0\0\0{\n\n]"),
+            "",
+            "not a valid safetensors header",
+        ),
+        (folder.0.path().join("absent"), "", "No such file"),
+        (folder.0.path().into(), "", "not a regular file"),
+        (
+            good.clone(),
+            "--q 0.5,1.5",
+            "\"1.5\" is not a decimal number from 0 to 1",
+        ),
+        (good.clone(), "--q -0.1", "from 0 to 1"),
+    ];
+    for (file, arguments, words) in cases {
+        let output = quantiles(A2, &[&good, &file], arguments);
+        let message = stderr(&output);
+        assert!(
+            output.status.code() == Some(1)
+                && output.stdout.is_empty()
+                && message.lines().count() == 1
+                && message.contains(words),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn the_table_names_the_back_end_and_keeps_names_as_text() {
+    let output = quantiles(A2, &[], "");
+    let table = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        stderr(&output).contains("seeded")
+            && table.contains("back end: the simulator; 2 x Ascend910B3")
+            && table.contains("not on an NPU"),
+        "{table}"
+    );
+
+    let (folder, bytes) = (
+        Folder::new(),
+        safetensors(&[("\x1b[2Jt", Dtype::U8, &[1], &[0])]),
+    );
+    let output = quantiles(
+        A2,
+        &[&folder.file("one", &bytes), &folder.file("two", &bytes)],
+        "",
+    );
+    let table = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        !table.contains('\x1b') && table.contains("[2Jt (") && table.contains("/two)"),
+        "{table}"
+    );
+}
