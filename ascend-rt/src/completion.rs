@@ -99,9 +99,13 @@ fn poll_for_ever() {
 impl Waiter {
     /// Whether it is over now.
     fn advance(&self) -> bool {
-        let result = match self.mark.poll(true) {
+        let result = match self
+            .mark
+            .poll(true)
+            .and_then(|passed| Ok(passed && self.mark.verify_if_last()?))
+        {
             Ok(false) => return false,
-            polled => polled.and_then(|_| self.mark.verify_if_last()),
+            over => over.map(drop),
         };
         let earlier = std::mem::replace(&mut *self.state.lock(), State::Over(result));
         if let State::Waiting(waker) = earlier {

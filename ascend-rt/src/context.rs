@@ -61,7 +61,13 @@ impl Bound {
     #[cold]
     fn restore(&self) {
         // SAFETY: the thread had this context a moment ago.
-        let restored = unsafe { acl_call!(self.device, aclrtSetCurrentContext(self.previous)) };
+        let restore = || unsafe { acl_call!(self.device, aclrtSetCurrentContext(self.previous)) };
+        let restored = restore();
+        // The thread's next call, ours or another library's, counts on it, so it is tried again.
+        let _ = restored
+            .clone()
+            .or_else(|_| restore())
+            .or_else(|_| restore());
         defer(&self.device, "putting back the thread's context", restored);
     }
 }

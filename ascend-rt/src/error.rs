@@ -32,6 +32,7 @@ pub enum Error {
     #[error("out of {} memory on device {device}: {requested} bytes requested, {used} used, {reserved} reserved{}",
         if *.pinned { "pinned" } else { "device" },
         .limit.map_or(String::new(), |limit| format!(", limit {limit}")))]
+    #[non_exhaustive]
     OutOfMemory {
         /// The device.
         device: u32,
@@ -70,7 +71,11 @@ impl Error {
     /// Whether queued work failed on the device. Its results cannot be trusted, so from then on
     /// every synchronize of that device and every read from it gives this error.
     pub fn is_device_fault(&self) -> bool {
-        self.code().is_some_and(is_device_fault)
+        match self {
+            Self::Call(call) => call.is_device_fault(),
+            Self::Deferred { error, .. } => error.is_device_fault(),
+            _ => false,
+        }
     }
 }
 
@@ -103,21 +108,50 @@ impl fmt::Display for CallError {
         if !self.message.is_empty() {
             write!(f, ": {}", self.message)?;
         }
-        advice(self.code).map_or(Ok(()), |advice| write!(f, ". {advice}"))
+        let fault = "Queued work failed, perhaps long before this call; the device is unusable until the process restarts";
+        let advice = if self.is_device_fault() {
+            Some(fault)
+        } else {
+            advice(self.code)
+        };
+        advice.map_or(Ok(()), |advice| write!(f, ". {advice}"))
     }
 }
 
-fn is_device_fault(code: i32) -> bool {
-    matches!(
-        code,
-        ACL_ERROR_RT_LOST_HEARTBEAT
-            | ACL_ERROR_RT_MODEL_EXECUTE
-            | ACL_ERROR_RT_SYS_DMA
-            | ACL_ERROR_RT_AICORE_TIMEOUT..=ACL_ERROR_RT_AICPU_EXCEPTION
-            | ACL_ERROR_RT_VECTOR_CORE_TIMEOUT..=ACL_ERROR_RT_VECTOR_CORE_TRAP_EXCEPTION
-            | ACL_ERROR_RT_DEVICE_MEM_ERROR
-            | ACL_ERROR_RT_HBM_MULTI_BIT_ECC_ERROR
-    )
+impl CallError {
+    /// Tasks fail with dozens of codes, and new releases add more. So whatever a stream synchronize
+    /// returns counts, unless it is known to be about the call itself.
+    fn is_device_fault(&self) -> bool {
+        let is_about_the_call = matches!(
+            self.code,
+            ACL_ERROR_INVALID_PARAM | ACL_ERROR_RT_PARAM_INVALID
+                ..=ACL_ERROR_RT_STREAM_CONTEXT
+                    | ACL_ERROR_RT_INVALID_HANDLE
+                    | ACL_ERROR_RT_STREAM_SYNC_TIMEOUT
+                    | ACL_ERROR_RT_END_OF_SEQUENCE
+                    | ACL_ERROR_RT_INTERNAL_ERROR
+                    | ACL_ERROR_RT_DRV_INTERNAL_ERROR
+        );
+        self.call.starts_with("aclrtSynchronizeStream") && !is_about_the_call
+    }
+}
+
+/// [`Error::OutOfMemory`], for a pool that holds `used` and `reserved` bytes.
+pub fn out_of_memory(
+    device: u32,
+    pinned: bool,
+    requested: usize,
+    (used, reserved): (usize, usize),
+    limit: Option<usize>,
+) -> Error {
+    Error::OutOfMemory {
+        device,
+        pinned,
+        requested,
+        used,
+        reserved,
+        limit,
+    }
 }
 
 fn advice(code: i32) -> Option<&'static str> {
@@ -147,9 +181,6 @@ fn advice(code: i32) -> Option<&'static str> {
         | ACLNN_ERR_INNER_OPP_PATH_NOT_FOUND
         | ACLNN_ERR_INNER_OPP_KERNEL_PKG_NOT_FOUND => {
             "Install CANN's kernels package for this chip, and source its set_env.sh"
-        }
-        _ if is_device_fault(code) => {
-            "Queued work failed, perhaps long before this call; the device is unusable until the process restarts"
         }
         _ => return None,
     })

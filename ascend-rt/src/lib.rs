@@ -36,6 +36,8 @@ pub use stream::Stream;
 pub mod internal {
     pub use crate::backend::on_release_caches;
     pub use crate::device::{MAX_DEVICES, defer};
+    pub use crate::error::out_of_memory;
+    pub use crate::stream::wait_for_work;
     pub use crate::timeline::Mark;
     pub use crate::tracker::{Access, Tracker, on_host, on_stream};
 }

@@ -126,6 +126,11 @@ impl Stream {
     }
 }
 
+/// [`Stream::synchronize`] for our own waits, which must leave a deferred failure to the user's.
+pub fn wait_for_work(stream: &Stream) -> Result<()> {
+    stream.timeline().synchronize(None).map(drop)
+}
+
 impl PartialEq for Stream {
     #[inline]
     fn eq(&self, other: &Self) -> bool {

@@ -38,6 +38,8 @@ pub(crate) struct Timeline {
     checkpoints: Mutex<VecDeque<(u64, Arc<EventHandle>)>>,
     /// What this stream has already been made to wait for.
     waited: Mutex<SmallVec<[Mark; 2]>>,
+    /// Other streams' unverified work whose results went into this one's, from the given count on.
+    sources: Mutex<Vec<(u64, Mark)>>,
 }
 
 /// A place in a stream's work.
@@ -61,6 +63,7 @@ impl Timeline {
             verified: AtomicU64::new(0),
             checkpoints: Mutex::default(),
             waited: Mutex::default(),
+            sources: Mutex::default(),
         });
         let mut all = device.0.timelines.lock();
         all.retain(|other| other.strong_count() > 0);
@@ -186,7 +189,7 @@ impl Timeline {
     }
 
     /// Makes this stream's next work wait for `mark`, which is of another stream of this device.
-    /// The caller holds this stream, and has bound the device.
+    /// The caller holds this stream.
     pub(crate) fn wait_on_device(&self, mark: &Mark) -> Result<()> {
         let is_same = |other: &Mark| other.is_on_same_stream(mark);
         if self
@@ -198,7 +201,9 @@ impl Timeline {
             return Ok(());
         }
         let (count, event) = mark.timeline.checkpoint(mark.count)?;
-        if !mark.has_passed() {
+        // The checkpoint's count, which is what is remembered below, and may be later than the mark's.
+        if mark.passed() < count {
+            let _bound = self.device.bind()?;
             // SAFETY: both are alive, and of the bound device.
             unsafe { acl_call!(self.device, aclrtStreamWaitEvent(self.raw.0, event.raw.0))? };
         }
@@ -209,6 +214,27 @@ impl Timeline {
             ..mark.clone()
         });
         Ok(())
+    }
+
+    /// Notes that this stream's next work uses what `writer` wrote, and so depends on its success.
+    /// CANN would report a fault there only to that stream.
+    pub(crate) fn depend_on(&self, writer: &Mark) {
+        let mut new = writer.unverified_sources();
+        new.extend((!writer.is_verified()).then(|| writer.clone()));
+        let mut sources = self.sources.lock();
+        sources.retain(|(_, source)| !source.is_verified());
+        for mark in new
+            .into_iter()
+            .filter(|mark| !std::ptr::eq(&*mark.timeline, self))
+        {
+            match sources
+                .iter_mut()
+                .find(|(_, source)| source.is_on_same_stream(&mark))
+            {
+                Some((_, source)) => source.count = source.count.max(mark.count),
+                None => sources.push((self.queued() + 1, mark)),
+            }
+        }
     }
 
     /// Waits for the stream and destroys it. One that resists stays open for a later try.
@@ -228,6 +254,9 @@ impl Timeline {
             *is_open = false;
             self.note_passed(u64::MAX);
             self.waited.lock().clear();
+            self.sources
+                .lock()
+                .retain(|(_, source)| !source.is_verified());
         } else {
             self.device.0.undead.lock().push(Arc::clone(self));
         }
@@ -296,20 +325,32 @@ impl Mark {
         }
     }
 
-    /// Waits until the results of the work before it can be trusted.
-    #[inline]
+    fn is_verified(&self) -> bool {
+        self.timeline.verified.load(Ordering::Acquire) >= self.count
+    }
+
+    fn unverified_sources(&self) -> Vec<Self> {
+        let sources = self.timeline.sources.lock();
+        let relevant = sources
+            .iter()
+            .filter(|(from, source)| *from <= self.count && !source.is_verified());
+        relevant.map(|(_, source)| source.clone()).collect()
+    }
+
+    /// Waits until the results of the work before it, and of all that went into them, can be trusted.
     pub fn verify(&self) -> Result<()> {
-        if self.timeline.verified.load(Ordering::Acquire) < self.count {
-            self.timeline.synchronize(None)?;
+        for mark in std::iter::once(self).chain(&self.unverified_sources()) {
+            if !mark.is_verified() {
+                mark.timeline.synchronize(None)?;
+            }
         }
         self.device().check_fault()
     }
 
-    /// Collects a fault, if the stream has nothing later to wait for.
-    pub(crate) fn verify_if_last(&self) -> Result<()> {
-        if self.passed() >= self.timeline.queued() {
-            self.timeline.synchronize(Some(Duration::ZERO))?;
-        }
-        self.device().check_fault()
+    /// Collects a fault, if the stream has nothing later to wait for. False asks for another try.
+    pub(crate) fn verify_if_last(&self) -> Result<bool> {
+        let is_last = self.passed() >= self.timeline.queued();
+        let settled = !is_last || self.timeline.synchronize(Some(Duration::ZERO))?;
+        self.device().check_fault().map(|()| settled)
     }
 }

@@ -105,12 +105,12 @@ pub fn on_stream<R, E: From<Error>>(
     uses: &mut [(&Tracker, Access)],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
-    let _bound = stream.device().bind()?;
     let mut locked = Locked::new();
     lock(uses, &mut locked);
     for (uses, access) in &locked {
         if let Some(writer) = uses.writer.as_ref().filter(|writer| !writer.is_on(stream)) {
             order(stream, writer, Mark::verify)?;
+            stream.timeline().depend_on(writer);
         }
         if *access == Access::Write {
             for reader in uses.readers.iter().filter(|reader| !reader.is_on(stream)) {
@@ -118,6 +118,7 @@ pub fn on_stream<R, E: From<Error>>(
             }
         }
     }
+    let _bound = stream.device().bind()?;
     // A call that fails or panics may have queued part of its work, so it is noted regardless.
     let _note = Note {
         stream,

@@ -70,6 +70,8 @@ impl Cann {
     }
 
     /// Loads the runtime from `home/lib64`, and searches nowhere else.
+    ///
+    /// The files there are trusted to be CANN's, as those that `ASCEND_HOME_PATH` names are.
     pub fn open(home: impl AsRef<Path>) -> Result<Self> {
         Self::in_folder(library_folder(home.as_ref()))
     }

@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::{Once, OnceLock};
 
 use ascend_rt::acl_call;
-use ascend_rt::internal::{MAX_DEVICES, Mark, on_release_caches};
+use ascend_rt::internal::{MAX_DEVICES, Mark, on_release_caches, out_of_memory};
 use ascend_rt::sys::acl::{
     ACL_ERROR_BAD_ALLOC, ACL_ERROR_RT_DEVICE_OOM, ACL_ERROR_RT_MEMORY_ALLOCATION,
     ACL_MEM_MALLOC_HUGE_FIRST,
@@ -212,14 +212,13 @@ impl Pool {
         take(state).ok_or_else(|| {
             state.stats.failures += 1;
             let PoolStats { used, reserved, .. } = state.stats;
-            Error::OutOfMemory {
-                device: self.device.ordinal(),
-                pinned: self.is_pinned,
-                requested: bytes,
-                used,
-                reserved,
-                limit: state.limit,
-            }
+            out_of_memory(
+                self.device.ordinal(),
+                self.is_pinned,
+                bytes,
+                (used, reserved),
+                state.limit,
+            )
         })
     }
 

@@ -79,14 +79,14 @@ fn another_stream_waits_once_by_event_and_the_host_not_at_all() {
 fn a_checkpoint_lets_a_consumer_pass_a_producer_that_is_stuck_later() {
     Machine::new().run(|| {
         let (producer, consumer, stuck) = (stream(0), stream(0), stream(0));
-        let _hold = control::hold(stuck.as_raw());
+        let hold = control::hold(stuck.as_raw());
         let batch = DeviceBuffer::from_slice(&producer, &[1, 2]).unwrap();
         producer.checkpoint().unwrap();
         producer.wait_event(&stuck.record_event().unwrap()).unwrap();
-        assert_eq!(
-            batch.to_device(&consumer).unwrap().to_vec().unwrap(),
-            [1, 2]
-        );
+        let taken = batch.to_device(&consumer).unwrap();
+        consumer.synchronize().unwrap();
+        drop(hold);
+        assert_eq!(taken.to_vec().unwrap(), [1, 2]);
     });
 }
 

@@ -118,3 +118,49 @@ fn nothing_is_read_after_a_fault() {
         );
     });
 }
+
+#[test]
+fn a_fault_of_any_code_is_found_through_other_streams_and_is_never_forgotten() {
+    // An AI Core exception, a task exception, a task timeout, and a code that no release has yet.
+    for code in [507015, 507001, 107020, 507777] {
+        Machine::new().run(|| {
+            let [first, second, third] = [0; 3].map(crate::stream);
+            control::fault(first.as_raw(), code);
+            let spoilt = DeviceBuffer::from_slice(&first, &[1]).unwrap();
+            let result = spoilt
+                .to_device(&second)
+                .unwrap()
+                .to_device(&third)
+                .unwrap();
+            third.synchronize().unwrap();
+            for _ in 0..2 {
+                let error = result.to_vec().unwrap_err();
+                assert!(
+                    error.is_device_fault() && error.code() == Some(code),
+                    "{error}"
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn a_failure_to_put_back_a_context_does_not_misdirect_the_next_call() {
+    Machine::new().run(|| {
+        let (here, there) = (crate::stream(0), crate::stream(1));
+        let _bound = here.device().bind().unwrap();
+        control::fail_call("aclrtSetCurrentContext", 2, INJECTED);
+        there.device().memory().unwrap();
+        // SAFETY: the stream is alive, and its device is bound above.
+        unsafe {
+            ascend_mem::rt::acl_call!(here.device(), aclrtSynchronizeStream(here.as_raw())).unwrap()
+        };
+        assert!(
+            there
+                .synchronize()
+                .unwrap_err()
+                .to_string()
+                .contains("putting back the thread's context")
+        );
+    });
+}
