@@ -142,7 +142,12 @@ fn include_path(header: &Path, headers: &[PathBuf]) -> Result<Vec<PathBuf>> {
             .lines()
             .filter(|line| line.starts_with("#include"))
         {
-            let Some(name) = line.split('"').nth(1).map(Path::new) else {
+            // Of those in angle brackets, only Huawei's: their trees have namesakes of the system's.
+            let name = line
+                .split(['"', '<', '>'])
+                .nth(1)
+                .filter(|name| line.contains('"') || name.starts_with("acl"));
+            let Some(name) = name.map(Path::new) else {
                 continue;
             };
             let beside = Some(file.with_file_name(name)).filter(|beside| beside.exists());
