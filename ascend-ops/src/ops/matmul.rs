@@ -210,7 +210,16 @@ fn linear(
     let rows = shape.iter().product();
     shape.push(features);
     let out = out.get(&x.queue, x.dtype(), &shape)?;
-    let (matrix, weight) = (x.reshape([rows, weight.shape()[1]])?, weight.t()?);
+    let (folded, weight) = ([rows, weight.shape()[1]], weight.t()?);
+    let packed;
+    let matrix = match x.try_view(&folded)? {
+        Some(matrix) => matrix,
+        None => {
+            packed = x.queue.scratch(x.dtype(), x.shape())?;
+            packed.copy_from(x)?;
+            packed.view(folded)?
+        }
+    };
     dense(x, out, |out| {
         let out = out.view([rows, features])?;
         match bias {

@@ -1,0 +1,39 @@
+//! What must hold on any back end and chip.
+
+mod errors;
+mod kthvalue;
+mod memory;
+mod operators;
+mod prepared;
+mod views;
+
+use ascend_ops::{Device, Element, Stream, Tensor};
+
+fn stream() -> Stream {
+    ascend_rt::allow_simulator_for_tests();
+    Device::new(0).unwrap().stream().unwrap()
+}
+
+fn tensor<T: Element>(stream: &Stream, data: &[T], shape: impl AsRef<[usize]>) -> Tensor {
+    Tensor::from_slice(stream, data, shape).unwrap()
+}
+
+/// 0, 1, 2 and so on, as f32.
+fn counting(stream: &Stream, shape: impl AsRef<[usize]>) -> Tensor {
+    let count = shape.as_ref().iter().product::<usize>();
+    tensor(
+        stream,
+        &(0..count).map(|at| at as f32).collect::<Vec<_>>(),
+        shape,
+    )
+}
+
+/// The same cases on every run.
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

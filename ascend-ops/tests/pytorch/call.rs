@@ -1,0 +1,182 @@
+//! Calls the method that a case names.
+
+use ascend_ops::{DType, DeviceBuffer, Gelu, Precision, Result, Scalar, Stream, Tensor};
+use serde_json::Value;
+
+pub(crate) fn dtype(name: &Value) -> DType {
+    *DType::ALL
+        .iter()
+        .find(|dtype| name == dtype.name())
+        .unwrap()
+}
+
+pub(crate) fn bytes(tensor: &Value) -> Vec<u8> {
+    let hex = tensor["bytes"].as_str().unwrap();
+    (0..hex.len())
+        .step_by(2)
+        .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
+        .collect()
+}
+
+pub(crate) fn sizes(list: &Value) -> Vec<usize> {
+    serde_json::from_value(list.clone()).unwrap()
+}
+
+pub(crate) struct Call<'a> {
+    operator: &'a str,
+    args: &'a [Value],
+    tensors: Vec<Option<Tensor>>,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(stream: &Stream, case: &'a Value) -> Self {
+        let upload =
+            |tensor: &Value| {
+                let (buffer, dtype) = (
+                    DeviceBuffer::from_slice(stream, &bytes(tensor))?,
+                    dtype(&tensor["dtype"]),
+                );
+                let offset = tensor["offset"].as_u64().unwrap() as usize;
+                Tensor::from_bytes(stream, &buffer, dtype, [buffer.len() / dtype.size()])?
+                    .as_strided(sizes(&tensor["shape"]), sizes(&tensor["strides"]), offset)
+            };
+        let args = case["args"].as_array().unwrap();
+        let tensors = args
+            .iter()
+            .map(|arg| arg.is_object().then(|| upload(arg).unwrap()))
+            .collect();
+        Self {
+            operator: case["operator"].as_str().unwrap(),
+            args,
+            tensors,
+        }
+    }
+
+    pub(crate) fn shown(&self) -> String {
+        let show = |(arg, tensor): (&Value, &Option<Tensor>)| {
+            tensor
+                .as_ref()
+                .map_or_else(|| arg.to_string(), |tensor| format!("{tensor:?}"))
+        };
+        self.args
+            .iter()
+            .zip(&self.tensors)
+            .map(show)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// Runs the method that allocates, or with `outs` its twin.
+    pub(crate) fn run(&self, outs: Option<&[Tensor]>) -> Result<Vec<Tensor>> {
+        let optional = |at: usize| self.tensors[at].as_ref();
+        let tensor = |at| optional(at).unwrap();
+        let int = |at: usize| self.args[at].as_i64().unwrap() as isize;
+        let size = |at| int(at) as usize;
+        let flag = |at: usize| self.args[at].as_bool().unwrap();
+        let real = |at: usize| {
+            self.args[at]
+                .as_f64()
+                .unwrap_or_else(|| self.args[at].as_str().unwrap().parse().unwrap())
+        };
+        let number = |at: usize| {
+            self.args[at]
+                .as_i64()
+                .map_or_else(|| Scalar::from(real(at)), Scalar::from)
+        };
+        let dims = |at: usize| serde_json::from_value::<Vec<isize>>(self.args[at].clone()).unwrap();
+        let shape = |at: usize| sizes(&self.args[at]);
+        let (x, operator) = (tensor(0), self.operator);
+        let precision = Precision::highest(x.device());
+        let has_tensor = self.tensors.get(1).is_some_and(Option::is_some);
+
+        macro_rules! one {
+            ($($name:ident $into:ident),* : $args:tt) => {$(one!(@ $name $into $args);)*};
+            (@ $name:ident $into:ident ($($arg:expr),*)) => {
+                if operator == stringify!($name).trim_end_matches("_with") {
+                    return match outs {
+                        None => Ok(vec![x.$name($($arg),*)?]),
+                        Some(outs) => x.$into($($arg,)* &outs[0]).map(|()| outs.to_vec()),
+                    };
+                }
+            };
+        }
+        macro_rules! two {
+            ($name:ident $into:ident: ($($arg:expr),*)) => {
+                if operator == stringify!($name) {
+                    return match outs {
+                        None => x.$name($($arg),*).map(|(values, indices)| vec![values, indices]),
+                        Some(outs) => x.$into($($arg,)* &outs[0], &outs[1]).map(|()| outs.to_vec()),
+                    };
+                }
+            };
+        }
+        macro_rules! binary {
+            ($other:expr) => {
+                one!(add add_into, sub sub_into, mul mul_into, div div_into: ($other));
+                one!(eq eq_into, ne ne_into, lt lt_into, le le_into, gt gt_into, ge ge_into: ($other));
+            };
+        }
+
+        one!(abs abs_into, neg neg_into, relu relu_into, silu silu_into, exp exp_into, log log_into: ());
+        one!(sqrt sqrt_into, rsqrt rsqrt_into, reciprocal reciprocal_into, sin sin_into, cos cos_into: ());
+        one!(tanh tanh_into, erf erf_into, sigmoid sigmoid_into, max max_into, min min_into, median median_into: ());
+        one!(gelu gelu_into: (if flag(1) { Gelu::Tanh } else { Gelu::Exact }));
+        if has_tensor {
+            binary!(tensor(1));
+        }
+        binary!(number(1));
+        one!(maximum maximum_into, minimum minimum_into, embedding embedding_into: (tensor(1)));
+        one!(pow pow_into, clamp_min clamp_min_into, clamp_max clamp_max_into: (number(1)));
+        one!(clamp clamp_into: (number(1), number(2)));
+        one!(where_cond where_cond_into: (tensor(1), tensor(2)));
+        one!(masked_fill masked_fill_into: (tensor(1), number(2)));
+        one!(cast cast_into: (dtype(&self.args[1])));
+        one!(tril tril_into, triu triu_into, softmax softmax_into, log_softmax log_softmax_into, cumsum cumsum_into: (int(1)));
+        one!(sum sum_into, mean mean_into, amax amax_into, amin amin_into: (&dims(1)[..], flag(2)));
+        one!(argmax argmax_into, argmin argmin_into: (int(1), flag(2)));
+        one!(index_select index_select_into, gather gather_into: (int(1), tensor(2)));
+        one!(matmul_with matmul_with_into, bmm_with bmm_with_into: (tensor(1), precision));
+        one!(addmm_with addmm_with_into: (tensor(1), tensor(2), real(3), real(4), precision));
+        one!(linear_with linear_with_into: (tensor(1), optional(2), precision));
+        one!(layer_norm layer_norm_into: (&shape(1), optional(2), optional(3), real(4)));
+        one!(rms_norm rms_norm_into: (tensor(1), real(2)));
+        two!(max_dim max_dim_into: (int(1), flag(2)));
+        two!(min_dim min_dim_into: (int(1), flag(2)));
+        two!(median_dim median_dim_into: (int(1), flag(2)));
+        two!(sort sort_into: (int(1), flag(2)));
+        two!(kthvalue kthvalue_into: (size(1), int(2), flag(3)));
+        two!(topk topk_into: (size(1), int(2), flag(3)));
+
+        let out = outs.map(|outs| outs[0].clone());
+        let written = |write: &dyn Fn(&Tensor) -> Result<()>| {
+            let out = out
+                .clone()
+                .map_or_else(|| Tensor::zeros(x.stream(), x.dtype(), x.shape()), Ok)?;
+            write(&out).map(|()| out)
+        };
+        let result = match (operator, &out) {
+            ("copy_from", _) => written(&|out| out.copy_from(tensor(1))),
+            ("fill", _) => written(&|out| out.fill(number(1))),
+            ("arange", None) => {
+                Tensor::arange(x.stream(), x.dtype(), number(1), number(2), number(3))
+            }
+            ("arange", _) => {
+                written(&|out| Tensor::arange_into(number(1), number(2), number(3), out))
+            }
+            ("cat", None) => Tensor::cat(&[x, tensor(1), tensor(2)], int(3)),
+            ("cat", _) => written(&|out| Tensor::cat_into(&[x, tensor(1), tensor(2)], int(3), out)),
+            (_, Some(_)) => written(&|out| out.copy_from(&self.run(None)?[0])),
+            ("transpose", _) => x.transpose(int(1), int(2)),
+            ("permute", _) => x.permute(dims(1)),
+            ("narrow", _) => x.narrow(int(1), size(2), size(3)),
+            ("select", _) => x.select(int(1), size(2)),
+            ("squeeze", _) => x.squeeze(int(1)),
+            ("unsqueeze", _) => x.unsqueeze(int(1)),
+            ("expand", _) => x.expand(shape(1)),
+            ("view", _) => x.view(shape(1)),
+            ("reshape", _) => x.reshape(shape(1)),
+            _ => panic!("no operator is called {operator}"),
+        };
+        Ok(vec![result?])
+    }
+}

@@ -1,0 +1,230 @@
+//! Compares every operator and dtype with PyTorch, on the cases that `cases.py` makes.
+//!
+//! Each case runs three ways: allocating, into strided outputs, and again as a prepared sequence.
+
+mod call;
+
+use std::collections::BTreeMap;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use ascend_ops::{
+    Bool, DType, Device, Element, ErrorKind, Precision, Prepared, Stream, Tensor, bf16, f16,
+    supports,
+};
+use ascend_sim::Machine;
+use serde_json::Value;
+
+use self::call::{Call, bytes, dtype, sizes};
+
+/// Operators that round. Every other must give PyTorch's values exactly.
+const INEXACT: &str = "add sub mul div pow silu gelu exp log sqrt rsqrt reciprocal sin cos tanh erf sigmoid arange \
+    softmax log_softmax layer_norm rms_norm sum mean cumsum matmul bmm addmm linear";
+const PRODUCTS: &str = "matmul bmm addmm linear";
+
+fn is_among(names: &str, operator: &str) -> bool {
+    names.split(' ').any(|name| name == operator)
+}
+
+/// A value may differ by this times one more than the size of the expected value.
+fn tolerance(device: &Device, operator: &str, dtype: DType) -> f64 {
+    match dtype {
+        _ if !is_among(INEXACT, operator) => 0.0,
+        DType::F32
+            if is_among(PRODUCTS, operator) && Precision::highest(device) != Precision::Exact =>
+        {
+            3e-2
+        }
+        DType::F64 => 1e-12,
+        DType::F32 => 1e-5,
+        DType::F16 => 2e-3,
+        DType::BF16 => 1.6e-2,
+        _ => 0.0,
+    }
+}
+
+/// Every integer in the cases is exact as an f64.
+fn values(dtype: DType, read: Result<&Tensor, &[u8]>) -> Vec<f64> {
+    fn typed<T: Element>(read: Result<&Tensor, &[u8]>, convert: fn(T) -> f64) -> Vec<f64> {
+        let elements = read.map_or_else(bytemuck::pod_collect_to_vec, |tensor| {
+            tensor.to_vec().unwrap()
+        });
+        elements.into_iter().map(convert).collect()
+    }
+    match dtype {
+        DType::F16 => typed::<f16>(read, f64::from),
+        DType::BF16 => typed::<bf16>(read, f64::from),
+        DType::F32 => typed::<f32>(read, f64::from),
+        DType::F64 => typed::<f64>(read, f64::from),
+        DType::I8 => typed::<i8>(read, f64::from),
+        DType::I16 => typed::<i16>(read, f64::from),
+        DType::I32 => typed::<i32>(read, f64::from),
+        DType::I64 => typed::<i64>(read, |value| value as f64),
+        DType::U8 => typed::<u8>(read, f64::from),
+        DType::U16 => typed::<u16>(read, f64::from),
+        DType::U32 => typed::<u32>(read, f64::from),
+        DType::U64 => typed::<u64>(read, |value| value as f64),
+        _ => typed::<Bool>(read, |value| bool::from(value).into()),
+    }
+}
+
+fn compare(operator: &str, results: &[Tensor], expected: &[Value]) -> Result<(), String> {
+    assert_eq!(results.len(), expected.len());
+    for (result, expected) in results.iter().zip(expected) {
+        let (dtype, shape) = (dtype(&expected["dtype"]), sizes(&expected["shape"]));
+        if (result.dtype(), result.shape()) != (dtype, &shape) {
+            return Err(format!("gave {result:?}, not {dtype}{shape:?}"));
+        }
+        let (got, wanted) = (
+            values(dtype, Ok(result)),
+            values(dtype, Err(&bytes(expected))),
+        );
+        assert_eq!(got.len(), wanted.len());
+        let tolerance = tolerance(result.device(), operator, dtype);
+        let agree = |got: f64, wanted: f64| {
+            got == wanted
+                || (got.is_nan() && wanted.is_nan())
+                || (wanted.is_finite() && (got - wanted).abs() <= tolerance * (1.0 + wanted.abs()))
+        };
+        if let Some(at) = (0..got.len()).find(|at| !agree(got[*at], wanted[*at])) {
+            return Err(format!(
+                "gave {} at {at} of {result:?}, not {}",
+                got[at], wanted[at]
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Zeros that are transposed, and have gaps.
+fn strided_like(tensor: &Tensor) -> ascend_ops::Result<Tensor> {
+    let mut step = 2;
+    let strides: Vec<_> = tensor
+        .shape()
+        .iter()
+        .map(|len| (step, step *= len.max(&1)).0)
+        .collect();
+    Tensor::zeros(tensor.stream(), tensor.dtype(), [step + 1])?.as_strided(
+        tensor.shape(),
+        strides,
+        1,
+    )
+}
+
+/// Gives whether values were compared, as opposed to a refusal.
+fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> {
+    let (call, device) = (Call::new(stream, case), stream.device());
+    let is_offered = supports(device, operator, dtype(&case["args"][0]["dtype"])).unwrap_or(true);
+    let describe = |problem: String| format!("{operator}({}): {problem}", call.shown());
+    let (results, expected) = match (call.run(None), case["expected"].as_array()) {
+        (Ok(_), _) if !is_offered => {
+            return Err(describe("ran, but `supports` says that it cannot".into()));
+        }
+        (Ok(_), None) => return Err(describe("ran, but PyTorch refuses".into())),
+        (Ok(results), Some(expected)) => (results, expected),
+        (Err(error), expected) => {
+            let lacks_bf16 =
+                !device.family().has_bf16() && case["args"].to_string().contains("bf16");
+            return match error.kind() {
+                ErrorKind::DType if !is_offered => Ok(false),
+                ErrorKind::Unsupported if lacks_bf16 => Ok(false),
+                kind if kind != ErrorKind::Runtime && expected.is_none() => Ok(false),
+                _ => Err(error.to_string()),
+            };
+        }
+    };
+    compare(operator, &results, expected).map_err(describe)?;
+
+    let text = |error: ascend_ops::Error| error.to_string();
+    let outs: Vec<_> = results
+        .iter()
+        .map(strided_like)
+        .collect::<Result<_, _>>()
+        .map_err(text)?;
+    call.run(Some(&outs)).map_err(text)?;
+    compare(operator, &outs, expected)
+        .map_err(|problem| describe(format!("into an output, {problem}")))?;
+
+    let outs: Vec<_> = results
+        .iter()
+        .map(strided_like)
+        .collect::<Result<_, _>>()
+        .map_err(text)?;
+    let (mut prepared, _) = Prepared::record(|| call.run(Some(&outs))).map_err(text)?;
+    for out in &outs {
+        out.copy_from(&strided_like(out).map_err(text)?)
+            .map_err(text)?;
+    }
+    prepared.run().map_err(text)?;
+    compare(operator, &outs, expected)
+        .map_err(|problem| describe(format!("when prepared, {problem}")))?;
+    Ok(true)
+}
+
+fn compare_all() {
+    ascend_rt::allow_simulator_for_tests();
+    let python = std::env::var_os("ASCEND_PYTHON").unwrap_or("python3".into());
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/pytorch/cases.py");
+    let output = Command::new(&python)
+        .arg(script)
+        .stderr(Stdio::inherit())
+        .output();
+    let output =
+        output.unwrap_or_else(|error| panic!("cannot run {python:?}; set ASCEND_PYTHON: {error}"));
+    assert!(output.status.success(), "{python:?} needs torch and numpy");
+
+    let stream = Device::new(0).unwrap().stream().unwrap();
+    let (mut compared, mut failures, mut cases) =
+        (BTreeMap::<String, Vec<DType>>::new(), Vec::new(), 0);
+    for case in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
+        let case = case.unwrap();
+        let operator = case["operator"].as_str().unwrap();
+        let dtypes = compared.entry(operator.into()).or_default();
+        match check(&stream, operator, &case) {
+            Ok(true) => dtypes.push(dtype(&case["args"][0]["dtype"])),
+            Ok(false) => {}
+            Err(failure) => failures.push(failure),
+        }
+        cases += 1;
+    }
+    for (operator, dtypes) in &compared {
+        let is_missing = |dtype: &&DType| {
+            supports(stream.device(), operator, **dtype).unwrap_or(true) && !dtypes.contains(dtype)
+        };
+        failures.extend(
+            DType::ALL
+                .iter()
+                .filter(is_missing)
+                .map(|dtype| format!("{operator} was never compared in {dtype}")),
+        );
+    }
+    let values: usize = compared.values().map(Vec::len).sum();
+    println!(
+        "{}: {cases} cases of {} methods, {values} with values and the rest refused",
+        stream.device().soc_name(),
+        compared.len()
+    );
+    assert!(
+        values > 0 && failures.is_empty(),
+        "{} failures:\n{}",
+        failures.len(),
+        failures.join("\n")
+    );
+}
+
+#[test]
+#[ignore = "needs Python with PyTorch"]
+fn the_back_end_agrees_with_pytorch() {
+    compare_all();
+}
+
+#[test]
+#[ignore = "needs Python with PyTorch"]
+fn the_older_simulated_chips_agree_with_pytorch() {
+    for soc in ["Ascend910A", "Ascend310P3"] {
+        Machine::new()
+            .soc(soc)
+            .timeout(Duration::from_secs(900))
+            .run(compare_all);
+    }
+}
