@@ -28,13 +28,29 @@ DTYPES = {
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 SPECIAL = (math.nan, math.inf, -math.inf, 0.0, -0.0)
-SHAPES: tuple[list[int], ...] = ([], [1], [0, 3], [3, 0], [7], [4, 1], [3, 5], [2, 3, 4], [2, 1, 2, 1, 2, 1, 2, 3])
+SHAPES: tuple[list[int], ...] = (
+    [],
+    [1],
+    [0, 3],
+    [3, 0],
+    [7],
+    [4, 1],
+    [3, 5],
+    [2, 3, 4],
+    [2, 1, 2, 1, 2, 1, 2, 3],
+)
 
 Case = tuple[str, list[Any]]
 rng = random.Random(7)
 
 
-def make(dtype: torch.dtype, shape: Sequence[int], special: bool = False, low: int = -9, high: int = 9) -> Tensor:
+def make(
+    dtype: torch.dtype,
+    shape: Sequence[int],
+    special: bool = False,
+    low: int = -9,
+    high: int = 9,
+) -> Tensor:
     """A contiguous, permuted, stepped or expanded tensor. Integers have many ties."""
 
     def value() -> float:
@@ -42,7 +58,11 @@ def make(dtype: torch.dtype, shape: Sequence[int], special: bool = False, low: i
             return rng.random() < 0.5
         if not dtype.is_floating_point:
             return rng.randint(low if dtype.is_signed else 0, high)
-        return rng.choice(SPECIAL) if special and rng.random() < 0.25 else rng.uniform(low, high) / 3
+        return (
+            rng.choice(SPECIAL)
+            if special and rng.random() < 0.25
+            else rng.uniform(low, high) / 3
+        )
 
     order, step, offset = list(reversed(range(len(shape)))), 1, 0
     layout = rng.choice(["contiguous", "permuted", "stepped", "expanded"])
@@ -55,7 +75,9 @@ def make(dtype: torch.dtype, shape: Sequence[int], special: bool = False, low: i
         strides[axis], step = step, step * max(shape[axis], 1)
     if layout == "expanded" and shape:
         strides[rng.randrange(len(shape))] = 0
-    return torch.tensor([value() for _ in range(offset + step)], dtype=dtype).as_strided(shape, strides, offset)
+    return torch.tensor(
+        [value() for _ in range(offset + step)], dtype=dtype
+    ).as_strided(shape, strides, offset)
 
 
 def ranked(x: Tensor, dim: int, descending: bool = False) -> Tensor:
@@ -77,7 +99,9 @@ def median_dim(x: Tensor, dim: int, keep: bool) -> tuple[Tensor, Tensor]:
     # PyTorch 2.13 reads the wrong elements where the stride along `dim` is 0.
     values, order = x.contiguous().median(dim, keep).values, ranked(x, dim)
     middle = order.select(dim, (order.shape[dim] - 1) // 2).reshape(values.shape)
-    return values, torch.where(values.isnan(), x.isnan().int().argmax(dim, keep), middle)
+    return values, torch.where(
+        values.isnan(), x.isnan().int().argmax(dim, keep), middle
+    )
 
 
 def precisely(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -90,7 +114,9 @@ def precisely(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 # The rest are methods of torch.Tensor with the same name and parameters.
 REFERENCES: dict[str, Callable[..., Any]] = {
     "silu": functional.silu,
-    "gelu": precisely(lambda x, tanh: functional.gelu(x, approximate="tanh" if tanh else "none")),
+    "gelu": precisely(
+        lambda x, tanh: functional.gelu(x, approximate="tanh" if tanh else "none")
+    ),
     "where_cond": lambda x, condition, other: torch.where(condition, x, other),
     "cast": lambda x, dtype: x.to(dtype),
     "copy_from": lambda x, source: x.clone().copy_(source),
@@ -100,13 +126,17 @@ REFERENCES: dict[str, Callable[..., Any]] = {
     "addmm": lambda x, a, b, beta, alpha: torch.addmm(x, a, b, beta=beta, alpha=alpha),
     "linear": functional.linear,
     "layer_norm": precisely(functional.layer_norm),
-    "rms_norm": precisely(lambda x, weight, eps: functional.rms_norm(x, weight.shape, weight, eps)),
+    "rms_norm": precisely(
+        lambda x, weight, eps: functional.rms_norm(x, weight.shape, weight, eps)
+    ),
     "embedding": lambda weight, indices: functional.embedding(indices, weight),
     "max_dim": torch.max,
     "min_dim": torch.min,
     "kthvalue": kthvalue,
     "topk": topk,
-    "sort": lambda x, dim, descending: x.sort(dim=dim, descending=descending, stable=True),
+    "sort": lambda x, dim, descending: x.sort(
+        dim=dim, descending=descending, stable=True
+    ),
     "median_dim": median_dim,
 }
 
@@ -116,14 +146,50 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
         return make(dtype, shape, special)
 
     def stretching(other: torch.dtype) -> Tensor:
-        return make(other, [rng.choice([1, n, n]) for n in shape[rng.randint(0, len(shape)) :]], special)
+        return make(
+            other,
+            [rng.choice([1, n, n]) for n in shape[rng.randint(0, len(shape)) :]],
+            special,
+        )
 
-    for name in ("abs", "neg", "relu", "silu", "exp", "log", "sqrt", "rsqrt", "reciprocal", "sin", "cos", "tanh", "erf", "sigmoid"):
+    for name in (
+        "abs",
+        "neg",
+        "relu",
+        "silu",
+        "exp",
+        "log",
+        "sqrt",
+        "rsqrt",
+        "reciprocal",
+        "sin",
+        "cos",
+        "tanh",
+        "erf",
+        "sigmoid",
+    ):
         yield name, [x()]
     yield "gelu", [x(), False]
     yield "gelu", [x(), True]
-    mixes = [dtype] if dtype in WIDE_UNSIGNED else [other for other in DTYPES.values() if other not in WIDE_UNSIGNED]
-    for name in ("add", "sub", "mul", "div", "eq", "ne", "lt", "le", "gt", "ge", "maximum", "minimum"):
+    mixes = (
+        [dtype]
+        if dtype in WIDE_UNSIGNED
+        else [other for other in DTYPES.values() if other not in WIDE_UNSIGNED]
+    )
+    for name in (
+        "add",
+        "sub",
+        "mul",
+        "div",
+        "eq",
+        "ne",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "maximum",
+        "minimum",
+    ):
         yield name, [x(), stretching(dtype)]
         if (other := rng.choice(mixes)) != torch.bool or name != "sub":
             yield name, [stretching(dtype), make(other, shape, special)]
@@ -133,7 +199,10 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
     yield "div", [x(), rng.choice([1e-8, 1e5])]
     yield "pow", [x(), rng.choice([0, 2, 3, 0.5, -1.0, 1.7])]
     yield "where_cond", [x(), stretching(torch.bool), stretching(rng.choice(mixes))]
-    yield "masked_fill", [x(), stretching(torch.bool), -math.inf if dtype.is_floating_point else 1]
+    yield (
+        "masked_fill",
+        [x(), stretching(torch.bool), -math.inf if dtype.is_floating_point else 1],
+    )
     yield "clamp", [x(), *rng.choice([(1, 2), (2, 1), (-0.5, 1.5)])]
     yield "clamp_min", [x(), 1]
     yield "clamp_max", [x(), 1]
@@ -143,7 +212,18 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
     yield "fill", [x(), rng.choice([0, 1, 7.9])]
     for target in rng.sample(list(DTYPES.values()), 4):
         # What a value that does not fit becomes is undefined.
-        yield "cast", [make(dtype, shape, special and target.is_floating_point, -9 if target.is_signed else 0), target]
+        yield (
+            "cast",
+            [
+                make(
+                    dtype,
+                    shape,
+                    special and target.is_floating_point,
+                    -9 if target.is_signed else 0,
+                ),
+                target,
+            ],
+        )
 
 
 def along_a_dim(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator[Case]:
@@ -167,12 +247,35 @@ def along_a_dim(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
     def resized(length: int) -> list[int]:
         return [length if axis == dim % rank else n for axis, n in enumerate(shape)]
 
-    yield "cat", [x(), make(dtype, resized(2)), make(dtype, resized(rng.randint(0, 1) if rank > 1 else 1)), dim]
+    yield (
+        "cat",
+        [
+            x(),
+            make(dtype, resized(2)),
+            make(dtype, resized(rng.randint(0, 1) if rank > 1 else 1)),
+            dim,
+        ],
+    )
     if size > 0:
         kind = rng.choice([torch.int32, torch.int64])
-        yield "index_select", [x(), dim, make(kind, rng.choice([[], [0], [5]]) if shape else [1], low=0, high=size - 1)]
+        yield (
+            "index_select",
+            [
+                x(),
+                dim,
+                make(
+                    kind,
+                    rng.choice([[], [0], [5]]) if shape else [1],
+                    low=0,
+                    high=size - 1,
+                ),
+            ],
+        )
         yield "gather", [x(), dim, make(torch.int64, resized(3), low=0, high=size - 1)]
-        yield "embedding", [make(dtype, [4, 3], special), make(kind, shape[:7], low=0, high=3)]
+        yield (
+            "embedding",
+            [make(dtype, [4, 3], special), make(kind, shape[:7], low=0, high=3)],
+        )
 
 
 def views(dtype: torch.dtype, shape: list[int]) -> Iterator[Case]:
@@ -189,8 +292,14 @@ def views(dtype: torch.dtype, shape: list[int]) -> Iterator[Case]:
             yield "unsqueeze", [x, dim]
         factors = [factor for n in shape for factor in ([2, 2] if n == 4 else [n])]
         new = [1]
-        for factor in rng.sample(factors, len(factors)) if rng.random() < 0.3 else factors:
-            new = [*new[:-1], new[-1] * factor] if len(new) == 8 or rng.random() < 0.5 else [*new, factor]
+        for factor in (
+            rng.sample(factors, len(factors)) if rng.random() < 0.3 else factors
+        ):
+            new = (
+                [*new[:-1], new[-1] * factor]
+                if len(new) == 8 or rng.random() < 0.5
+                else [*new, factor]
+            )
         yield "view", [x, new]
         yield "reshape", [x, new]
 
@@ -210,14 +319,34 @@ def layers(dtype: torch.dtype, special: bool) -> Iterator[Case]:
     for batch, m, k, n in [(2, 3, 4, 5), (3, 1, 17, 2), (0, 2, 2, 2), (2, 2, 0, 2)]:
         yield "bmm", [x(batch, m, k), x(batch, k, n)]
         for bias in ([], [n], [m, 1], [m, n]):
-            yield "addmm", [x(*bias), x(m, k), x(k, n), *rng.choice([(1.0, 1.0), (0.0, 2.0), (-0.5, 0.25)])]
+            yield (
+                "addmm",
+                [
+                    x(*bias),
+                    x(m, k),
+                    x(k, n),
+                    *rng.choice([(1.0, 1.0), (0.0, 2.0), (-0.5, 0.25)]),
+                ],
+            )
         yield "linear", [x(batch, m, k), x(n, k), rng.choice([None, x(n)])]
         yield "linear", [x(k), x(n, k), x(n)]
-    for shape, last in [([3, 16], 1), ([2, 3, 5], 2), ([40], 1), ([0, 16], 1), ([2, 3], 1)]:
+    for shape, last in [
+        ([3, 16], 1),
+        ([2, 3, 5], 2),
+        ([40], 1),
+        ([0, 16], 1),
+        ([2, 3], 1),
+    ]:
         normalized = shape[-last:]
         weight = make(rng.choice([dtype, torch.float32]), normalized)
-        yield "layer_norm", [x(*shape), normalized, weight, make(weight.dtype, normalized), 1e-5]
-        yield "layer_norm", [x(*shape), normalized, None, rng.choice([None, weight]), 1e-12]
+        yield (
+            "layer_norm",
+            [x(*shape), normalized, weight, make(weight.dtype, normalized), 1e-5],
+        )
+        yield (
+            "layer_norm",
+            [x(*shape), normalized, None, rng.choice([None, weight]), 1e-12],
+        )
         yield "rms_norm", [x(*shape), weight, 1e-6]
 
 
@@ -232,7 +361,10 @@ def cases() -> Iterator[Case]:
         for shape in SHAPES:
             yield from views(dtype, shape)
         ranges = [(0, 5, 1), (9, -4, -3), (2, 2, 1), (0, 5, -1), (0, 5, 0)]
-        for bounds in [*ranges, *([(0.0, 1.0, 0.1), (-1.5, 2.0, 0.7)] if dtype.is_floating_point else [])]:
+        for bounds in [
+            *ranges,
+            *([(0.0, 1.0, 0.1), (-1.5, 2.0, 0.7)] if dtype.is_floating_point else []),
+        ]:
             yield "arange", [make(dtype, []), *bounds]
 
 
@@ -242,9 +374,15 @@ def answer(name: str, args: list[Any]) -> list[Tensor] | None:
     dtype = args[0].dtype
     if dtype in WIDE_UNSIGNED and name not in ("cast", "view"):
         # PyTorch has few kernels for these, and the values fit i64.
-        wide = [arg.long() if isinstance(arg, Tensor) and arg.dtype == dtype else arg for arg in args]
+        wide = [
+            arg.long() if isinstance(arg, Tensor) and arg.dtype == dtype else arg
+            for arg in args
+        ]
         results = answer(name, wide)
-        return results and [result.to(dtype) if result.dtype == torch.int64 else result for result in results]
+        return results and [
+            result.to(dtype) if result.dtype == torch.int64 else result
+            for result in results
+        ]
     try:
         result = function(*args)
     except (RuntimeError, IndexError):
@@ -256,22 +394,39 @@ def encode(value: object) -> object:
     if isinstance(value, Tensor):
         return {
             "dtype": NAMES[value.dtype],
-            "bytes": torch.empty(0, dtype=torch.uint8).set_(value.untyped_storage()).numpy().tobytes().hex(),
+            "bytes": torch.empty(0, dtype=torch.uint8)
+            .set_(value.untyped_storage())
+            .numpy()
+            .tobytes()
+            .hex(),
             "shape": list(value.shape),
             "strides": value.stride(),
             "offset": value.storage_offset(),
         }
     if isinstance(value, torch.dtype):
         return NAMES[value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    return (
+        str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    )
 
 
 def main() -> None:
     torch.set_num_threads(1)
     for name, args in cases():
         results = answer(name, args)
-        expected = results and [encode(result.clone(memory_format=torch.contiguous_format)) for result in results]
-        print(json.dumps({"operator": name, "args": [encode(arg) for arg in args], "expected": expected}))
+        expected = results and [
+            encode(result.clone(memory_format=torch.contiguous_format))
+            for result in results
+        ]
+        print(
+            json.dumps(
+                {
+                    "operator": name,
+                    "args": [encode(arg) for arg in args],
+                    "expected": expected,
+                }
+            )
+        )
 
 
 if __name__ == "__main__":
