@@ -135,7 +135,7 @@ pub(crate) fn run() -> Vec<String> {
 
     let (mut waiting, mut running) = (Vec::<Vec<Pod>>::new(), Vec::<Vec<Pod>>::new());
     let (mut submitted, mut kills, mut interrupted, mut replaced, mut split) = (0, 0, 0, 0, 0);
-    let started = Instant::now();
+    let (started, mut peak) = (Instant::now(), 0);
     let (mut reported, mut progressed) = (started, started);
     while (submitted < PODS || kills < KILLS || !waiting.is_empty()) && started.elapsed() < LIMIT {
         std::thread::sleep(Duration::from_millis(50));
@@ -187,6 +187,7 @@ pub(crate) fn run() -> Vec<String> {
         }
         if reported.elapsed() >= REPORT_PERIOD {
             report(&plane, &mut nodes);
+            peak = peak.max(nodes.iter().map(|node| node.busy.len()).sum());
             reported = Instant::now();
         }
     }
@@ -203,8 +204,10 @@ pub(crate) fn run() -> Vec<String> {
         record.out_of_order.len(),
     );
     println!(
-        "churn: {:.0?}; the kills left {interrupted} gangs half-bound; {replaced} pods were evicted",
-        started.elapsed()
+        "churn: {:.0?}; up to {peak} of {} chips were in use; the kills left {interrupted} gangs \
+         half-bound; {replaced} pods were evicted",
+        started.elapsed(),
+        nodes.iter().map(|node| node.ids.len()).sum::<usize>()
     );
     assert_eq!(record.gaps, 0, "the audit missed some changes");
     vec![format!(

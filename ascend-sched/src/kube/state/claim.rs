@@ -43,7 +43,12 @@ impl State {
         let (key, now, timeout) = (&roster.key, self.now, self.settings.gang_timeout);
         let gang = self.gang(key);
         let starving = gang.starving.get_or_insert(Starving {
-            review: now + timeout,
+            // A half-bound gang would be evicted by then.
+            review: if gang.half_bound.is_some() {
+                now
+            } else {
+                now + timeout
+            },
             round: 0,
             slots: Vec::new(),
         });

@@ -239,6 +239,12 @@ impl State {
             return gang.reason.clone();
         }
 
+        // A gang that already holds chips cannot wait for its members to come by, or other pods
+        // would take theirs after a restart. A member that is not offered its node is planned again.
+        let mending = self.gangs[key]
+            .half_bound
+            .as_ref()
+            .is_some_and(|half| !half.timed_out);
         // Members beyond the quorum come along if they fit.
         let fewer = |&count: &usize| (count > needed).then(|| needed.max(count / 2));
         let planned = std::iter::successors(Some(open.len()), fewer).find_map(|count| {
@@ -246,7 +252,7 @@ impl State {
             let offered = batch
                 .iter()
                 .all(|&at| self.was_offered(&roster.members[at].1));
-            offered.then(|| {
+            (offered || mending).then(|| {
                 Planner::new(self, roster, batch, Feasible::Offered)
                     .plan()
                     .ok()

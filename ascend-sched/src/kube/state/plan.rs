@@ -52,7 +52,7 @@ pub(super) struct Planner<'a> {
 /// Which hosts count as feasible for a member, of those that its own rules admit.
 #[derive(Clone, Copy)]
 pub(super) enum Feasible {
-    /// Those that kube-scheduler has offered.
+    /// Those that kube-scheduler has offered, or all if it has not come with the member yet.
     Offered,
     /// Those too that it would offer after a preemption.
     OrPreemptible,
@@ -67,6 +67,7 @@ impl Feasible {
         let mut slots = offered.cloned().unwrap_or_default();
         match (self, preemptible) {
             (Self::Presumed, _) => return admitted.clone(),
+            (Self::Offered, _) if offered.is_none() => return admitted.clone(),
             (Self::OrPreemptible, Some(more)) => slots.union_with(more),
             _ => {}
         }

@@ -7,7 +7,7 @@ use super::{State, Time};
 pub(super) struct HalfBound {
     pub(super) since: Time,
     deadline: Time,
-    timed_out: bool,
+    pub(super) timed_out: bool,
 }
 
 impl State {

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 
 use super::filter::Judge;
+use super::gang::Trigger;
 use super::ledger::Kind;
+use super::pod::GangKey;
 use super::reservation::Stage;
 use super::{Action, State};
 
@@ -32,6 +34,15 @@ impl State {
 
     /// Picks up after whoever ran before us, whose refusals and reservations are lost.
     pub(super) fn resume(&mut self) {
+        let half_bound = |key: &&GangKey| {
+            let roll = self.roll(key);
+            roll.started && !roll.waiting.is_empty()
+        };
+        let gangs: Vec<_> = self.gangs.keys().filter(half_bound).cloned().collect();
+        gangs
+            .iter()
+            .for_each(|key| self.advance(key, Trigger::Tick));
+
         let mut waiting: Vec<_> = (self.pending.iter().map(|uid| &self.pods[uid].pod))
             .filter(|pod| pod.ours && pod.wanted > 0)
             .map(|pod| (Reverse(pod.seniority()), pod.name.uid.clone()))

@@ -178,6 +178,32 @@ fn a_gang_half_bound_for_the_timeout_loses_its_reservations_and_its_members() {
 }
 
 #[test]
+fn a_half_bound_gang_gets_its_chips_back_first_after_a_restart() {
+    let mut world = World::new(&modules(2), [pod("older", 8)]);
+    world.pass(1);
+    world.add(gang("g", 2, 8));
+    world.filter("g-0").unwrap_err();
+    world.schedule(["g-1"]);
+    world.restart();
+    world.assert_refused("older", "reserved for other pods");
+    world.schedule(["g-0"]);
+}
+
+#[test]
+fn newer_pods_do_not_get_the_node_that_a_replacement_is_waiting_for() {
+    let mut world = World::new(&modules(2), gang("g", 2, 8));
+    let [lost, _] = world.schedule(["g-0", "g-1"]);
+    world.edit_node(&lost, |node| node.busy = (0..8).collect());
+    world.delete("g-0");
+    world.pass(1);
+    world.add([pod("new", 8).in_gang("g", 2), pod("small", 1)]);
+    world.pass(1);
+    world.edit_node(&lost, |node| node.busy.clear());
+    world.assert_refused("small", "kept for gang");
+    assert_eq!(world.schedule(["new"]), [lost]);
+}
+
+#[test]
 fn a_gang_that_is_finishing_or_is_another_schedulers_is_never_evicted() {
     let mut world = World::new(&modules(3), owned(gang("g", 2, 8)));
     world.add([running("v", "n2", 0..8)
