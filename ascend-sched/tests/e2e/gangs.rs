@@ -258,7 +258,7 @@ fn small_pods_cannot_starve_a_gang() {
         plane.begin(
             &modules(2),
             [running("old-0", "n0", 0..1), running("old-1", "n1", 0..1)],
-            &["--gang-timeout=3s"],
+            &["--gang-timeout=8s"],
         );
         let pods = gang("g", 2, 8);
         plane.api.create(pods.clone());

@@ -93,8 +93,8 @@ fn status_draws_the_cluster_and_writes_the_file_that_place_reads() {
             (&json!("n0"), &json!(chips_of(&live[0])))
         );
 
-        for command in ["status", "serve"] {
-            let refused = plane.ascend_sched(&[command, "--node-selector=a b"]);
+        for command in [&["status"][..], &["serve", "--listen=127.0.0.1:0"]] {
+            let refused = plane.ascend_sched(&[command, &["--node-selector=a b"]].concat());
             assert_eq!(refused.status.code(), Some(2));
         }
     });

@@ -23,11 +23,12 @@ fn the_victims_free_a_ring_and_its_chips_are_held_for_the_preemptor() {
             plane.running() == ["c", "peer"]
         });
         plane.api.delete_pods(["a"]);
-        plane.api.create([pod("thief", 1).urgent()]);
-        plane.refused("thief", "nodes are available");
+        // Chips 0 and 1 are now free, but held. So this one must make room of its own.
+        let thief = plane.schedule([pod("thief", 1).urgent()]);
+        assert!(matches!(chips_of(&thief[0])[..], [4 | 5]));
         plane.api.delete_pods(["b"]);
         assert_eq!(chips_of(&plane.bound("ring")), [0, 1, 2, 3]);
-        assert!(plane.running().contains(&"peer".into()));
+        assert_eq!(plane.running(), ["peer", "ring", "thief"]);
     });
 }
 

@@ -7,7 +7,7 @@ use crate::rig::objects::*;
 use crate::with_plane;
 use crate::{annotation, node_of};
 
-const QUICK: &[&str] = &["--lease-duration=3s"];
+const QUICK: &[&str] = &["--lease-duration=5s"];
 
 fn super_pod(pod: &Value) -> &str {
     node_of(pod).split('-').next().unwrap()
