@@ -22,7 +22,7 @@ mod watch;
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use ascend_sched::Cluster;
 
 #[derive(clap::Subcommand)]
@@ -33,10 +33,10 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn run(self) -> Result<()> {
-        // Two threads, so that the Lease is renewed while a large gang is planned. More would
-        // only queue for the state.
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
-        let runtime = runtime.worker_threads(2).enable_all().build()?;
+        // One thread: more would only queue for the state, and pay for waking each other.
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         match self {
             Self::Serve(args) => runtime.block_on(serve::run(args)),
             Self::Status(args) => runtime.block_on(status::run(args)),
@@ -61,10 +61,10 @@ struct Nodes {
 
 impl Nodes {
     fn topologies(&self) -> Result<Cluster> {
-        let Some(path) = &self.topologies else {
-            return Ok(Cluster::new());
-        };
-        let read = || anyhow::Ok(serde_saphyr::from_str(&std::fs::read_to_string(path)?)?);
-        read().with_context(|| format!("--topologies {}", path.display()))
+        let known = self
+            .topologies
+            .as_deref()
+            .map(crate::offline::files::read_cluster);
+        Ok(known.transpose()?.unwrap_or_default())
     }
 }

@@ -62,6 +62,24 @@ fn another_schedulers_pod_is_reported_and_other_nodes_are_left_alone() {
 
 #[test]
 #[ignore = "needs a control plane on PATH"]
+fn a_label_may_name_a_topology_of_the_users_own() {
+    with_plane(|plane| {
+        let rules = json!([{"sizes": [8], "shape": "any"}]);
+        let file =
+            json!({"topologies": [{"name": "whole", "chips": 8, "rules": rules}], "nodes": []});
+        std::fs::write(plane.path("topologies.json"), file.to_string()).unwrap();
+        plane.begin(
+            &[node("n0", "whole")],
+            [],
+            &["--topologies=topologies.json"],
+        );
+        plane.api.create([pod("part", 4)]);
+        plane.refused("part", "on whole; valid values: 8");
+    });
+}
+
+#[test]
+#[ignore = "needs a control plane on PATH"]
 fn status_draws_the_cluster_and_writes_the_file_that_place_reads() {
     with_plane(|plane| {
         let mut nodes = modules(2);

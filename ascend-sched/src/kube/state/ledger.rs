@@ -187,7 +187,7 @@ impl State {
         if known.is_some_and(|entry| entry.pod == pod && entry.unconfirmed_until.is_none()) {
             return;
         }
-        let same = known.is_some_and(|entry| entry.pod == pod);
+
         let expected = known.is_some_and(|e| e.pod.is_bound() || e.stage() >= Some(Stage::Binding));
         let mut entry = Entry {
             unconfirmed_until: (!watched).then(|| self.deadline()),
@@ -247,9 +247,7 @@ impl State {
         if regrouped {
             self.release(&uid);
         }
-        if !same {
-            self.wake(&uid);
-        }
+        self.wake(&uid);
     }
 
     fn forget_pod(&mut self, uid: &str) {

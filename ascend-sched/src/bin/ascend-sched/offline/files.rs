@@ -31,7 +31,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Reads a cluster file. JSON is YAML too, so one parser serves.
-pub(super) fn read_cluster(path: &Path) -> Result<Cluster> {
+pub(crate) fn read_cluster(path: &Path) -> Result<Cluster> {
     let options = serde_saphyr::options! {
         with_snippet: false,
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_MERGED_VALUES },

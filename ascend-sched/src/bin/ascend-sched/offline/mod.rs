@@ -1,6 +1,6 @@
 //! The subcommands that work on files alone.
 
-mod files;
+pub(crate) mod files;
 mod place;
 mod plot;
 mod replay;
