@@ -1,5 +1,7 @@
 //! What the example programs share.
 
+#[cfg(feature = "models")]
+pub mod models;
 pub mod program;
 pub mod weights;
 

@@ -1,1 +1,8 @@
-//! The models, on tiny seeded weights.
+//! The models and their programs, on tiny seeded weights.
+
+mod decoder;
+mod encoder;
+mod files;
+mod plain;
+mod programs;
+mod tiny;

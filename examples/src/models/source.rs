@@ -1,0 +1,142 @@
+//! Where a model's files are: in a folder, or on the Hugging Face hub.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
+use hf_hub::{HFClientSync, HFError, HFRepositorySync, RepoTypeModel};
+use indicatif::{ProgressBar, ProgressStyle};
+use tokenizers::Tokenizer;
+
+use super::settings::{Settings, read_text};
+
+/// The files of one model. Those on the hub are downloaded when first asked for.
+#[derive(Debug)]
+pub struct Source {
+    name: PathBuf,
+    hub: Option<HFRepositorySync<RepoTypeModel>>,
+}
+
+impl Source {
+    /// The folder of this name if there is one, or else the hub's model.
+    pub fn open(model: &Path) -> Result<Self> {
+        let hub = match model.to_str().filter(|name| is_hub_name(name)) {
+            _ if model.is_dir() => None,
+            _ if model.exists() => bail!("{model:?} is a file; name the model's folder"),
+            Some(id) => {
+                let (owner, name) = hf_hub::split_id(id);
+                let client = HFClientSync::new().context("cannot use the hub; see HF_ENDPOINT")?;
+                Some(client.model(owner, name))
+            }
+            None => bail!("{model:?} is neither a folder nor a hub name such as owner/model"),
+        };
+        let name = model.to_owned();
+        Ok(Self { name, hub })
+    }
+
+    /// The path of a file that the model may lack.
+    pub(super) fn find(&self, file: &str) -> Result<Option<PathBuf>> {
+        // The name may come from the model's own files.
+        let mut parts = Path::new(file).components();
+        ensure!(
+            parts.all(|part| matches!(part, Component::Normal(_))),
+            "{:?} refers to {file:?}, which is outside it",
+            self.name
+        );
+        let Some(hub) = &self.hub else {
+            let path = self.name.join(file);
+            // A broken link is a fault to report, not a file to do without.
+            return Ok(path.symlink_metadata().is_ok().then_some(path));
+        };
+        let bar = ProgressBar::no_length().with_message(format!("{file:?}"));
+        bar.set_style(ProgressStyle::with_template(
+            "{msg} {wide_bar} {bytes}/{total_bytes}",
+        )?);
+        let request = hub.download_file().filename(file);
+        let request = request.local_files_only(is_offline());
+        let found = request.progress(Download(bar.clone())).send();
+        bar.finish_and_clear();
+        match found {
+            Ok(path) => Ok(Some(path)),
+            Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. }) => Ok(None),
+            Err(error) => Err(error).with_context(|| {
+                format!(
+                    "{:?} is not a folder here, and the hub did not give its {file}",
+                    self.name
+                )
+            }),
+        }
+    }
+
+    /// The path of a file that the model must have.
+    pub(super) fn file(&self, file: &str) -> Result<PathBuf> {
+        self.find(file)?.ok_or_else(|| self.lacks(file))
+    }
+
+    /// The error for a missing file.
+    pub(super) fn lacks(&self, file: &str) -> anyhow::Error {
+        let name = &self.name;
+        match self.hub {
+            None => anyhow!("the folder {name:?} has no {file}"),
+            Some(_) if is_offline() => {
+                anyhow!("HF_HUB_OFFLINE is set, and the cache has no {file} of {name:?}")
+            }
+            Some(_) => anyhow!("{name:?} is not a folder here, and the hub has no {file} for it"),
+        }
+    }
+
+    /// A JSON file that the model must have.
+    pub(super) fn settings(&self, file: &str) -> Result<Settings> {
+        Settings::read(&self.file(file)?)
+    }
+
+    /// A JSON file that the model may lack.
+    pub(super) fn optional_settings(&self, file: &str) -> Result<Option<Settings>> {
+        let path = self.find(file)?;
+        path.map(|path| Settings::read(&path)).transpose()
+    }
+
+    /// The tokenizer, without the padding and truncation that were last used with it.
+    pub(super) fn tokenizer(&self) -> Result<Tokenizer> {
+        let path = self.file("tokenizer.json")?;
+        let mut tokenizer: Tokenizer = serde_json::from_str(&read_text(&path)?)
+            .with_context(|| format!("{path:?} is not a tokenizer"))?;
+        let unlimited = tokenizer.with_padding(None).with_truncation(None);
+        unlimited.map_err(anyhow::Error::from_boxed)?;
+        Ok(tokenizer)
+    }
+}
+
+/// Whether the hub could have a model of this name. A mistyped path is not sent to it.
+fn is_hub_name(name: &str) -> bool {
+    let is_word = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+            && (part.chars()).all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    name.split('/').count() <= 2 && name.split('/').all(is_word)
+}
+
+fn is_offline() -> bool {
+    std::env::var("HF_HUB_OFFLINE")
+        .is_ok_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
+}
+
+struct Download(ProgressBar);
+
+impl ProgressHandler for Download {
+    fn on_progress(&self, event: &ProgressEvent) {
+        let ProgressEvent::Download(event) = event else {
+            return;
+        };
+        match event {
+            DownloadEvent::Start { total_bytes, .. } => self.0.set_length(*total_bytes),
+            DownloadEvent::Progress { files } => {
+                (self.0).set_position(files.iter().map(|file| file.bytes_completed).sum());
+            }
+            DownloadEvent::AggregateProgress {
+                bytes_completed, ..
+            } => self.0.set_position(*bytes_completed),
+            DownloadEvent::Complete => {}
+        }
+    }
+}

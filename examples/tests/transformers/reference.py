@@ -1,0 +1,112 @@
+"""What transformers computes on PyTorch's CPU back end, in f32.
+
+`embed MODEL` and `generate MODEL` answer each line of JSON with one line of JSON.
+`save FOLDER TOKENIZER` writes tiny seeded decoders, with settings that the real one lacks.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+# Its factories pick their class at run time, so their annotations say nothing useful.
+hf: Any = transformers
+
+NEW_TOKENS = 32
+# From all-MiniLM-L6-v2's model card, as are the mean and the normalisation.
+SENTENCE_TOKENS = 256
+LLAMA3_ROPE = {
+    "rope_type": "llama3",
+    "rope_theta": 500.0,
+    "factor": 8.0,
+    "low_freq_factor": 1.0,
+    "high_freq_factor": 4.0,
+    "original_max_position_embeddings": 64,
+}
+TINY: dict[str, tuple[str, dict[str, Any]]] = {
+    "llama3": ("llama", {"rope_parameters": LLAMA3_ROPE, "head_dim": 16}),
+    "linear": ("llama", {"rope_parameters": {"rope_type": "linear", "factor": 4.0}}),
+    "biased": ("llama", {"attention_bias": True, "mlp_bias": True}),
+    "mistral": ("mistral", {"sliding_window": 128}),
+    "qwen2": ("qwen2", {"tie_word_embeddings": True}),
+}
+
+
+def embed(name: str) -> None:
+    """Embeds each list of texts as one padded batch."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+    model = hf.AutoModel.from_pretrained(name, dtype=torch.float32)
+    for line in sys.stdin:
+        batch = tokenizer(
+            json.loads(line),
+            padding=True,
+            truncation=True,
+            max_length=SENTENCE_TOKENS,
+            return_tensors="pt",
+        )
+        mask = batch["attention_mask"].unsqueeze(-1)
+        mean = (model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)
+        print(json.dumps(torch.nn.functional.normalize(mean).tolist()), flush=True)
+
+
+def generate(name: str) -> None:
+    """Continues each prompt greedily, and times that."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+    model = hf.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    for line in sys.stdin:
+        prompt = tokenizer(json.loads(line), return_tensors="pt")
+        start = time.perf_counter()
+        output = model.generate(**prompt, max_new_tokens=NEW_TOKENS, do_sample=False)
+        seconds = time.perf_counter() - start
+        tokens = output[0, prompt["input_ids"].shape[1] :].tolist()
+        text = tokenizer.decode(tokens, skip_special_tokens=True)
+        answer = {"tokens": tokens, "text": text, "seconds": seconds}
+        print(json.dumps(answer), flush=True)
+
+
+def save(folder: str, tokenizer_name: str) -> None:
+    """Writes each of TINY in shards of bf16."""
+    tokenizer = hf.AutoTokenizer.from_pretrained(tokenizer_name)
+    torch.manual_seed(0)
+    for name, (family, settings) in TINY.items():
+        config = hf.AutoConfig.for_model(
+            family,
+            vocab_size=len(tokenizer),
+            hidden_size=32,
+            intermediate_size=48,
+            num_hidden_layers=2,
+            num_attention_heads=4,
+            num_key_value_heads=2,
+            max_position_embeddings=512,
+            **settings,
+        )
+        model = hf.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
+        # Biases start at zero and norms at one, which would hide a mistake in either.
+        for parameter in model.parameters():
+            parameter.normal_(std=0.5)
+        model.save_pretrained(Path(folder, name), max_shard_size="10KB")
+        tokenizer.save_pretrained(Path(folder, name))
+
+
+def main() -> None:
+    """Runs the command that the arguments name."""
+    hf.logging.set_verbosity_error()
+    hf.logging.disable_progress_bar()
+    with torch.inference_mode():
+        match sys.argv[1:]:
+            case ["embed", model]:
+                embed(model)
+            case ["generate", model]:
+                generate(model)
+            case ["save", folder, tokenizer]:
+                save(folder, tokenizer)
+            case _:
+                sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()
