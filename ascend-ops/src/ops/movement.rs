@@ -197,15 +197,25 @@ fn arange(queue: &Arc<Queue>, dtype: DType, numbers: [Scalar; 3], out: &Output) 
         Argument,
         "the steps do not lead from start to end"
     );
-    let count = steps.ceil() as usize;
-    let out = out.get(queue, dtype, &[count])?;
-    // CANN counts the elements itself, in the output's precision. Half a step short of the end, no
-    // rounding makes that one more than the output holds.
-    let end = if dtype.is_float() {
-        (start.to_f64() + (count as f64 - 0.5) * step.to_f64()).into()
+    let (count, end) = if dtype.is_float() {
+        // CANN counts the elements itself, in the output's precision. Half a step short of the end,
+        // no rounding makes that one more than the output holds.
+        let end = start.to_f64() + (steps.ceil() - 0.5) * step.to_f64();
+        (steps.ceil() as usize, end.into())
     } else {
-        end
+        // Integers it counts exactly, in an i64.
+        let span = end.to_integer().abs_diff(start.to_integer());
+        require!(
+            i64::try_from(span).is_ok(),
+            Argument,
+            "the distance from start to end does not fit i64"
+        );
+        (
+            span.div_ceil(step.to_integer().unsigned_abs()) as usize,
+            end,
+        )
     };
+    let out = out.get(queue, dtype, &[count])?;
     ARANGE.run(queue, (start, end, step, Out(out)))
 }
 

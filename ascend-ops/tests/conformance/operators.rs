@@ -143,6 +143,13 @@ fn tensors_are_made_cast_copied_and_joined() -> Result<()> {
         u32::MAX
     );
     longs(Tensor::arange(&stream, DType::I64, 5, -2, -3), &[5, 2, -1]);
+    // An f64 cannot tell this end from the second step.
+    let far = 1i64 << 60;
+    longs(
+        Tensor::arange(&stream, DType::I64, 0, far + 1, far),
+        &[0, far],
+    );
+    assert!(Tensor::arange(&stream, DType::I64, i64::MIN, i64::MAX, far).is_err());
     near(
         Tensor::arange(&stream, DType::F32, 0., 1., 0.25),
         &[0., 0.25, 0.5, 0.75],

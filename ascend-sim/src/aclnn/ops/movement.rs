@@ -119,11 +119,16 @@ fn arange(
         ACLNN_ERR_PARAM_INVALID,
         "steps of {step} do not lead from start to end"
     );
-    let count = (span / step).ceil();
+    let count = if is_float(out.dtype) {
+        (span / step).ceil() as usize
+    } else {
+        let span = integers[1].abs_diff(integers[0]);
+        span.div_ceil(integers[2].unsigned_abs()) as usize
+    };
     // The documents ask for a count computed in the output's own precision, so allow that too.
     let [start, end, step] = reals.map(|real| real as f32);
     require!(
-        *out.dims == [count as usize]
+        *out.dims == [count]
             || (is_float(out.dtype) && *out.dims == [((end - start) / step).ceil() as usize]),
         ACLNN_ERR_INNER_TILING_ERROR,
         "out has shape {:?}, but the range has {count} elements",
