@@ -255,6 +255,16 @@ impl Step {
         let (mut args, mut staleness) = (self.args.clone(), Staleness::Fresh);
         for tensor in args.iter_mut().flat_map(Owned::tensors_mut) {
             if let Some((_, new)) = pairs.iter().find(|(old, _)| share_buffer(tensor, old)) {
+                // A step may use the same bytes as a wider dtype than the pair's.
+                require!(
+                    new.buffer
+                        .as_raw()
+                        .addr()
+                        .is_multiple_of(tensor.dtype.size()),
+                    DType,
+                    "the new bytes are not aligned for {}",
+                    tensor.dtype
+                );
                 let planned = storage_of(tensor);
                 (tensor.buffer, tensor.has_neighbour) = (new.buffer.clone(), new.has_neighbour);
                 staleness = staleness.max(if storage_of(tensor) == planned {

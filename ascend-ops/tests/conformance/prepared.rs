@@ -1,4 +1,4 @@
-use ascend_ops::{DType, ErrorKind, Prepared, Result, Tensor};
+use ascend_ops::{DType, DeviceBuffer, ErrorKind, Prepared, Result, Tensor};
 
 use crate::{counting, stream, tensor};
 
@@ -68,4 +68,17 @@ fn what_cannot_be_repeated_is_refused_while_recording() -> Result<()> {
     assert!(panicked.is_err());
     assert!(Prepared::record(|| Ok(()))?.0.is_empty());
     x.write(&[1f32])
+}
+
+#[test]
+fn rebinding_bytes_cannot_misalign_a_wider_view_of_them() -> Result<()> {
+    let stream = stream();
+    let bytes = DeviceBuffer::<u8>::zeroed(&stream, 16)?;
+    let four = |at: usize, dtype: DType| {
+        Tensor::from_bytes(&stream, &bytes.view(at..at + 4)?, dtype, [4 / dtype.size()])
+    };
+    let (mut prepared, _) = Prepared::record(|| four(0, DType::F32)?.abs())?;
+    let refused = prepared.rebind(&[(&four(0, DType::U8)?, &four(5, DType::U8)?)]);
+    assert_eq!(refused.unwrap_err().kind(), ErrorKind::DType);
+    prepared.rebind(&[(&four(0, DType::U8)?, &four(8, DType::U8)?)])
 }
