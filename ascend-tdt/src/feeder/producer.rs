@@ -106,7 +106,12 @@ impl<T> Producer<T> {
         let (panicked, error) = match catch_unwind(AssertUnwindSafe(call)) {
             Ok(Ok(result)) => return Ok(result),
             Ok(Err(error)) => (false, error),
-            Err(payload) => (true, panic_message(&*payload).into()),
+            Err(payload) => {
+                let message = panic_message(&*payload).into();
+                // A payload may panic as it drops, and this thread still owes its ticket an answer.
+                std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+                (true, message)
+            }
         };
         Err(Error::Producer(ProducerError {
             producer: self.identity.number,

@@ -321,3 +321,26 @@ fn bad_settings_and_shapes_are_refused_and_change_nothing() {
         "the tensor holds u8, not i8"
     );
 }
+
+#[test]
+fn a_panic_whose_payload_panics_too_still_reaches_the_consumer() {
+    struct Explosive;
+
+    impl Drop for Explosive {
+        fn drop(&mut self) {
+            panic!("again");
+        }
+    }
+
+    let feeder = Feeder::builder(&stream())
+        .producers(2)
+        .spawn(|batch| match batch.index() {
+            0 => std::panic::panic_any(Explosive),
+            _ => Ok(Some(())),
+        });
+    let first = feeder.unwrap().next_timeout(Duration::from_secs(60));
+    assert!(
+        matches!(&first, Some(Err(Error::Producer(failure))) if failure.panicked),
+        "{first:?}"
+    );
+}
