@@ -88,6 +88,19 @@ pub enum Error {
 }
 
 impl Error {
+    /// CANN's status code, if a C call failed.
+    pub fn code(&self) -> Option<i32> {
+        match self {
+            Self::Runtime(error) | Self::NoDriver { cann: error, .. } => error.code(),
+            _ => None,
+        }
+    }
+
+    /// Whether queued work failed on the device, which is [then unusable](ascend_rt::Error::is_device_fault).
+    pub fn is_device_fault(&self) -> bool {
+        matches!(self, Self::Runtime(error) if error.is_device_fault())
+    }
+
     pub(crate) fn syntax(text: &str, expected: &'static str) -> Self {
         Self::Syntax {
             text: text.chars().take(60).collect(),

@@ -72,6 +72,17 @@ impl Error {
         self.0.call.as_ref().map(|(name, _)| *name)
     }
 
+    /// CANN's status code, if a C call failed.
+    pub fn code(&self) -> Option<i32> {
+        self.runtime()?.code()
+    }
+
+    /// Whether queued work failed on the device, which is [then unusable](ascend_rt::Error::is_device_fault).
+    pub fn is_device_fault(&self) -> bool {
+        self.runtime()
+            .is_some_and(ascend_rt::Error::is_device_fault)
+    }
+
     /// The failure of a layer below, which has the C call and its code. Its text is part of ours.
     pub fn runtime(&self) -> Option<&ascend_rt::Error> {
         self.0.runtime.as_ref()

@@ -61,12 +61,22 @@ pub enum Error {
 impl Error {
     /// CANN's status code, if a C call failed with one.
     pub fn code(&self) -> Option<i32> {
+        self.runtime()?.code()
+    }
+
+    /// Whether queued work failed on the device, which is [then unusable](ascend_rt::Error::is_device_fault).
+    pub fn is_device_fault(&self) -> bool {
+        self.runtime()
+            .is_some_and(ascend_rt::Error::is_device_fault)
+    }
+
+    fn runtime(&self) -> Option<&ascend_rt::Error> {
         match self {
-            Self::Runtime(error) => error.code(),
-            Self::Producer(failure) => {
-                let staging = failure.error.downcast_ref::<Self>();
-                staging.and_then(Self::code)
-            }
+            Self::Runtime(error) => Some(error),
+            Self::Producer(ProducerError { error, .. }) => match error.downcast_ref::<Self>() {
+                Some(staging) => staging.runtime(),
+                None => error.downcast_ref(),
+            },
             _ => None,
         }
     }

@@ -156,7 +156,7 @@ impl Plan {
         // SAFETY: the operator touches only its tensors and its workspace, as `uses` states.
         unsafe { ascend_mem::launch(stream, &uses, queue_phase_2)? };
         if BLOCKING.load(Ordering::Relaxed) {
-            stream.synchronize()?;
+            ascend_rt::internal::wait_for_work(stream)?;
         }
         Ok(())
     }

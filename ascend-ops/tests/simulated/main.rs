@@ -240,6 +240,36 @@ fn blocking_launches_pin_a_fault_on_its_operator() {
 }
 
 #[test]
+fn a_blocking_launch_is_not_blamed_for_an_earlier_drop() {
+    on(
+        Machine::new().env("ASCEND_LAUNCH_BLOCKING", "1"),
+        |stream| {
+            control::fail_call("aclrtDestroyStream", 1, 507899);
+            drop(stream.device().stream()?);
+            assert_eq!(ones(stream, [1]).neg()?.to_vec::<f32>()?, [-1.]);
+            assert_eq!(stream.synchronize().unwrap_err().code(), Some(507899));
+            Ok(())
+        },
+    );
+}
+
+#[test]
+fn an_error_gives_the_code_of_a_device_fault() {
+    on(Machine::new(), |stream| {
+        let x = ones(stream, [1]);
+        let refused = x.squeeze(5).unwrap_err();
+        assert_eq!((refused.code(), refused.is_device_fault()), (None, false));
+        control::fail_call("aclrtSynchronizeStream", 1, 507015);
+        let fault = x.to_vec::<f32>().unwrap_err();
+        assert_eq!(
+            (fault.code(), fault.is_device_fault()),
+            (Some(507015), true)
+        );
+        Ok(())
+    });
+}
+
+#[test]
 fn each_precision_rounds_as_its_chip_does() {
     let (fine, large) = (1. + 1. / 4096., 1e5);
     for (soc, precision, expected) in [

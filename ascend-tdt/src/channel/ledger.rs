@@ -78,7 +78,7 @@ impl Ledger {
     pub(super) fn finish_launched(&self) -> ascend_rt::Result<MutexGuard<'_, bool>> {
         let mut launched = self.launched.lock();
         if *launched {
-            self.stream.synchronize()?;
+            ascend_rt::internal::wait_for_work(&self.stream)?;
             *launched = false;
         }
         Ok(launched)

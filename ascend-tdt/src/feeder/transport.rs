@@ -110,7 +110,7 @@ impl Link {
     /// synchronize of its own stream, so an event could let the consumer compute on garbage.
     pub(super) fn transfer(&mut self, slot: &Slot) -> Result<Vec<DeviceTensor>> {
         let tensors = self.queue(slot)?;
-        self.stream.synchronize()?;
+        ascend_rt::internal::wait_for_work(&self.stream)?;
         Ok(tensors)
     }
 

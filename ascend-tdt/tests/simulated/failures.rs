@@ -179,10 +179,15 @@ fn a_transfer_that_faults_is_an_error_and_not_a_batch() {
         let feeder = Feeder::builder(stream)
             .transport(transport)
             .spawn(|batch| Ok(Some(batch.tensor::<u8>(&[1])?.len())));
-        let codes = feeder
-            .unwrap()
-            .map(|batch| batch.err().and_then(|error| error.code()));
-        assert_eq!(Vec::from_iter(codes), [None, None, Some(507018)]);
+        let codes = feeder.unwrap().map(|batch| {
+            batch
+                .err()
+                .map(|error| (error.code(), error.is_device_fault()))
+        });
+        assert_eq!(
+            Vec::from_iter(codes),
+            [None, None, Some((Some(507018), true))]
+        );
     });
 }
 
@@ -204,5 +209,20 @@ fn a_batch_that_the_device_cannot_hold_is_an_error() {
             ),
             "{items:?}"
         );
+    });
+}
+
+#[test]
+fn a_failed_drop_elsewhere_neither_ends_a_feed_nor_is_lost() {
+    on_each_transport(Machine::new(), |stream, transport| {
+        control::fail_call("aclrtDestroyStream", 1, ACL_ERROR_RT_INTERNAL_ERROR);
+        drop(device().stream().unwrap());
+        let feeder = Feeder::builder(stream).transport(transport).spawn(|batch| {
+            batch.tensor::<u8>(&[1])?;
+            Ok((batch.index() < 3).then_some(()))
+        });
+        assert_eq!(feeder.unwrap().map(Result::unwrap).count(), 3);
+        let error = stream.synchronize().unwrap_err().to_string();
+        assert!(error.contains("dropping a stream"), "{error}");
     });
 }
