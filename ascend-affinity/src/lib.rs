@@ -21,6 +21,6 @@ pub use host::{Health, Host, HostDevice, Link, NumaNode};
 pub use ids::{LogicId, NodeId, PciAddress, PhysicalId, UserId};
 #[cfg(feature = "mem")]
 pub use manager::Touch;
-pub use manager::{AffinityManager, AsThread, Builder, Cpus, DeviceGuard, Policy};
+pub use manager::{AffinityManager, AsThread, Cpus, DeviceGuard, ManagerBuilder, Policy};
 pub use plan::{Placement, Plan};
 pub use visible::Visible;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::{bytes_of, same_len, window, within};
-use crate::launch::{Operand, Use};
+use crate::launch::{BufferUse, Use};
 use crate::pool::padded;
 use crate::span::Span;
 use crate::{Device, Element, Error, PinnedBuffer, Result, Stream, transfer};
@@ -245,20 +245,20 @@ impl<T: Element> DeviceBuffer<T> {
 
     /// For a [`launch`](crate::launch()) that only reads it.
     #[inline]
-    pub fn reads(&self) -> Operand<'_> {
-        Operand(&self.span, Use::Read)
+    pub fn reads(&self) -> BufferUse<'_> {
+        BufferUse(&self.span, Use::Read)
     }
 
     /// For a [`launch`](crate::launch()) that may read and write any of it.
     #[inline]
-    pub fn writes(&self) -> Operand<'_> {
-        Operand(&self.span, Use::Write)
+    pub fn writes(&self) -> BufferUse<'_> {
+        BufferUse(&self.span, Use::Write)
     }
 
     /// For a [`launch`](crate::launch()) that writes all of it and reads none.
     #[inline]
-    pub fn overwrites(&self) -> Operand<'_> {
-        Operand(&self.span, Use::Overwrite)
+    pub fn overwrites(&self) -> BufferUse<'_> {
+        BufferUse(&self.span, Use::Overwrite)
     }
 }
 

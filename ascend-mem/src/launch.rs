@@ -18,9 +18,9 @@ pub(crate) enum Use {
 
 /// A buffer, and how a [`launch`] uses it. It comes from `reads`, `writes` or `overwrites`.
 #[derive(Clone, Copy)]
-pub struct Operand<'a>(pub(crate) &'a Span, pub(crate) Use);
+pub struct BufferUse<'a>(pub(crate) &'a Span, pub(crate) Use);
 
-impl std::fmt::Debug for Operand<'_> {
+impl std::fmt::Debug for BufferUse<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             f,
@@ -63,7 +63,7 @@ impl std::fmt::Debug for Operand<'_> {
 #[inline]
 pub unsafe fn launch<R, E: From<Error>>(
     stream: &Stream,
-    operands: &[Operand<'_>],
+    operands: &[BufferUse<'_>],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
     operands
@@ -76,12 +76,12 @@ pub unsafe fn launch<R, E: From<Error>>(
 #[inline]
 pub(crate) fn access<R, E: From<Error>>(
     stream: Option<&Stream>,
-    operands: &[Operand<'_>],
+    operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
     let tracked = || {
         let mut uses = SmallVec::<[_; 6]>::new();
-        for Operand(span, kind) in operands {
+        for BufferUse(span, kind) in operands {
             uses.push((
                 &span.block.tracker,
                 if *kind == Use::Read {
@@ -108,7 +108,7 @@ pub(crate) fn access<R, E: From<Error>>(
 #[cold]
 fn mirrored<R, E: From<Error>>(
     stream: Option<&Stream>,
-    operands: &[Operand<'_>],
+    operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
     let mut mirrors: SmallVec<[_; 6]> = operands
@@ -118,7 +118,7 @@ fn mirrored<R, E: From<Error>>(
     mirrors.sort_unstable_by_key(|mirror| Arc::as_ptr(mirror));
     mirrors.dedup_by_key(|mirror| Arc::as_ptr(mirror));
     let mut states: SmallVec<[_; 6]> = mirrors.iter().map(|mirror| mirror.lock()).collect();
-    let mirror_of = |operand: &Operand<'_>| {
+    let mirror_of = |operand: &BufferUse<'_>| {
         mirrors.iter().position(|mirror| {
             operand
                 .0
@@ -128,7 +128,7 @@ fn mirrored<R, E: From<Error>>(
         })
     };
 
-    for (index, Operand(span, kind)) in operands
+    for (index, BufferUse(span, kind)) in operands
         .iter()
         .filter_map(|operand| Some((mirror_of(operand)?, operand)))
     {
@@ -140,7 +140,7 @@ fn mirrored<R, E: From<Error>>(
         )?;
     }
     let result = work();
-    for (index, Operand(span, _)) in operands
+    for (index, BufferUse(span, _)) in operands
         .iter()
         .filter(|operand| operand.1 != Use::Read)
         .filter_map(|operand| Some((mirror_of(operand)?, operand)))

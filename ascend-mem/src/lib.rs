@@ -13,7 +13,7 @@ mod transfer;
 pub use ascend_rt as rt;
 pub use ascend_rt::{Bool, DType, Device, Element, Error, Result, Stream, bf16, f16};
 pub use device_buffer::DeviceBuffer;
-pub use launch::{Operand, launch};
+pub use launch::{BufferUse, launch};
 pub use pinned_buffer::PinnedBuffer;
 pub use pool::{Pool, PoolStats};
 pub use synced::{Head, HostMut, HostRef, StoredAs, SyncedMemory};

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use crate::block::Block;
 use crate::bounds::bytes_of;
-use crate::launch::{Operand, Use, access};
+use crate::launch::{BufferUse, Use, access};
 use crate::span::Span;
 use crate::{Device, Element, Error, Result};
 
@@ -88,13 +88,13 @@ impl<T: Element> PinnedBuffer<T> {
     }
 
     /// For a [`launch`](crate::launch()) that only reads it.
-    pub fn reads(&self) -> Operand<'_> {
-        Operand(&self.span, Use::Read)
+    pub fn reads(&self) -> BufferUse<'_> {
+        BufferUse(&self.span, Use::Read)
     }
 
     /// For a [`launch`](crate::launch()) that writes it.
-    pub fn writes(&mut self) -> Operand<'_> {
-        Operand(&self.span, Use::Write)
+    pub fn writes(&mut self) -> BufferUse<'_> {
+        BufferUse(&self.span, Use::Write)
     }
 }
 

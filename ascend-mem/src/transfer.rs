@@ -15,7 +15,7 @@ use ascend_rt::sys::acl::{
 
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
-use crate::launch::{Operand, Use, access};
+use crate::launch::{BufferUse, Use, access};
 use crate::pool::Pool;
 use crate::span::Span;
 use crate::{Device, Result, Stream};
@@ -75,7 +75,7 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
     // SAFETY: both spans hold `len` bytes of ours, and `access` orders the copy with their other uses.
     access(
         stream,
-        &[Operand(to, Use::Overwrite), Operand(from, Use::Read)],
+        &[BufferUse(to, Use::Overwrite), BufferUse(from, Use::Read)],
         || unsafe {
             match stream {
                 Some(stream) => acl_call!(
@@ -156,7 +156,7 @@ pub(crate) unsafe fn read(from: &Span, to: *mut u8) -> Result<()> {
         return Ok(());
     }
     // SAFETY: the caller's promise, and `access` has waited for the writer.
-    access(None, &[Operand(from, Use::Read)], || unsafe {
+    access(None, &[BufferUse(from, Use::Read)], || unsafe {
         blocking(
             &from.block.device,
             to.cast(),
@@ -173,7 +173,7 @@ pub(crate) fn set(to: &Span, byte: u8, stream: Option<&Stream>) -> Result<()> {
         return Ok(());
     }
     // SAFETY: the span holds `len` bytes of ours, and `access` orders this with their other uses.
-    access(stream, &[Operand(to, Use::Overwrite)], || unsafe {
+    access(stream, &[BufferUse(to, Use::Overwrite)], || unsafe {
         match stream {
             Some(stream) => acl_call!(
                 device,

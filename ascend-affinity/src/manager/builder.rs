@@ -23,13 +23,13 @@ pub enum Policy {
 /// The options of an [`AffinityManager`].
 #[derive(Debug, Clone, Default)]
 #[must_use]
-pub struct Builder {
+pub struct ManagerBuilder {
     policy: Policy,
     devices: Option<Vec<UserId>>,
     host: Option<Host>,
 }
 
-impl Builder {
+impl ManagerBuilder {
     /// Sets how devices are assigned.
     pub fn policy(mut self, policy: Policy) -> Self {
         self.policy = policy;

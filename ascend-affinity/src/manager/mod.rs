@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 use ascend_rt::Device;
 use parking_lot::Mutex;
 
-pub use builder::{Builder, Policy};
+pub use builder::{ManagerBuilder, Policy};
 pub use guard::DeviceGuard;
 pub use member::Cpus;
 pub use thread::AsThread;
@@ -70,8 +70,8 @@ impl AffinityManager {
     }
 
     /// A manager with another policy, list of devices or host.
-    pub fn builder() -> Builder {
-        Builder::default()
+    pub fn builder() -> ManagerBuilder {
+        ManagerBuilder::default()
     }
 
     /// The number of visible devices, which is at least one.

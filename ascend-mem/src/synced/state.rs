@@ -11,7 +11,7 @@ use super::format::Format;
 use super::runs::Runs;
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
-use crate::launch::{Operand, Use, access};
+use crate::launch::{BufferUse, Use, access};
 use crate::span::Span;
 use crate::{Device, Error, Result, Stream, transfer};
 
@@ -47,7 +47,7 @@ pub(crate) struct State {
 
 /// Waits until the host may use a pinned span.
 pub(super) fn wait_for(span: &Span, kind: Use) -> Result<()> {
-    access(None, &[Operand(span, kind)], || Ok(()))
+    access(None, &[BufferUse(span, kind)], || Ok(()))
 }
 
 fn allocated(

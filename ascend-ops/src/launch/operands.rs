@@ -1,6 +1,6 @@
 //! The checks on a launch's tensors that CANN does not make.
 
-use ascend_mem::Operand;
+use ascend_mem::BufferUse;
 use smallvec::SmallVec;
 
 use super::argument::{Arg, Role, for_each_tensor};
@@ -55,7 +55,7 @@ impl<'a> Operands<'a> {
     }
 
     #[inline]
-    pub(super) fn push_uses<'b>(&'b self, uses: &mut SmallVec<[Operand<'b>; 9]>) {
+    pub(super) fn push_uses<'b>(&'b self, uses: &mut SmallVec<[BufferUse<'b>; 9]>) {
         for (tensor, role) in &self.0 {
             uses.push(match role {
                 Role::In => tensor.buffer.reads(),
