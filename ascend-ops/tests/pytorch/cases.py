@@ -82,7 +82,8 @@ def make(
 
 def ranked(x: Tensor, dim: int, descending: bool = False) -> Tensor:
     """PyTorch's own choice among equal elements is arbitrary, so positions come from its stable sort."""
-    return torch.atleast_1d(x).sort(dim=dim, descending=descending, stable=True).indices
+    lanes = x if x.dim() else x.unsqueeze(0)
+    return lanes.sort(dim=dim, descending=descending, stable=True).indices
 
 
 def kthvalue(x: Tensor, k: int, dim: int, keep: bool) -> tuple[Tensor, Tensor]:
@@ -414,10 +415,10 @@ def main() -> None:
     torch.set_num_threads(1)
     for name, args in cases():
         results = answer(name, args)
-        expected = results and [
-            encode(result.clone(memory_format=torch.contiguous_format))
-            for result in results
-        ]
+        expected = None
+        if results is not None:
+            dense = torch.contiguous_format
+            expected = [encode(result.clone(memory_format=dense)) for result in results]
         print(
             json.dumps(
                 {
