@@ -1,4 +1,5 @@
-//! The current thread's device, against a plain thread-local read.
+//! The current thread's device, against a plain thread-local read. Each time is the median of
+//! criterion's samples, in one run.
 
 use std::cell::Cell;
 use std::hint::black_box;

@@ -1,4 +1,8 @@
 //! The pool's cost and thrift, and `SyncedMemory`'s copies against raw ones.
+//!
+//! - Instructions are callgrind's count, as the mean of 10,000 rounds of mixed sizes.
+//! - A copy's rate is the median over pairs, ours and raw, that take turns on the same two blocks.
+//! - The churn makes 300,000 allocations of log-uniform size from 256 bytes, and frees at random.
 
 use std::hint::black_box;
 use std::process::Command;

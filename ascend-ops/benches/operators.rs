@@ -1,4 +1,8 @@
 //! What a launch adds to the raw C sequence, and how fast the simulator multiplies by one row.
+//!
+//! Instructions are callgrind's count for one launch into an existing output, on a table of
+//! functions that do nothing, less that of the bare C calls. The products use 64 matrices of 1536
+//! by 576, and take the best of seven rounds.
 
 #[path = "../tests/simulated/no_ops.rs"]
 mod no_ops;

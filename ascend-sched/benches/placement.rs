@@ -1,7 +1,12 @@
-//! Speed of filter, score and gang placement, and, where `ASCEND_REFERENCE_DATA` is set, the waits
-//! of real job traces under each strategy.
+//! Speed of filter, score and gang placement, and the waits of real job traces under each strategy.
 //!
-//! Criterion times each case. The figures at the end are the medians of its samples.
+//! Times are the medians of criterion's samples, on clusters where three nodes in five are partly
+//! busy and one in ten has an unhealthy chip.
+//!
+//! Waits are the geometric mean over the traces cluster03, 04, 06 and 07 of
+//! microsoft/elasticflow-traces, on 104, 152, 39 and 143 nodes of `module910x8` or the given share
+//! of those. "Degraded" is `--degrade-every 10`. Beside it stand two ideals that no strategy can
+//! use: repacking all running pods for free whenever that lets a job start, and having no topology.
 
 #[path = "../tests/reference/data.rs"]
 mod data;

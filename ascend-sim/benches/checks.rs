@@ -1,4 +1,5 @@
-//! The cost of a call, with all checks on, as live allocations and past launches grow.
+//! The cost of a call, with all checks on, as live allocations and past launches grow. Each time is
+//! that of the best of ten batches of 10,000 rounds, with no synchronize between them.
 
 #[macro_use]
 #[allow(dead_code, unused_imports)]

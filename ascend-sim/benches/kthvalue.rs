@@ -1,8 +1,9 @@
-//! The simulator's `aclnnKthvalue` beside `numpy.argpartition` and `torch.kthvalue`.
+//! The simulator's `aclnnKthvalue`, with all checks on, beside `numpy.argpartition` and
+//! `torch.kthvalue` on two threads.
 //!
 //! All three get the same matrix and the middle k. They take turns, so that a busy moment hurts
-//! them alike, and each figure is the median of [`ROUNDS`] calls after one that is checked but not
-//! timed. `ASCEND_PYTHON` (default `python3`) names an interpreter that has numpy and torch.
+//! them alike, and each figure is the median of nine calls after one that is checked but not timed.
+//! Our time runs from phase 1 to the end of the synchronize.
 
 use std::ffi::c_void;
 use std::io::{BufRead, BufReader, Read, Write};

@@ -1,4 +1,8 @@
 //! The feeder on the simulator's modelled link, and a channel against the raw C calls.
+//!
+//! The feeder carries 200 batches of 1 MiB, which take 5 ms each to produce, to copy and to
+//! compute. Its time, the median of three runs, includes filling and draining. The two kinds of
+//! send take turns 5,000 times with no modelled link, which would hide the wrapper's cost.
 
 use std::hint::black_box;
 use std::thread;

@@ -1,6 +1,11 @@
-//! The extender on a real control plane, whose programs must be on PATH.
+//! The extender behind a real etcd, API server and kube-scheduler, on loopback and with no kubelet.
 //!
-//! `cargo bench -p ascend-sched --features kube --bench cluster [-- churn|speed|memory]`
+//! - Speed: 1,000 waiting pods, timed from the first bind to the last. Three runs with the extender
+//!   alternate with three whose configuration lacks only the `extenders` entry.
+//! - Churn: most pods are in gangs, on four topologies with faulty chips and a lagging free list.
+//!   The extender gets `kill -9`, where it can be while a gang is half-bound. A watch checks every
+//!   bind.
+//! - Memory: peak resident memory, after placing a gang of 128 and as many lone pods.
 
 mod churn;
 mod memory;
@@ -8,6 +13,7 @@ mod memory;
 mod rig;
 mod speed;
 
+/// Runs the parts that the command line names, or all.
 fn main() {
     let args: Vec<_> = std::env::args().skip(1).collect();
     // `cargo test --all-targets` runs this too, without the flag.

@@ -205,7 +205,6 @@ impl State {
             entry.progress = old.progress;
         }
         let regrouped = old_gang.as_ref() != entry.pod.gang_key();
-
         self.pending.remove(&uid);
         match &entry.pod.phase {
             Phase::Pending(_) => {
