@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::shell::{self, cargo, root};
 use crate::workspace::{self, Package};
@@ -107,20 +107,27 @@ fn try_readme(package: &Package, unpacked: &Path, source: &str, patches: &str) -
     } else {
         &[]
     };
-    let head =
-        "[package]\nname = \"user\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n[dependencies]";
+    let head = "[package]\nname = \"user\"\nedition = \"2024\"\n[[bin]]\nname = \"user\"\npath = \"main.rs\"\n[dependencies]";
     fs::write(
         project.path().join("Cargo.toml"),
         format!("{head}\n{name} = {{ {source}, features = {features:?} }}\n{patches}"),
     )?;
-    fs::write(
-        project.path().join("lib.rs"),
-        format!("#![doc = include_str!({:?})]", unpacked.join("README.md")),
-    )?;
-    let (passed, output) = shell::attempt(&mut outside(project.path(), "test --doc"))?;
+    // As a reader would paste it, so without what rustdoc adds or hides.
+    let readme = fs::read_to_string(unpacked.join("README.md"))?;
+    let example = readme
+        .split_once("```rust")
+        .and_then(|(_, rest)| Some(rest.split_once('\n')?.1.split_once("```")?.0))
+        .with_context(|| format!("the README of {name} has no example"))?;
+    fs::write(project.path().join("main.rs"), example)?;
+    let action = if example.contains("#[test]") {
+        "test"
+    } else {
+        "run"
+    };
+    let (passed, output) = shell::attempt(&mut outside(project.path(), action))?;
     ensure!(
-        passed && output.contains("... ok"),
-        "{output}\nthe README of {name} has no example that works for a new user"
+        passed,
+        "{output}\nthe example in the README of {name} does not work for a new user"
     );
     println!("{name}: its README works with {source}");
     Ok(())
