@@ -57,7 +57,10 @@ impl Install {
 fn call(cann: &Cann, name: &str) -> i32 {
     let address = cann.symbol(name).unwrap();
     // SAFETY: every stub function has this signature.
-    unsafe { std::mem::transmute::<_, extern "C" fn() -> i32>(address)() }
+    unsafe {
+        std::mem::transmute::<std::ptr::NonNull<std::ffi::c_void>, extern "C" fn() -> i32>(address)(
+        )
+    }
 }
 
 #[test]
