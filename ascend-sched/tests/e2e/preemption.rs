@@ -24,10 +24,12 @@ fn the_victims_free_a_ring_and_its_chips_are_held_for_the_preemptor() {
         });
         plane.api.delete_pods(["a"]);
         // Chips 0 and 1 are now free, but held. So this one must make room of its own.
-        let thief = plane.schedule([pod("thief", 1).urgent()]);
-        assert!(matches!(chips_of(&thief[0])[..], [4 | 5]));
+        plane.api.create([pod("thief", 1).urgent()]);
+        plane.wait("c is evicted", |plane| plane.running() == ["peer"]);
+        // Until b is gone, kube-scheduler counts its chips twice: for b, and for the nominee.
         plane.api.delete_pods(["b"]);
         assert_eq!(chips_of(&plane.bound("ring")), [0, 1, 2, 3]);
+        assert!(matches!(chips_of(&plane.bound("thief"))[..], [4 | 5]));
         assert_eq!(plane.running(), ["peer", "ring", "thief"]);
     });
 }
