@@ -13,17 +13,24 @@ use crate::{Device, Error, Result, Tensor};
 pub(crate) struct Dtypes {
     bits: u32,
     on_310b: bool,
+    bf16_anywhere: bool,
 }
 
 pub(crate) const CORE_FLOATS: Dtypes = Dtypes {
     bits: 0,
     on_310b: true,
+    bf16_anywhere: false,
 }
 .and(&[F16, BF16, F32]);
 pub(crate) const FLOATS: Dtypes = CORE_FLOATS.and(&[F64]);
 pub(crate) const NUMBERS: Dtypes = FLOATS.and(&[I8, I16, I32, I64, U8]);
 pub(crate) const COMMON: Dtypes = NUMBERS.and(&[Bool]);
 pub(crate) const ALL: Dtypes = COMMON.and(&[U16, U32, U64]);
+/// Copying needs no arithmetic, so any chip can copy bf16.
+pub(crate) const COPYABLE: Dtypes = Dtypes {
+    bf16_anywhere: true,
+    ..ALL
+};
 pub(crate) const RANKABLE: Dtypes = Dtypes {
     on_310b: false,
     ..NUMBERS
@@ -61,7 +68,7 @@ impl Dtypes {
     pub(crate) fn check(self, device: &Device, dtype: DType) -> Result<()> {
         let family = device.family();
         if self.contains(dtype)
-            && (dtype != BF16 || family.has_bf16())
+            && (dtype != BF16 || self.bf16_anywhere || family.has_bf16())
             && (self.on_310b || family != ChipFamily::Ascend310B)
         {
             Ok(())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::output::Output;
-use crate::dtypes::{ALL, COMMON, Dtypes, FLOATS};
+use crate::dtypes::{ALL, COMMON, COPYABLE, Dtypes, FLOATS};
 use crate::error::{named, refusal, require};
 use crate::launch::{Out, Queue, is_recording, wrap};
 use crate::tensor::layout::{Shape, axis_among, check_stretches};
@@ -29,7 +29,7 @@ methods! {
 const RANGES: Dtypes = FLOATS.and(&[DType::I32, DType::I64]);
 
 pub(super) const OTHER_DTYPES: &[(&str, Dtypes)] = &[
-    ("copy_from", ALL),
+    ("copy_from", COPYABLE),
     ("fill", ALL),
     ("full", ALL),
     ("arange", RANGES),
@@ -37,12 +37,15 @@ pub(super) const OTHER_DTYPES: &[(&str, Dtypes)] = &[
 ];
 
 fn cast(x: &Tensor, dtype: DType, out: &Output) -> Result<()> {
-    ALL.check(x.device(), dtype)?;
     convert(&x.queue, x, out.get(&x.queue, dtype, x.shape())?)
 }
 
 /// Writes `from`, which broadcasts to it, to `to`.
 pub(super) fn convert(queue: &Arc<Queue>, from: &Tensor, to: &Tensor) -> Result<()> {
+    if from.dtype() != to.dtype() {
+        ALL.check(to.device(), from.dtype())?;
+        ALL.check(to.device(), to.dtype())?;
+    }
     match (from.dtype(), to.dtype()) {
         (DType::BF16, DType::BF16) if !to.device().family().has_bf16() => {
             COPY.run(queue, (Out(&to.as_bits()), &from.as_bits()))
@@ -98,10 +101,6 @@ impl Tensor {
     pub fn copy_from(&self, source: &Self) -> Result<()> {
         named("copy_from", &[self, source], || {
             check_stretches(source.shape(), self.shape())?;
-            if self.dtype() != source.dtype() {
-                ALL.check(self.device(), self.dtype())?;
-                ALL.check(self.device(), source.dtype())?;
-            }
             convert(&self.queue, source, self)
         })
     }

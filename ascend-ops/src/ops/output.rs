@@ -4,7 +4,6 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::movement::convert;
-use crate::dtypes::ALL;
 use crate::error::require;
 use crate::launch::{Queue, Scratch};
 use crate::{DType, Result, Tensor};
@@ -88,7 +87,6 @@ fn cast_to_scratch<'a>(
     tensor: &Tensor,
     dtype: DType,
 ) -> Result<Scratch<'a>> {
-    ALL.check(tensor.device(), tensor.dtype())?;
     let scratch = queue.scratch(dtype, tensor.shape())?;
     convert(queue, tensor, &scratch).map(|()| scratch)
 }

@@ -101,6 +101,7 @@ fn what_this_chip_lacks_is_an_error_that_can_be_foreseen() -> Result<()> {
     for result in [
         brain.abs(),
         x.add(&brain),
+        x.cast(DType::I32)?.add(&brain), // Here the other operand would be cast to bf16.
         x.cast(DType::BF16),
         x.matmul(&x),
         x.matmul_with(&x, Precision::Hf32),
@@ -115,6 +116,7 @@ fn what_this_chip_lacks_is_an_error_that_can_be_foreseen() -> Result<()> {
                 .is_none_or(|error| error.to_string().contains(device.soc_name()))
         );
     }
+    assert!(supports(device, "copy_from", DType::BF16)?);
     assert_eq!(brain.t()?.to_vec::<bf16>()?, [bf16::ONE; 4]);
     assert_eq!(
         supports(device, "kthvalu", DType::F32).unwrap_err().kind(),
