@@ -2,7 +2,9 @@
 //!
 //! - Instructions are callgrind's count, as the mean of 10,000 rounds of mixed sizes.
 //! - A copy's rate is the median over pairs, ours and raw, that take turns on the same two blocks.
-//! - The churn makes 300,000 allocations of log-uniform size from 256 bytes, and frees at random.
+//! - The churn makes 300,000 allocations of log-uniform size from 256 bytes, and frees at random,
+//!   keeping at least 1 GiB live. In the steady mix every block is as likely to go. In the drifting
+//!   one, a block stays if the rest would be under 1 GiB, so that large ones come to prevail.
 
 use std::hint::black_box;
 use std::process::Command;
@@ -70,9 +72,8 @@ fn instructions(live: usize) -> usize {
     total / ROUNDS
 }
 
-/// Peak reserved over peak requested, while blocks of 256 bytes to `largest` come and go at random
-/// with at least 1 GiB live.
-fn churn(stream: &Stream, seed: u64, largest: usize) -> f64 {
+/// Peak reserved over peak requested, while blocks of 256 bytes to `largest` come and go.
+fn churn(stream: &Stream, seed: u64, largest: usize, drifts: bool) -> f64 {
     let (pool, mut random, mut live) = (
         Pool::device(stream.device()),
         fastrand::Rng::with_seed(seed),
@@ -91,7 +92,8 @@ fn churn(stream: &Stream, seed: u64, largest: usize) -> f64 {
         );
         loop {
             let victim = random.usize(..live.len());
-            if pool.stats().requested - live[victim].len() < 1 << 30 {
+            let margin = if drifts { live[victim].len() } else { largest };
+            if pool.stats().requested < (1 << 30) + margin {
                 break;
             }
             live.swap_remove(victim);
@@ -172,14 +174,6 @@ fn main() {
         })
     });
     let (few, many) = (instructions(0), instructions(100_000));
-    let worst = [4, 32, 128].map(|mib| {
-        format!(
-            "{:.2}x",
-            (1..=3)
-                .map(|seed| churn(&stream, seed, mib << 20))
-                .fold(0.0, f64::max)
-        )
-    });
 
     println!("figure: Instructions to allocate and free a pooled buffer | {few} | at most 600");
     println!("figure: The same with 100,000 live blocks | {many} | at most twice as many");
@@ -189,8 +183,14 @@ fn main() {
             rates.join(", ")
         );
     }
-    println!(
-        "figure: Peak reserved over peak requested, 1 GiB live, blocks of up to 4, 32 and 128 MiB, worst of 3 seeds | {} | at most 1.25x",
-        worst.join(", ")
-    );
+    for (mix, drifts) in [("steady", false), ("drifting", true)] {
+        let worst = [4, 32, 128].map(|mib| {
+            let ratios = (1..=3).map(|seed| churn(&stream, seed, mib << 20, drifts));
+            format!("{:.2}x", ratios.fold(0.0, f64::max))
+        });
+        println!(
+            "figure: Peak reserved over peak requested, {mix} mix of blocks of up to 4, 32 and 128 MiB, worst of 3 seeds | {} | at most 1.25x",
+            worst.join(", ")
+        );
+    }
 }

@@ -1,6 +1,9 @@
 //! One allocation, shared by all its views.
 
 use std::any::Any;
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use ascend_rt::internal::{Mark, Tracker, defer};
@@ -11,48 +14,50 @@ use crate::{Device, Result, Stream};
 /// What CANN asks of asynchronous copies, and so what every block starts on.
 pub(crate) const ALIGNMENT: usize = 64;
 
-pub(crate) struct Block {
+const MAX_SPARES: usize = 256;
+
+thread_local! {
+    /// Released records, which nothing else refers to. With them, a warm pool needs no `malloc`.
+    static SPARES: RefCell<Vec<Arc<Record>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A handle. The last one frees the memory.
+#[derive(Clone)]
+pub(crate) struct Block(ManuallyDrop<Arc<Record>>);
+
+pub(crate) struct Record {
     pub(crate) address: usize,
     /// For pinned memory, the device whose pool it is from. Any device can use it.
     pub(crate) device: Device,
     pub(crate) is_pinned: bool,
     pub(crate) tracker: Tracker,
-    origin: Origin,
-}
-
-enum Origin {
-    /// An empty block, whose address is never used.
-    Nowhere,
-    Pool(&'static Pool, Lease),
-    Outside(Arc<dyn Any + Send + Sync>),
+    /// An empty or released block has neither of these, and its address is never used.
+    lease: Option<(&'static Pool, Lease)>,
+    owner: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Block {
     /// Uninitialised device memory, ready for work on `stream` without a wait.
     #[inline]
-    pub(crate) fn on_device(stream: &Stream, bytes: usize) -> Result<Arc<Self>> {
+    pub(crate) fn on_device(stream: &Stream, bytes: usize) -> Result<Self> {
         Self::pooled(Pool::device(stream.device()), Some(stream), bytes)
     }
 
     /// Uninitialised pinned memory, which no queued work uses.
-    pub(crate) fn pinned(device: &Device, bytes: usize) -> Result<Arc<Self>> {
+    pub(crate) fn pinned(device: &Device, bytes: usize) -> Result<Self> {
         Self::pooled(Pool::pinned(device), None, bytes)
     }
 
     #[inline]
-    fn pooled(pool: &'static Pool, stream: Option<&Stream>, bytes: usize) -> Result<Arc<Self>> {
-        let (address, origin, earlier) = if bytes == 0 {
-            (ALIGNMENT, Origin::Nowhere, None)
-        } else {
-            let (lease, earlier) = pool.allocate(bytes, stream)?;
-            (lease.address, Origin::Pool(pool, lease), earlier)
-        };
-        Ok(Arc::new(Self {
-            address,
-            device: pool.device.clone(),
-            is_pinned: pool.is_pinned,
-            tracker: Tracker::after(earlier),
-            origin,
+    fn pooled(pool: &'static Pool, stream: Option<&Stream>, bytes: usize) -> Result<Self> {
+        let new = (bytes > 0)
+            .then(|| pool.allocate(bytes, stream))
+            .transpose()?;
+        Ok(Self::new(&pool.device, pool.is_pinned, |record| {
+            if let Some(new) = new {
+                (record.address, record.lease) = (new.address, Some((pool, new.lease)));
+                record.tracker.start_after(new.earlier);
+            }
         }))
     }
 
@@ -60,32 +65,96 @@ impl Block {
         device: &Device,
         address: usize,
         owner: Arc<dyn Any + Send + Sync>,
-    ) -> Arc<Self> {
-        Arc::new(Self {
-            address,
-            device: device.clone(),
-            is_pinned: false,
-            tracker: Tracker::default(),
-            origin: Origin::Outside(owner),
+    ) -> Self {
+        Self::new(device, false, |record| {
+            (record.address, record.owner) = (address, Some(owner))
         })
+    }
+
+    /// An empty block, unless `fill` gives it memory.
+    #[inline(always)]
+    fn new(device: &Device, is_pinned: bool, fill: impl FnOnce(&mut Record)) -> Self {
+        let spare = SPARES.try_with(|spares| spares.borrow_mut().pop());
+        let mut shared = spare
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| Record::blank(device));
+        let record = Arc::get_mut(&mut shared).expect("a spare has no other handle");
+        (record.device, record.is_pinned, record.address) = (device.clone(), is_pinned, ALIGNMENT);
+        fill(record);
+        Self(ManuallyDrop::new(shared))
+    }
+
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Deref for Block {
+    type Target = Record;
+
+    #[inline]
+    fn deref(&self) -> &Record {
+        &self.0
     }
 }
 
 impl Drop for Block {
-    #[inline]
     fn drop(&mut self) {
-        let pending = self.tracker.take_pending();
-        match &self.origin {
-            Origin::Nowhere => {}
-            Origin::Pool(pool, lease) => pool.free(lease, pending),
-            Origin::Outside(owner) => {
-                let waited = pending.iter().try_for_each(Mark::wait);
-                if waited.is_err() {
-                    // The work may still be running, so the memory must never be freed.
-                    std::mem::forget(Arc::clone(owner));
+        // SAFETY: it is not used again.
+        let mut shared = unsafe { ManuallyDrop::take(&mut self.0) };
+        // If the last two handles go at once, neither may see that. Then the record's `Drop` frees.
+        if Arc::strong_count(&shared) == 1
+            && let Some(record) = Arc::get_mut(&mut shared)
+        {
+            record.release();
+            let _ = SPARES.try_with(|spares| {
+                let mut spares = spares.borrow_mut();
+                if spares.len() < MAX_SPARES {
+                    spares.push(shared);
                 }
-                defer(&self.device, "dropping adopted memory", waited);
-            }
+            });
         }
+    }
+}
+
+impl Record {
+    #[cold]
+    fn blank(device: &Device) -> Arc<Self> {
+        Arc::new(Self {
+            address: ALIGNMENT,
+            device: device.clone(),
+            is_pinned: false,
+            tracker: Tracker::default(),
+            lease: None,
+            owner: None,
+        })
+    }
+
+    #[inline(always)]
+    fn release(&mut self) {
+        if let Some((pool, lease)) = self.lease.take() {
+            pool.free(&lease, self.tracker.pending());
+        } else if let Some(owner) = self.owner.take() {
+            self.return_to(owner);
+        }
+        self.tracker.clear();
+    }
+
+    #[cold]
+    fn return_to(&mut self, owner: Arc<dyn Any + Send + Sync>) {
+        let waited = self.tracker.pending().try_for_each(Mark::wait);
+        if waited.is_err() {
+            // The work may still be running, so the memory must never be freed.
+            std::mem::forget(owner);
+        }
+        defer(&self.device, "dropping adopted memory", waited);
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        self.release();
     }
 }

@@ -243,6 +243,12 @@ impl<T: Element> DeviceBuffer<T> {
             .elements(&window(start, self.len(), pinned.len())?, size_of::<T>()))
     }
 
+    /// Whether both are views of one allocation. If not, they share no byte.
+    #[inline]
+    pub fn shares_allocation_with<U: Element>(&self, other: &DeviceBuffer<U>) -> bool {
+        self.span.block.is(&other.span.block)
+    }
+
     /// For a [`launch`](crate::launch()) that only reads it.
     #[inline]
     pub fn reads(&self) -> BufferUse<'_> {

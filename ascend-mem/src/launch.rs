@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ascend_rt::internal::{Access, on_host, on_stream};
+use ascend_rt::internal::{Access, Claim, Tracker, on_host, on_stream};
 use smallvec::SmallVec;
 
 use crate::span::Span;
@@ -19,6 +19,22 @@ pub(crate) enum Use {
 /// A buffer, and how a [`launch`] uses it. It comes from `reads`, `writes` or `overwrites`.
 #[derive(Clone, Copy)]
 pub struct BufferUse<'a>(pub(crate) &'a Span, pub(crate) Use);
+
+// SAFETY: the span is borrowed, so its block stays.
+unsafe impl Claim for BufferUse<'_> {
+    #[inline]
+    fn tracker(&self) -> &Tracker {
+        &self.0.block.tracker
+    }
+
+    #[inline]
+    fn access(&self) -> Access {
+        match self.1 {
+            Use::Read => Access::Read,
+            Use::Write | Use::Overwrite => Access::Write,
+        }
+    }
+}
 
 impl std::fmt::Debug for BufferUse<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -66,6 +82,12 @@ pub unsafe fn launch<R, E: From<Error>>(
     operands: &[BufferUse<'_>],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
+    let is_plain = |BufferUse(span, _): &BufferUse<'_>| {
+        span.mirror.is_none() && span.block.device == *stream.device()
+    };
+    if operands.iter().all(is_plain) {
+        return on_stream(stream, operands, queue);
+    }
     operands
         .iter()
         .try_for_each(|operand| operand.0.check_reachable_from(stream))?;
@@ -73,28 +95,14 @@ pub unsafe fn launch<R, E: From<Error>>(
 }
 
 /// Runs `work`, which queues on `stream` or, with none, is finished when it returns.
-#[inline]
 pub(crate) fn access<R, E: From<Error>>(
     stream: Option<&Stream>,
     operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
-    let tracked = || {
-        let mut uses = SmallVec::<[_; 6]>::new();
-        for BufferUse(span, kind) in operands {
-            uses.push((
-                &span.block.tracker,
-                if *kind == Use::Read {
-                    Access::Read
-                } else {
-                    Access::Write
-                },
-            ));
-        }
-        match stream {
-            Some(stream) => on_stream(stream, &mut uses, work),
-            None => on_host(&mut uses, work),
-        }
+    let tracked = || match stream {
+        Some(stream) => on_stream(stream, operands, work),
+        None => on_host(operands, work),
     };
     if operands.iter().any(|operand| operand.0.mirror.is_some()) {
         mirrored(stream, operands, tracked)

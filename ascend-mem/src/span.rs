@@ -10,7 +10,7 @@ use crate::{Device, Error, Result, Stream};
 
 #[derive(Clone)]
 pub(crate) struct Span {
-    pub(crate) block: Arc<Block>,
+    pub(crate) block: Block,
     /// For the device side of a `SyncedMemory`, what must hear of each use.
     pub(crate) mirror: Option<Arc<Mirror>>,
     pub(crate) bytes: Range<usize>,
@@ -18,7 +18,7 @@ pub(crate) struct Span {
 
 impl Span {
     #[inline]
-    pub(crate) fn whole(block: Arc<Block>, len: usize) -> Self {
+    pub(crate) fn whole(block: Block, len: usize) -> Self {
         Self {
             block,
             mirror: None,

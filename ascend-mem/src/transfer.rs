@@ -5,7 +5,6 @@
 //! blocks. Without a stream, everything blocks.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 
 use ascend_rt::acl_call;
 use ascend_rt::sys::acl::{
@@ -97,7 +96,7 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
 
 /// Copies between any two device spans of one length, on a stream of the target's device.
 pub(crate) fn copy_on_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
-    if Arc::ptr_eq(&to.block, &from.block) && overlap(&to.bytes, &from.bytes) {
+    if to.block.is(&from.block) && overlap(&to.bytes, &from.bytes) {
         let spare = Span::whole(Block::on_device(stream, from.len())?, from.len());
         copy(&spare, from, Some(stream))?;
         return copy(to, &spare, Some(stream));

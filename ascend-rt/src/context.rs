@@ -18,7 +18,7 @@ pub struct Bound {
 }
 
 /// The thread's context, or null if it has none.
-#[inline]
+#[inline(always)]
 pub(crate) fn current(backend: &Backend, device: u32) -> Result<aclrtContext> {
     let mut context = std::ptr::null_mut();
     // SAFETY: the pointer is to a local.
@@ -35,7 +35,7 @@ pub(crate) fn current(backend: &Backend, device: u32) -> Result<aclrtContext> {
 impl Device {
     /// Makes this device's context current for raw C calls. Dropping the result puts back a
     /// different context that the thread had; a thread that had none keeps this one.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&self) -> Result<Bound> {
         let mut previous = current(self.backend(), self.ordinal())?;
         if previous == self.raw_context() {

@@ -39,7 +39,7 @@ pub mod internal {
     pub use crate::error::out_of_memory;
     pub use crate::stream::wait_for_work;
     pub use crate::timeline::Mark;
-    pub use crate::tracker::{Access, Tracker, on_host, on_stream};
+    pub use crate::tracker::{Access, Claim, Tracker, on_host, on_stream};
 }
 
 /// Makes one ACL call for a [`Device`], and turns its status into a [`Result`].

@@ -53,7 +53,7 @@ macro_rules! table {
             }
 
             $(
-                #[inline]
+                #[inline(always)]
                 pub fn $name(&self) -> $crate::Result<signature::$name> {
                     let address = self.$name.get(&*self.source, stringify!($name))?;
                     // SAFETY: a `Source` promises a function of this signature, valid for ever.

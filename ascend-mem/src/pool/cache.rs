@@ -19,10 +19,16 @@ pub(super) type Pending = SmallVec<[Mark; 1]>;
 /// A block that has been handed out.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Lease {
-    pub(crate) address: usize,
     pub(super) requested: usize,
     pub(super) size: usize,
     node: NodeId,
+}
+
+pub(crate) struct Allocation {
+    pub(crate) address: usize,
+    pub(crate) lease: Lease,
+    /// The work on the caller's stream that may still be using it.
+    pub(crate) earlier: Option<Mark>,
 }
 
 #[derive(Default)]
@@ -41,15 +47,14 @@ pub(super) fn heap_for(size: usize) -> usize {
 }
 
 impl Cache {
-    /// A block, and the work on `stream` that may still be using it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
         requested: usize,
         size: usize,
         stream: Option<&Stream>,
         thorough: bool,
-    ) -> Option<(Lease, Option<Mark>)> {
+    ) -> Option<Allocation> {
         while let Some((lease, _)) = self
             .parked
             .pop_front_if(|(_, pending)| pending.iter().all(Mark::has_passed))
@@ -72,34 +77,33 @@ impl Cache {
         if let Some(earlier) = &mut earlier {
             earlier.count = taken.count;
         }
-        Some((
-            Lease {
-                address: taken.address,
+        Some(Allocation {
+            address: taken.address,
+            lease: Lease {
                 requested,
                 size,
                 node: taken.node,
             },
             earlier,
-        ))
+        })
     }
 
-    /// `in_stream_order` says whether a lone stream in `pending` can reuse the block.
-    #[inline]
-    pub(super) fn give(&mut self, lease: &Lease, pending: Pending, in_stream_order: bool) {
-        let (arena, count) = match &pending[..] {
-            [] => (IDLE, 0),
-            [mark] if in_stream_order => (self.arena_for(mark), mark.count),
-            _ => {
-                self.parked_bytes += lease.size;
-                return self.parked.push_back((*lease, pending));
-            }
-        };
+    /// Frees a block that is idle, or that the stream of `user` alone may reuse until it has passed.
+    #[inline(always)]
+    pub(super) fn give(&mut self, lease: &Lease, user: Option<&Mark>) {
+        let (arena, count) = user.map_or((IDLE, 0), |mark| (self.arena_for(mark), mark.count));
         self.heaps[heap_for(lease.size)].give(lease.node, arena, count);
+    }
+
+    /// Frees a block that nobody may reuse until all of `pending` has passed.
+    pub(super) fn park(&mut self, lease: &Lease, pending: Pending) {
+        self.parked_bytes += lease.size;
+        self.parked.push_back((*lease, pending));
     }
 
     fn unpark(&mut self, lease: &Lease) {
         self.parked_bytes -= lease.size;
-        self.heaps[heap_for(lease.size)].give(lease.node, IDLE, 0);
+        self.give(lease, None);
     }
 
     #[inline]

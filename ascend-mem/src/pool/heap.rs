@@ -21,7 +21,8 @@ const LEVELS: usize = 56;
 /// How many blocks of a request's own class are tried before a larger class is.
 const QUICK_LOOK: usize = 4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
 struct Node {
     address: usize,
     size: usize,
@@ -31,6 +32,7 @@ struct Node {
     /// Neighbours in the size class.
     previous: NodeId,
     next: NodeId,
+    class: u32,
     arena: ArenaId,
     count: u64,
 }
@@ -45,7 +47,8 @@ struct Arena {
 #[derive(Default)]
 pub(super) struct Heap {
     nodes: Vec<Node>,
-    spare: Vec<NodeId>,
+    /// The first of the unused nodes, which are linked by `next`.
+    spare: Option<NodeId>,
     arenas: Vec<Arena>,
 }
 
@@ -58,9 +61,16 @@ pub(super) struct Taken {
 
 #[inline]
 fn class(size: usize) -> usize {
-    let granules = size / GRANULE;
-    let shift = (granules | STEPS).ilog2() - STEP_BITS;
-    shift as usize * STEPS + (granules >> shift)
+    let top = (size | (STEPS * GRANULE)).ilog2();
+    (top - STEP_BITS - GRANULE.ilog2()) as usize * STEPS + (size >> (top - STEP_BITS))
+}
+
+impl Node {
+    /// A large block that is split or merged mostly stays in its class, and so in its list.
+    #[inline]
+    fn is_misfiled(&self, arena: ArenaId) -> bool {
+        self.arena != arena || self.class as usize != class(self.size)
+    }
 }
 
 impl Heap {
@@ -69,14 +79,36 @@ impl Heap {
         &mut self.nodes[id as usize]
     }
 
+    /// Makes a block that is taken.
     #[inline]
-    fn add(&mut self, node: Node) -> NodeId {
-        let Some(id) = self.spare.pop() else {
-            self.nodes.push(node);
-            return self.nodes.len() as NodeId - 1;
-        };
-        *self.node(id) = node;
+    fn add(&mut self, address: usize, size: usize, below: NodeId, above: NodeId) -> NodeId {
+        let id = self.spare.unwrap_or_else(|| self.new_node());
+        let node = &mut self.nodes[id as usize];
+        (node.address, node.size, node.below, node.above) = (address, size, below, above);
+        (node.arena, self.spare) = (TAKEN, Some(node.next).filter(|next| *next != NONE));
         id
+    }
+
+    #[cold]
+    fn new_node(&mut self) -> NodeId {
+        self.nodes.push(Node {
+            next: NONE,
+            ..Node::default()
+        });
+        self.nodes.len() as NodeId - 1
+    }
+
+    /// Forgets a block that is not filed.
+    #[inline]
+    fn remove(&mut self, id: NodeId) {
+        self.node(id).next = self.spare.replace(id).unwrap_or(NONE);
+    }
+
+    #[inline]
+    fn refile(&mut self, id: NodeId, arena: ArenaId) {
+        let count = self.node(id).count;
+        self.unfile(id);
+        self.file(id, arena, count);
     }
 
     #[inline(always)]
@@ -90,6 +122,7 @@ impl Heap {
         lists.steps[class / STEPS] |= 1 << (class % STEPS);
         let node = self.node(id);
         (node.previous, node.next, node.arena, node.count) = (NONE, next, arena, count);
+        node.class = class as u32;
         if let Some(next) = self.nodes.get_mut(next as usize) {
             next.previous = id;
         }
@@ -107,9 +140,9 @@ impl Heap {
     #[inline(always)]
     fn unfile(&mut self, id: NodeId) {
         let Node {
-            size,
             previous,
             next,
+            class,
             arena,
             ..
         } = *self.node(id);
@@ -121,7 +154,7 @@ impl Heap {
             previous.next = next;
             return;
         }
-        let (class, lists) = (class(size), &mut self.arenas[arena as usize]);
+        let (class, lists) = (class as usize, &mut self.arenas[arena as usize]);
         lists.heads[class] = next;
         if next == NONE {
             lists.steps[class / STEPS] &= !(1 << (class % STEPS));
@@ -165,7 +198,7 @@ impl Heap {
 
     /// Takes `size` bytes from the smaller fitting block of `arena` and of the idle one. Only
     /// `thorough` is sure to find a block that is barely large enough.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
         size: usize,
@@ -184,72 +217,90 @@ impl Heap {
             }
             (own, idle) => own.or(idle)?,
         };
-        let node = *self.node(id);
-        self.unfile(id);
-        if node.size > size {
-            let rest = self.add(Node {
-                address: node.address + size,
-                size: node.size - size,
-                below: id,
-                ..node
-            });
-            if let Some(above) = self.nodes.get_mut(node.above as usize) {
-                above.below = rest;
+        let Node {
+            address,
+            size: whole,
+            below,
+            arena,
+            count,
+            ..
+        } = *self.node(id);
+        let node = if whole == size {
+            self.unfile(id);
+            id
+        } else {
+            let front = self.add(address, size, below, id);
+            if let Some(below) = self.nodes.get_mut(below as usize) {
+                below.above = front;
             }
-            (self.node(id).size, self.node(id).above) = (size, rest);
-            self.file(rest, node.arena, node.count);
-        }
+            let rest = self.node(id);
+            (rest.address, rest.size, rest.below) = (address + size, whole - size, front);
+            if rest.is_misfiled(arena) {
+                self.refile(id, arena);
+            }
+            front
+        };
         Some(Taken {
-            node: id,
-            address: node.address,
-            arena: node.arena,
-            count: node.count,
+            node,
+            address,
+            arena,
+            count,
         })
     }
 
     /// Frees a block, merging it with each free neighbour that is not another stream's.
-    #[inline]
-    pub(super) fn give(&mut self, mut id: NodeId, mut arena: ArenaId, mut count: u64) {
-        let Node { below, above, .. } = *self.node(id);
-        for neighbour in [below, above] {
-            let Some(&other) = self.nodes.get(neighbour as usize) else {
-                continue;
-            };
-            if other.arena == TAKEN
-                || (other.arena != arena && other.arena != IDLE && arena != IDLE)
-            {
-                continue;
-            }
-            self.unfile(neighbour);
+    #[inline(always)]
+    pub(super) fn give(&mut self, id: NodeId, mut arena: ArenaId, mut count: u64) {
+        let Node {
+            mut address,
+            mut size,
+            below: near_below,
+            above: near_above,
+            ..
+        } = *self.node(id);
+        let mut join = |neighbour: NodeId| {
+            let other = self.nodes.get(neighbour as usize).filter(|other| {
+                other.arena != TAKEN && (other.arena == arena || other.arena.min(arena) == IDLE)
+            })?;
             (arena, count) = (arena.max(other.arena), count.max(other.count));
-            let (low, high) = if neighbour == below {
-                (neighbour, id)
-            } else {
-                (id, neighbour)
-            };
-            let Node { size, above, .. } = *self.node(high);
-            self.node(low).size += size;
-            self.node(low).above = above;
-            if let Some(above) = self.nodes.get_mut(above as usize) {
-                above.below = low;
+            (address, size) = (address.min(other.address), size + other.size);
+            Some(other)
+        };
+        let (far_below, far_above) = (
+            join(near_below).map(|other| other.below),
+            join(near_above).map(|other| other.above),
+        );
+        let merged = match (far_below, far_above) {
+            (None, None) => return self.file(id, arena, count),
+            (Some(_), None) => near_below,
+            (None, Some(_)) => near_above,
+            (Some(_), Some(_)) => {
+                self.unfile(near_below);
+                self.remove(near_below);
+                near_above
             }
-            self.spare.push(high);
-            id = low;
+        };
+        self.remove(id);
+        let (below, above) = (
+            far_below.unwrap_or(near_below),
+            far_above.unwrap_or(near_above),
+        );
+        if let Some(below) = self.nodes.get_mut(below as usize) {
+            below.above = merged;
         }
-        self.file(id, arena, count);
+        if let Some(above) = self.nodes.get_mut(above as usize) {
+            above.below = merged;
+        }
+        let node = self.node(merged);
+        (node.address, node.size, node.count) = (address, size, count);
+        (node.below, node.above) = (below, above);
+        if node.is_misfiled(arena) {
+            self.refile(merged, arena);
+        }
     }
 
     pub(super) fn add_segment(&mut self, address: usize, size: usize) {
-        let id = self.add(Node {
-            address,
-            size,
-            below: NONE,
-            above: NONE,
-            previous: NONE,
-            next: NONE,
-            arena: TAKEN,
-            count: 0,
-        });
+        let id = self.add(address, size, NONE, NONE);
         self.file(id, IDLE, 0);
     }
 
@@ -286,7 +337,7 @@ impl Heap {
             .collect();
         for (id, _) in &segments {
             self.unfile(*id);
-            self.spare.push(*id);
+            self.remove(*id);
         }
         segments.into_iter().map(|(_, segment)| segment).collect()
     }

@@ -17,13 +17,13 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::{Device, Error, Result, Stream};
 pub(crate) use cache::Lease;
-use cache::{Cache, Pending, heap_for};
+use cache::{Allocation, Cache, heap_for};
 use heap::GRANULE;
 
 /// CANN's huge page. Segments are multiples of it.
 const PAGE: usize = 2 << 20;
 /// A new segment is at least this fraction of all that are held, so that they stay few and large.
-const GROWTH: usize = 16;
+const GROWTH: usize = 64;
 
 static POOLS: [OnceLock<[Pool; 2]>; MAX_DEVICES] = [const { OnceLock::new() }; MAX_DEVICES];
 
@@ -125,16 +125,12 @@ impl Pool {
         let mut state = self.state.lock();
         let waited = Self::wait_for_freed_blocks(&mut state);
         (0..2)
-            .try_for_each(|heap| self.release(&mut state, heap).map(drop))
+            .try_for_each(|heap| self.release(&mut state, heap))
             .and(waited)
     }
 
     #[inline]
-    pub(crate) fn allocate(
-        &self,
-        bytes: usize,
-        stream: Option<&Stream>,
-    ) -> Result<(Lease, Option<Mark>)> {
+    pub(crate) fn allocate(&self, bytes: usize, stream: Option<&Stream>) -> Result<Allocation> {
         let size = if self.is_pinned { bytes } else { padded(bytes) }.next_multiple_of(GRANULE);
         let mut state = self.state.lock();
         let taken = match state.cache.take(bytes, size, stream, false) {
@@ -149,14 +145,23 @@ impl Pool {
         Ok(taken)
     }
 
-    #[inline]
-    pub(crate) fn free(&self, lease: &Lease, pending: Pending) {
-        let in_stream_order =
-            !self.is_pinned && pending.iter().all(|mark| *mark.device() == self.device);
+    #[inline(always)]
+    pub(crate) fn free<'a>(&self, lease: &Lease, mut pending: impl Iterator<Item = &'a Mark>) {
         let mut state = self.state.lock();
         state.stats.requested -= lease.requested;
         state.stats.used -= lease.size;
-        state.cache.give(lease, pending, in_stream_order);
+        let Some(first) = pending.next() else {
+            return state.cache.give(lease, None);
+        };
+        match pending.next() {
+            None if !self.is_pinned && *first.device() == self.device => {
+                state.cache.give(lease, Some(first))
+            }
+            second => {
+                let all = [first].into_iter().chain(second).chain(pending);
+                state.cache.park(lease, all.cloned().collect())
+            }
+        }
     }
 
     /// Back-pressure for those who fill pinned blocks faster than streams empty them.
@@ -177,7 +182,7 @@ impl Pool {
         bytes: usize,
         size: usize,
         stream: Option<&Stream>,
-    ) -> Result<(Lease, Option<Mark>)> {
+    ) -> Result<Allocation> {
         let take = |state: &mut State| state.cache.take(bytes, size, stream, true);
         state.cache.reclaim();
         if let Some(taken) = take(state) {
@@ -188,25 +193,22 @@ impl Pool {
             return Ok(taken);
         }
 
-        // The idle segments are all too small, so one that is as large as all of them replaces them.
+        // The heap's idle segments are all too small, so they make way. Those for small blocks do
+        // too, but not the other way round, or a loop could trade them back and forth for ever.
         let heap = heap_for(size);
-        let released = self.release(state, heap)?;
+        (0..=heap).try_for_each(|heap| self.release(state, heap))?;
         let generous = if heap == 0 {
             0
         } else {
             state.stats.reserved / GROWTH
         };
-        if !self.grow(
-            state,
-            heap,
-            size.max(released).max(generous).next_multiple_of(PAGE),
-        )? {
+        if !self.grow(state, heap, size.max(generous).next_multiple_of(PAGE))? {
             state.stats.retries += 1;
             Self::wait_for_freed_blocks(state)?;
             if let Some(taken) = take(state) {
                 return Ok(taken);
             }
-            (0..2).try_for_each(|heap| self.release(state, heap).map(drop))?;
+            (0..2).try_for_each(|heap| self.release(state, heap))?;
             self.grow(state, heap, size)?;
         }
         take(state).ok_or_else(|| {
@@ -277,14 +279,11 @@ impl Pool {
         Ok(true)
     }
 
-    /// Frees a heap's idle segments, and gives their size. One that the driver refuses is kept.
-    fn release(&self, state: &mut State, heap: usize) -> Result<usize> {
-        let mut released = Ok(0);
+    /// Frees a heap's idle segments. One that the driver refuses is kept.
+    fn release(&self, state: &mut State, heap: usize) -> Result<()> {
+        let mut released = Ok(());
         for segment in state.cache.heaps[heap].take_idle_segments() {
-            released = released.and_then(|bytes| {
-                self.free_segment(segment.start)
-                    .map(|()| bytes + segment.len())
-            });
+            released = released.and_then(|()| self.free_segment(segment.start));
             if released.is_ok() {
                 state.stats.reserved -= segment.len();
                 state.stats.driver_frees += 1;

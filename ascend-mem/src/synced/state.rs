@@ -53,7 +53,7 @@ pub(super) fn wait_for(span: &Span, kind: Use) -> Result<()> {
 fn allocated(
     side: &mut Option<Span>,
     bytes: usize,
-    allocate: impl FnOnce(usize) -> Result<std::sync::Arc<Block>>,
+    allocate: impl FnOnce(usize) -> Result<Block>,
 ) -> Result<Span> {
     match side {
         Some(span) => Ok(span.clone()),

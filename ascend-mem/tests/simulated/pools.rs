@@ -110,6 +110,34 @@ fn the_pinned_pool_has_a_limit_too() {
 }
 
 #[test]
+fn segments_for_small_blocks_make_way_for_large_ones_and_a_loop_of_both_settles() {
+    Machine::new().run(|| {
+        let (stream, pool) = (stream(0), Pool::device(&Device::new(0).unwrap()));
+        let round = || {
+            drop([(); 40].map(|()| unset(&stream, MIB / 2).unwrap()));
+            drop(unset(&stream, 29 * MIB).unwrap());
+            pool.stats()
+        };
+        assert_eq!(round().reserved, 30 * MIB);
+        assert_eq!(round().driver_allocations, round().driver_allocations);
+    });
+}
+
+#[test]
+fn a_block_whose_last_handles_go_at_once_is_freed_once() {
+    Machine::new().run(|| {
+        let (stream, start) = (stream(0), std::sync::Barrier::new(2));
+        let buffers: Vec<_> = (0..50_000).map(|_| unset(&stream, 64).unwrap()).collect();
+        std::thread::scope(|scope| {
+            for handles in [buffers.clone(), buffers] {
+                scope.spawn(|| drop((start.wait(), handles)));
+            }
+        });
+        assert_eq!(Pool::device(stream.device()).stats().used, 0);
+    });
+}
+
+#[test]
 fn rising_sizes_do_not_pile_up_in_the_cache() {
     Machine::new().run(|| {
         let stream = stream(0);
