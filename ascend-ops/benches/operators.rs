@@ -1,7 +1,8 @@
 //! What a launch adds to the raw C sequence, and how fast the simulator multiplies by one row.
 //!
 //! Instructions are callgrind's count for one launch into an existing output, on a table of
-//! functions that do nothing, less that of the bare C calls. The products use 64 matrices of 1536
+//! functions that do nothing, less that of the bare C calls. `matmul` and `kthvalue` ask for a
+//! workspace. The products use 64 matrices of 1536
 //! by 576, and take the best of seven rounds.
 
 #[path = "../tests/simulated/no_ops.rs"]
@@ -18,7 +19,15 @@ use ascend_sys::aclnn::{aclOpExecutor, aclTensor, signature};
 /// Tells a child under callgrind what to run.
 const CASE: &str = "ASCEND_OPS_BENCH_CASE";
 const ROUNDS: usize = 1000;
-const OPERATORS: [&str; 4] = ["abs", "add", "matmul", "kthvalue"];
+const OPERATORS: [&str; 7] = [
+    "abs",
+    "add",
+    "add in place",
+    "matmul",
+    "kthvalue",
+    "addmm",
+    "layer_norm",
+];
 
 #[inline(never)]
 fn counted_rounds(launch: &dyn Fn()) {
@@ -59,7 +68,8 @@ fn run_case(case: &str) {
     let stream = no_ops::stream();
     let zeros = |dtype, shape: &[usize]| Tensor::zeros(&stream, dtype, shape).unwrap();
     let [x, y, out] = [(); 3].map(|()| zeros(DType::F32, &[8, 8]));
-    let (values, indices) = (zeros(DType::F32, &[8]), zeros(DType::I64, &[8]));
+    let [values, weight, indices] =
+        [DType::F32, DType::F32, DType::I64].map(|dtype| zeros(dtype, &[8]));
     let table = stream.device().backend().aclnn();
     let (abs, add) = (
         table.aclnnAbsGetWorkspaceSize().unwrap(),
@@ -68,6 +78,14 @@ fn run_case(case: &str) {
     let (matmul, kthvalue) = (
         table.aclnnMatmulGetWorkspaceSize().unwrap(),
         table.aclnnKthvalueGetWorkspaceSize().unwrap(),
+    );
+    let (addmm, layer_norm) = (
+        table.aclnnAddmmGetWorkspaceSize().unwrap(),
+        table.aclnnLayerNormGetWorkspaceSize().unwrap(),
+    );
+    let (ints, destroy_ints) = (
+        table.aclCreateIntArray().unwrap(),
+        table.aclDestroyIntArray().unwrap(),
     );
     let (scalar, destroy_scalar) = (
         table.aclCreateScalar().unwrap(),
@@ -80,10 +98,28 @@ fn run_case(case: &str) {
             "add" => count(|| x.add_into(&y, &out).unwrap()),
             "matmul" => count(|| x.matmul_into(&y, &out).unwrap()),
             "kthvalue" => count(|| x.kthvalue_into(4, -1, false, &values, &indices).unwrap()),
+            "add in place" => count(|| x.add_into(&y, &x).unwrap()),
+            "addmm" => count(|| weight.addmm_into(&x, &y, &out).unwrap()),
+            "layer_norm" => count(|| {
+                x.layer_norm_into(&[8], Some(&weight), Some(&values), 1e-5, &out)
+                    .unwrap()
+            }),
+            "raw addmm" => count_raw(&stream, |[bias, x, y, out], size, executor| {
+                let (beta, alpha) = (scalar(null_mut(), 0), scalar(null_mut(), 0));
+                addmm(bias, x, y, beta, alpha, out, 0, size, executor)
+                    | destroy_scalar(beta)
+                    | destroy_scalar(alpha)
+            }),
+            "raw layer_norm" => count_raw(&stream, |[x, weight, bias, out], size, executor| {
+                let (shape, none) = (ints(null(), 1), null_mut());
+                layer_norm(
+                    x, shape, weight, bias, 1e-5, out, none, none, size, executor,
+                ) | destroy_ints(shape)
+            }),
             "raw abs" => count_raw(&stream, |[x, out], size, executor| {
                 abs(x, out, size, executor)
             }),
-            "raw add" => count_raw(&stream, |[x, y, out], size, executor| {
+            "raw add" | "raw add in place" => count_raw(&stream, |[x, y, out], size, executor| {
                 let alpha = scalar(null_mut(), 0);
                 add(x, y, alpha, out, size, executor) | destroy_scalar(alpha)
             }),
@@ -181,7 +217,7 @@ fn main() -> ascend_ops::Result<()> {
     for operator in OPERATORS {
         let added = instructions(operator) - instructions(&format!("raw {operator}"));
         println!(
-            "figure: instructions that {operator}_into adds to the raw C sequence | {added} | at most 1500"
+            "figure: instructions that {operator} adds to the raw C sequence | {added} | at most 1500"
         );
     }
     Ok(())

@@ -5,9 +5,9 @@ use std::fmt::Debug;
 
 use ascend_sys::aclnn::*;
 
-pub(super) use self::sealed::{Arg, Phase1, Role};
+pub(super) use self::sealed::{Arg, Args, Phase1, Role};
 use self::sealed::{Bits, Lower, LowerAll};
-use crate::{DType, Scalar, Tensor};
+use crate::{DType, Result, Scalar, Tensor};
 
 /// A tensor or a list that the operator writes in full, and does not read.
 #[derive(Debug, Clone, Copy)]
@@ -53,7 +53,7 @@ pub(super) mod sealed {
         InOut,
     }
 
-    /// An argument without its type, so that a launch is compiled once.
+    /// An argument without its type.
     #[derive(Debug, Clone, Copy)]
     pub enum Arg<'a> {
         Null,
@@ -81,10 +81,15 @@ pub(super) mod sealed {
         fn lower(&self) -> Arg<'_>;
     }
 
-    pub trait LowerAll {
+    /// A tuple or a slice of arguments. For a tuple, the compiler sees the kind of each, and leaves
+    /// only the code for that.
+    pub trait Args {
+        fn try_each<'a>(&'a self, visit: impl FnMut(Arg<'a>) -> Result<()>) -> Result<()>;
+    }
+
+    pub trait LowerAll: Args {
         type C;
         const PHASE_1: Phase1;
-        fn lower(&self) -> impl AsRef<[Arg<'_>]>;
         fn show(&self) -> Vec<&dyn Debug>;
     }
 }
@@ -176,6 +181,16 @@ macro_rules! tuples {
     };
     (@one $($name:ident)*) => {
         #[allow(non_snake_case)]
+        impl<$($name: Argument),*> Args for ($($name,)*) {
+            #[inline(always)]
+            fn try_each<'a>(&'a self, mut visit: impl FnMut(Arg<'a>) -> Result<()>) -> Result<()> {
+                let ($($name,)*) = self;
+                $(visit($name.lower())?;)*
+                Ok(())
+            }
+        }
+
+        #[allow(non_snake_case)]
         impl<$($name: Argument),*> LowerAll for ($($name,)*) {
             type C = ($($name::C,)*);
 
@@ -190,12 +205,6 @@ macro_rules! tuples {
                 }
             };
 
-            #[inline]
-            fn lower(&self) -> impl AsRef<[Arg<'_>]> {
-                let ($($name,)*) = self;
-                [$($name.lower()),*]
-            }
-
             fn show(&self) -> Vec<&dyn Debug> {
                 let ($($name,)*) = self;
                 vec![$($name),*]
@@ -204,17 +213,12 @@ macro_rules! tuples {
     };
 }
 
-// The fused attention operators have more than 30.
+/// The fused attention operators have more than 30.
+pub(super) const MAX_ARGUMENTS: usize = 40;
 tuples!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 B0 B1 B2 B3 B4 B5 B6 B7 B8 B9 C0 C1 C2 C3 C4 C5 C6 C7 C8 C9 D0 D1 D2 D3 D4 D5 D6 D7 D8 D9);
 
-/// Calls `visit` with every tensor among `args`, list members included, in order.
-#[inline]
-pub(super) fn for_each_tensor<'a>(args: &[Arg<'a>], mut visit: impl FnMut(&'a Tensor, Role)) {
-    for arg in args {
-        match *arg {
-            Arg::Tensor(tensor, role) => visit(tensor, role),
-            Arg::Tensors(tensors, role) => tensors.iter().for_each(|tensor| visit(tensor, role)),
-            _ => {}
-        }
+impl Args for [Arg<'_>] {
+    fn try_each<'a>(&'a self, visit: impl FnMut(Arg<'a>) -> Result<()>) -> Result<()> {
+        self.iter().copied().try_for_each(visit)
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn data_of(tensor: &Tensor) -> *mut c_void {
 }
 
 /// A descriptor's offset, and the length of its storage, in elements.
-#[inline]
+#[inline(always)]
 pub(super) fn storage_of(tensor: &Tensor) -> (usize, usize) {
     let (lead, shift) = (
         tensor.buffer.as_raw().addr() % BLOCK,
@@ -81,18 +81,24 @@ impl Descriptors {
     }
 
     /// Gives the bits that phase 1 takes for `arg`.
-    #[inline]
-    pub(super) fn describe(&mut self, device: &Device, arg: &Arg<'_>) -> Result<u64> {
-        match *arg {
+    #[inline(always)]
+    pub(super) fn describe(&mut self, device: &Device, arg: Arg<'_>) -> Result<u64> {
+        match arg {
             Arg::Null => Ok(0),
             Arg::Bits(bits) => Ok(bits),
             Arg::Tensor(tensor, _) => self.tensor(device, tensor).map(bits),
             Arg::Scalar(scalar) => self.scalar(device, scalar).map(bits),
-            _ => self.array(device, arg),
+            Arg::Ints(values) => Ok(bits(create!(
+                self,
+                device,
+                aclCreateIntArray(values.as_ptr(), values.len() as u64),
+                aclDestroyIntArray
+            ))),
+            _ => self.array(device, &arg),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn tensor(&mut self, device: &Device, tensor: &Tensor) -> Result<*const aclTensor> {
         let (offset, storage) = storage_of(tensor);
         // A layout's numbers are all valid as `i64`.
@@ -119,7 +125,7 @@ impl Descriptors {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, device: &Device, scalar: Scalar) -> Result<*const aclScalar> {
         // Ascend hosts are little-endian, so a bool is the first byte.
         let (dtype, mut bits) = scalar.to_raw();
@@ -131,15 +137,10 @@ impl Descriptors {
         ))
     }
 
+    /// The rarer kinds, which are kept out of line.
     fn array(&mut self, device: &Device, arg: &Arg<'_>) -> Result<u64> {
         let first = self.made.len();
         let array = match *arg {
-            Arg::Ints(values) => bits(create!(
-                self,
-                device,
-                aclCreateIntArray(values.as_ptr(), values.len() as u64),
-                aclDestroyIntArray
-            )),
             Arg::Floats(values) => bits(create!(
                 self,
                 device,
@@ -177,8 +178,8 @@ impl Descriptors {
                 ))
             }
             Arg::Text(text) => return Ok(bits(text.as_ptr())),
-            Arg::Null | Arg::Bits(_) | Arg::Tensor(..) | Arg::Scalar(_) => {
-                unreachable!("{arg:?} is no array")
+            Arg::Null | Arg::Bits(_) | Arg::Tensor(..) | Arg::Scalar(_) | Arg::Ints(_) => {
+                unreachable!("`describe` sees to {arg:?}")
             }
         };
         // Only now that the list exists does it own its members.
@@ -217,7 +218,7 @@ fn bits<T>(pointer: *const T) -> u64 {
 }
 
 impl Drop for Descriptors {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         for (made, destroy) in &self.made {
             if let Some(destroy) = destroy {

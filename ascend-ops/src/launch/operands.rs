@@ -3,24 +3,37 @@
 use ascend_mem::BufferUse;
 use smallvec::SmallVec;
 
-use super::argument::{Arg, Role, for_each_tensor};
+use super::argument::{Arg, Args, Role};
 use crate::error::require;
 use crate::tensor::check_device;
 use crate::{Result, Stream, Tensor};
 
-/// The tensors among an operator's arguments.
+/// The tensors among an operator's arguments, in order, with the members of lists.
+#[derive(Default)]
 pub(super) struct Operands<'a>(pub(super) SmallVec<[(&'a Tensor, Role); 8]>);
 
 impl<'a> Operands<'a> {
-    #[inline]
-    pub(super) fn of(args: &[Arg<'a>]) -> Self {
-        let mut tensors = SmallVec::new();
-        for_each_tensor(args, |tensor, role| tensors.push((tensor, role)));
-        Self(tensors)
+    /// It works in place, since moving the result would cost as much again.
+    #[inline(always)]
+    pub(super) fn add(&mut self, args: &'a (impl Args + ?Sized)) -> Result<()> {
+        let tensors = &mut self.0;
+        args.try_each(
+            #[inline(always)]
+            |arg| {
+                match arg {
+                    Arg::Tensor(tensor, role) => tensors.push((tensor, role)),
+                    Arg::Tensors(members, role) => {
+                        tensors.extend(members.iter().map(|tensor| (*tensor, role)))
+                    }
+                    _ => {}
+                }
+                Ok(())
+            },
+        )
     }
 
     /// With `in_place`, an output may be exactly one of the inputs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check(&self, stream: &Stream, in_place: bool) -> Result<()> {
         let tensors = self.0.as_slice();
         for (at, (tensor, role)) in tensors.iter().enumerate() {
@@ -35,7 +48,8 @@ impl<'a> Operands<'a> {
             );
             for (other_at, (other, other_role)) in tensors.iter().enumerate() {
                 require!(
-                    other_at == at
+                    !tensor.buffer.shares_allocation_with(&other.buffer)
+                        || other_at == at
                         || (in_place && *other_role == Role::In && tensor.coincides_with(other))
                         || !tensor.overlaps(other),
                     Overlap,
@@ -47,14 +61,15 @@ impl<'a> Operands<'a> {
     }
 
     /// Whether there are outputs, and none has an element.
-    #[inline]
+    #[inline(always)]
     pub(super) fn writes_nothing(&self) -> bool {
         self.0
             .iter()
+            .rev() // Outputs come last.
             .all(|(tensor, role)| *role == Role::In || tensor.numel() == 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_uses<'b>(&'b self, uses: &mut SmallVec<[BufferUse<'b>; 9]>) {
         for (tensor, role) in &self.0 {
             uses.push(match role {

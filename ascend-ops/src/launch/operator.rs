@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use ascend_rt::Backend;
 use ascend_sys::aclnn::signature;
 
-use super::argument::{Arg, Arguments, Phase1};
+use super::argument::Arguments;
 use super::operands::Operands;
 use super::plan::Plan;
 use super::prepared::{is_recording, record};
@@ -132,27 +132,21 @@ impl Operator {
             is_wrapped: false,
         };
         // SAFETY: the caller's promise.
-        let launched = unsafe {
-            self.launch_on(
-                &Queue::of(stream),
-                arguments.lower().as_ref(),
-                A::PHASE_1,
-                traits,
-            )
-        };
+        let launched = unsafe { self.launch_on(&Queue::of(stream), &arguments, traits) };
         launched.map_err(|error| error.within(self.name, &arguments.show()))
     }
 
     /// # Safety
-    /// As for [`Self::launch`], and `phase_1` belongs to `args`.
-    pub(super) unsafe fn launch_on(
+    /// As for [`Self::launch`].
+    #[inline(never)]
+    pub(super) unsafe fn launch_on<A: Arguments>(
         &self,
         queue: &std::sync::Arc<Queue>,
-        args: &[Arg<'_>],
-        phase_1: Phase1,
+        args: &A,
         traits: Traits,
     ) -> Result<()> {
-        let operands = Operands::of(args);
+        let mut operands = Operands::default();
+        operands.add(args)?;
         operands.check(&queue.stream, traits.in_place)?;
         if traits.is_wrapped && operands.writes_nothing() {
             return Ok(());
@@ -160,13 +154,13 @@ impl Operator {
         let functions = self.functions()?;
         if is_recording() {
             // SAFETY: the caller's promise.
-            return unsafe { record(*functions, queue, args, phase_1, traits) };
+            return unsafe { record(*functions, queue, args, A::PHASE_1, traits) };
         }
         let device = queue.stream.device();
         let _bound = device.bind()?;
         let mut plan = Plan::empty(device);
         // SAFETY: the caller's promise.
-        unsafe { plan.make(functions, args, phase_1)? };
+        unsafe { plan.make(functions, args, A::PHASE_1)? };
         plan.run(functions, queue, &operands)
     }
 }

@@ -9,7 +9,7 @@ use ascend_sys::aclnn::{ACLNN_ERR_INNER, aclOpExecutor};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::argument::{Arg, Phase1, Role};
+use super::argument::{Arg, Args, MAX_ARGUMENTS, Phase1, Role};
 use super::descriptors::{Descriptors, data_of};
 use super::operands::Operands;
 use super::operator::Functions;
@@ -54,20 +54,32 @@ impl Plan {
     ///
     /// # Safety
     /// As for [`Operator::launch`](super::Operator::launch), and `phase_1` belongs to `args`.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn make(
         &mut self,
         functions: &Functions,
-        args: &[Arg<'_>],
+        args: &(impl Args + ?Sized),
         phase_1: Phase1,
     ) -> Result<()> {
-        let mut bits = SmallVec::<[u64; 12]>::new();
-        for arg in args {
-            bits.push(self.descriptors.describe(&self.device, arg)?);
-        }
+        let (mut bits, mut count) = ([0; MAX_ARGUMENTS], 0);
+        args.try_each(
+            #[inline(always)]
+            |arg| {
+                bits[count] = self.descriptors.describe(&self.device, arg)?;
+                count += 1;
+                Ok(())
+            },
+        )?;
         let mut executor = null_mut();
         // SAFETY: the caller's promise, and the descriptors are alive.
-        match unsafe { phase_1(functions.phase_1, &bits, &mut self.workspace, &mut executor) } {
+        match unsafe {
+            phase_1(
+                functions.phase_1,
+                &bits[..count],
+                &mut self.workspace,
+                &mut executor,
+            )
+        } {
             0 => self.executor = executor,
             code => self.device.check(phase_1_name(functions.name), code)?,
         }
@@ -97,10 +109,10 @@ impl Plan {
     /// Points a repeatable executor at `args`, which differ from those planned only in address.
     pub(super) fn readdress(&mut self, args: &[Arg<'_>]) -> Result<()> {
         let (table, mut counts) = (self.device.backend().aclnn(), [0, 0]);
-        for ((tensor, role), descriptor) in Operands::of(args)
-            .0
-            .into_iter()
-            .zip(self.descriptors.tensors(args))
+        let mut operands = Operands::default();
+        operands.add(args)?;
+        for ((tensor, role), descriptor) in
+            operands.0.into_iter().zip(self.descriptors.tensors(args))
         {
             let (name, set, index) = match role {
                 Role::In => (
@@ -124,7 +136,7 @@ impl Plan {
     }
 
     /// Runs phase 2. `operands` are the tensors that were planned.
-    #[inline]
+    #[inline(always)]
     pub(super) fn run(
         &mut self,
         functions: &Functions,
@@ -132,29 +144,28 @@ impl Plan {
         operands: &Operands<'_>,
     ) -> Result<()> {
         let stream = &queue.stream;
-        let workspace = match self.workspace {
-            0 => None,
-            bytes => Some(queue.borrow(bytes as usize)?),
-        };
-        let mut uses = SmallVec::new();
-        operands.push_uses(&mut uses);
-        let address = workspace.as_ref().map_or(null_mut(), |workspace| {
-            uses.push(workspace.overwrites());
-            workspace.as_raw()
-        });
-        let queue_phase_2 = || {
-            let executor = self.executor;
-            if !self.is_repeatable {
-                // Phase 2 frees it, even when it fails.
-                self.executor = null_mut();
-            }
-            // SAFETY: the executor is alive, and the workspace has the size that it asked for.
-            let code =
-                unsafe { (functions.phase_2)(address, self.workspace, executor, stream.as_raw()) };
-            Ok::<_, Error>(self.device.check(functions.name, code)?)
-        };
-        // SAFETY: the operator touches only its tensors and its workspace, as `uses` states.
-        unsafe { ascend_mem::launch(stream, &uses, queue_phase_2)? };
+        queue.with_workspace(self.workspace as usize, |workspace| {
+            let mut uses = SmallVec::new();
+            operands.push_uses(&mut uses);
+            let address = workspace.map_or(null_mut(), |workspace| {
+                uses.push(workspace.overwrites());
+                workspace.as_raw()
+            });
+            let queue_phase_2 = || {
+                let executor = self.executor;
+                if !self.is_repeatable {
+                    // Phase 2 frees it, even when it fails.
+                    self.executor = null_mut();
+                }
+                // SAFETY: the executor is alive, and the workspace has the size that it asked for.
+                let code = unsafe {
+                    (functions.phase_2)(address, self.workspace, executor, stream.as_raw())
+                };
+                Ok::<_, Error>(self.device.check(functions.name, code)?)
+            };
+            // SAFETY: the operator touches only its tensors and its workspace, as `uses` states.
+            unsafe { ascend_mem::launch(stream, &uses, queue_phase_2) }
+        })?;
         if BLOCKING.load(Ordering::Relaxed) {
             ascend_rt::internal::wait_for_work(stream)?;
         }

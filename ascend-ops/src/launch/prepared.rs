@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::fmt;
 use std::sync::Arc;
 
-use super::argument::{Arg, Phase1, Role};
+use super::argument::{Arg, Args, Phase1, Role};
 use super::descriptors::storage_of;
 use super::operands::Operands;
 use super::operator::{Functions, Traits};
@@ -174,19 +174,23 @@ fn share_buffer(a: &Tensor, b: &Tensor) -> bool {
 pub(super) unsafe fn record(
     functions: Functions,
     queue: &Arc<Queue>,
-    args: &[Arg<'_>],
+    args: &impl Args,
     phase_1: Phase1,
     traits: Traits,
 ) -> Result<()> {
-    let (args, queue) = (args.iter().map(Owned::from).collect(), Arc::clone(queue));
+    let mut owned = Vec::new();
+    args.try_each(|arg| {
+        owned.push(Owned::from(&arg));
+        Ok(())
+    })?;
     let mut step = Step {
         plan: None,
         staleness: Staleness::Fresh,
         functions,
         phase_1,
         traits,
-        args,
-        queue,
+        args: owned,
+        queue: Arc::clone(queue),
     };
     step.run()?;
     STEPS.with_borrow_mut(|steps| steps.push(step));
@@ -368,7 +372,7 @@ impl Owned {
 }
 
 fn operands_of(args: &[Owned]) -> Operands<'_> {
-    let mut operands = Operands::of(&[]);
+    let mut operands = Operands::default();
     for arg in args {
         match arg {
             Owned::Tensor(tensor, role) => operands.0.push((tensor, *role)),

@@ -15,7 +15,7 @@ use super::is_recording;
 use crate::tensor::layout::Layout;
 use crate::{DType, DeviceBuffer, Result, Stream, Tensor};
 
-/// The most buffers that a stream keeps between launches.
+/// The most temporaries that a stream keeps between launches.
 const MAX_SPARES: usize = 4;
 /// A larger buffer goes back to the pool after each use.
 const MAX_SPARE_BYTES: usize = 64 << 20;
@@ -23,6 +23,7 @@ const MAX_SPARE_BYTES: usize = 64 << 20;
 /// The tensors of a stream share this, so its spare buffers go when the last of them does.
 pub(crate) struct Queue {
     pub(crate) stream: Stream,
+    workspace: Mutex<Option<DeviceBuffer<u8>>>,
     /// In order of size.
     spares: Mutex<SmallVec<[DeviceBuffer<u8>; MAX_SPARES]>>,
 }
@@ -37,6 +38,7 @@ impl Queue {
             .unwrap_or_else(|| {
                 let queue = Arc::new(Self {
                     stream: stream.clone(),
+                    workspace: Mutex::default(),
                     spares: Mutex::default(),
                 });
                 let mut queues = QUEUES.lock();
@@ -46,9 +48,34 @@ impl Queue {
             })
     }
 
+    /// Lends `launch` at least `bytes` of garbage. The stream's other launches wait meanwhile.
+    #[inline(always)]
+    pub(super) fn with_workspace(
+        &self,
+        bytes: usize,
+        launch: impl FnOnce(Option<&DeviceBuffer<u8>>) -> Result<()>,
+    ) -> Result<()> {
+        let (mut kept, single);
+        launch(match bytes {
+            0 => None,
+            1..=MAX_SPARE_BYTES => {
+                kept = self.workspace.lock();
+                if kept.as_ref().is_none_or(|kept| kept.len() < bytes) {
+                    // Freed first, so that its memory can be part of the new one.
+                    *kept = None;
+                    *kept = Some(self.allocate(bytes)?);
+                }
+                kept.as_ref()
+            }
+            _ => {
+                single = self.allocate(bytes)?;
+                Some(&single)
+            }
+        })
+    }
+
     /// At least `bytes` of garbage.
-    #[inline]
-    pub(super) fn borrow(&self, bytes: usize) -> Result<Loan<'_>> {
+    fn borrow(&self, bytes: usize) -> Result<Loan<'_>> {
         let mut spares = self.spares.lock();
         let spare = spares
             .iter()
@@ -104,7 +131,7 @@ impl Queue {
     }
 }
 
-pub(super) struct Loan<'a> {
+struct Loan<'a> {
     buffer: ManuallyDrop<DeviceBuffer<u8>>,
     queue: &'a Queue,
 }

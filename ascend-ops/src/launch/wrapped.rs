@@ -62,10 +62,7 @@ impl<P> Wrapped<P> {
             is_wrapped: true,
         };
         // SAFETY: `P` proves the prototype, and the wrapper sees to the rest.
-        unsafe {
-            self.operator
-                .launch_on(queue, arguments.lower().as_ref(), A::PHASE_1, traits)
-        }
+        unsafe { self.operator.launch_on(queue, &arguments, traits) }
     }
 }
 

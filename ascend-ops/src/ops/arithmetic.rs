@@ -76,7 +76,7 @@ fn with_tensor(
     launch: impl FnOnce(&Tensor, &Tensor, Out<&Tensor>) -> Result<()>,
 ) -> Result<()> {
     let queue = &a.queue;
-    let out = if a.shape() == b.shape() {
+    let out = if a.has_shape(b.shape()) {
         out.get(queue, result, a.shape())?
     } else {
         out.get(queue, result, &broadcast(a.shape(), b.shape())?)?

@@ -80,6 +80,7 @@ impl Precision {
     }
 }
 
+#[inline(always)]
 fn product_shape(a: &[usize], b: &[usize]) -> Result<Shape> {
     require!(
         (1..=6).contains(&a.len()) && (1..=6).contains(&b.len()),
@@ -96,7 +97,10 @@ fn product_shape(a: &[usize], b: &[usize]) -> Result<Shape> {
         Shape,
         "rows of {k} cannot be multiplied by columns of {other_k}"
     );
-    let mut shape = broadcast(a_batch, b_batch)?;
+    let mut shape = match (a_batch, b_batch) {
+        ([], []) => Shape::new(),
+        _ => broadcast(a_batch, b_batch)?,
+    };
     if let [m, _] = a {
         shape.push(*m);
     }

@@ -46,8 +46,9 @@ fn softmax(
 }
 
 fn check_normalized(x: &Tensor, shape: &[usize]) -> Result<()> {
+    let last = x.shape().iter().rev().take(shape.len());
     require!(
-        !shape.is_empty() && x.shape().ends_with(shape),
+        !shape.is_empty() && last.eq(shape.iter().rev()),
         Shape,
         "the last dimensions must be {shape:?}, and at least one"
     );
@@ -76,7 +77,7 @@ fn layer_norm(
     for parameter in weight.into_iter().chain(bias) {
         check_parameter_dtype(x, parameter)?;
         require!(
-            parameter.shape() == shape,
+            parameter.has_shape(shape),
             Shape,
             "the weight and the bias must have shape {shape:?}"
         );
@@ -89,13 +90,14 @@ fn layer_norm(
         "the weight and the bias differ in dtype"
     );
     let out = out.get(&x.queue, x.dtype(), x.shape())?;
-    let shape: SmallVec<[i64; MAX_RANK]> = shape.iter().map(|len| *len as i64).collect();
+    let mut lens = [0; MAX_RANK];
+    std::iter::zip(&mut lens, shape).for_each(|(slot, len)| *slot = *len as i64);
     let unwanted = None::<Out<&Tensor>>;
     LAYER_NORM.run(
         &x.queue,
         (
             x,
-            &shape[..],
+            &lens[..shape.len()],
             weight,
             bias,
             eps,

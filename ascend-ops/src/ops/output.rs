@@ -31,7 +31,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, queue: &Arc<Queue>, dtype: DType, shape: &[usize]) -> Result<&Tensor> {
         let Some(given) = self.given else {
             return self.allocate(queue, dtype, shape);
@@ -43,7 +43,7 @@ impl<'a> Output<'a> {
             given.dtype()
         );
         require!(
-            given.shape() == shape,
+            given.has_shape(shape),
             Shape,
             "the output must have shape {shape:?}, not {:?}",
             given.shape()

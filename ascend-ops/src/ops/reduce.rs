@@ -104,6 +104,7 @@ fn axes(x: &Tensor, dims: &[isize]) -> Result<AxisList> {
 }
 
 /// The shape that is left when `axes` are reduced.
+#[inline(always)]
 fn reduced(x: &Tensor, axes: &[i64], keepdim: bool) -> Shape {
     let mut shape = Shape::new();
     for (len, axis) in x.shape().iter().zip(0..) {
@@ -117,6 +118,7 @@ fn reduced(x: &Tensor, axes: &[i64], keepdim: bool) -> Shape {
 }
 
 /// The axis from which one element is picked, and the shape that is left.
+#[inline(always)]
 pub(super) fn picked(x: &Tensor, dim: isize, keepdim: bool) -> Result<(i64, Shape)> {
     let (axis, len) = x.axis(dim)?;
     require!(len > 0, Shape, "dim {dim} is empty");

@@ -39,6 +39,7 @@ methods! {
     median_dim, median_dim_into(dim: isize, keepdim: bool) -> values indices, SORTABLE => median_dim(dim, keepdim);
 }
 
+#[inline(always)]
 fn outputs<'a>(
     x: &Tensor,
     shape: &[usize],

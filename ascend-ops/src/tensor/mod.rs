@@ -210,6 +210,12 @@ impl Tensor {
         Ok((axis, self.shape().get(axis).copied().unwrap_or(1)))
     }
 
+    /// For so few numbers, a loop is faster than the `memcmp` that `==` calls.
+    #[inline]
+    pub(crate) fn has_shape(&self, shape: &[usize]) -> bool {
+        self.rank() == shape.len() && self.shape().iter().zip(shape).all(|(a, b)| a == b)
+    }
+
     /// From its first byte to its last, within the buffer.
     #[inline]
     fn bytes(&self) -> Range<usize> {

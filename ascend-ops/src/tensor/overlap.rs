@@ -90,8 +90,8 @@ impl Tensor {
     pub(crate) fn coincides_with(&self, other: &Self) -> bool {
         self.addresses() == other.addresses()
             && self.dtype.size() == other.dtype.size()
-            && self.shape() == other.shape()
-            && (self.strides() == other.strides()
+            && self.has_shape(other.shape())
+            && ((self.is_contiguous() && other.is_contiguous())
                 || self.layout.moving_axes().eq(other.layout.moving_axes()))
     }
 }

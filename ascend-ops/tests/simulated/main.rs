@@ -186,6 +186,29 @@ fn threads_on_their_own_streams_have_their_own_workspaces() {
 }
 
 #[test]
+fn threads_that_name_the_same_tensors_twice_and_in_any_order_lose_no_update() {
+    on(Machine::new().eager(), |stream| {
+        let [a, b] = [(); 2].map(|()| ones(stream, [4]));
+        let work = |own: &Tensor, other: &Tensor| -> Result<()> {
+            let stream = stream.device().stream()?;
+            let (own, other) = (own.to_stream(&stream)?, other.to_stream(&stream)?);
+            let never = Tensor::zeros(&stream, DType::Bool, [4])?;
+            (0..300).try_for_each(|_| {
+                own.add_into(1, &own)?;
+                other.where_cond_into(&never, &own, &own)
+            })
+        };
+        std::thread::scope(|scope| {
+            for (own, other) in [(&a, &b), (&b, &a), (&a, &b), (&b, &a)] {
+                scope.spawn(|| work(own, other).unwrap());
+            }
+        });
+        assert_eq!([a.to_vec::<f32>()?, b.to_vec()?], [[601.; 4]; 2]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_prepared_step_is_planned_again_only_where_cann_refuses_to_repeat_it() {
     on(Machine::new(), |stream| {
         let (x, next, copy) = (
