@@ -243,7 +243,8 @@ impl<T: Element> DeviceBuffer<T> {
             .elements(&window(start, self.len(), pinned.len())?, size_of::<T>()))
     }
 
-    /// Whether both are views of one allocation. If not, they share no byte.
+    /// Whether both are views of one allocation. It is for `ascend-ops`, and may change.
+    #[doc(hidden)]
     #[inline]
     pub fn shares_allocation_with<U: Element>(&self, other: &DeviceBuffer<U>) -> bool {
         self.span.block.is(&other.span.block)

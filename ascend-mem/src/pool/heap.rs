@@ -21,6 +21,7 @@ const LEVELS: usize = 56;
 /// How many blocks of a request's own class are tried before a larger class is.
 const QUICK_LOOK: usize = 4;
 
+/// Padded to a power of two, so that finding one takes a shift.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 struct Node {
