@@ -18,6 +18,7 @@ mod link;
 mod memory;
 mod race;
 mod select;
+mod skip;
 mod state;
 pub mod tdt;
 
@@ -26,3 +27,4 @@ pub use config::CannVersion;
 pub use finding::{Finding, FindingKind};
 pub use harness::{Machine, TestFailure, before_leak_check};
 pub use library::Simulator;
+pub use skip::{skip, skip_part};

@@ -4,20 +4,17 @@
 use ascend_mem::{Device, DeviceBuffer, PinnedBuffer, Stream, launch};
 use ascend_ops::Tensor;
 use ascend_rt::acl_call;
+use ascend_sim::skip;
 use ascend_tdt::{Feeder, Transport};
 
 fn stream(ordinal: u32) -> Option<Stream> {
     ascend_rt::allow_simulator_for_tests();
     let exists = ordinal < Device::count().unwrap();
     assert!(exists || ordinal > 0, "there is no device");
-    exists
-        .then(|| Device::new(ordinal).unwrap().stream().unwrap())
-        .or_else(|| skipped("there is one device"))
-}
-
-fn skipped<T>(why: &str) -> Option<T> {
-    println!("skipped: {why}");
-    None
+    if !exists {
+        skip("there is one device");
+    }
+    exists.then(|| Device::new(ordinal).unwrap().stream().unwrap())
 }
 
 #[test]
@@ -93,7 +90,7 @@ fn ordinary_allocations_can_be_copied_between_peers() {
         return;
     };
     if !here.device().enable_peer_access(there.device()).unwrap() {
-        return skipped("the devices have no peer access").unwrap_or(());
+        return skip("the devices have no peer access");
     }
     assert_eq!(
         DeviceBuffer::from_slice(&here, &[7; 1000])
@@ -136,7 +133,7 @@ fn an_executor_that_never_ran_can_be_destroyed() {
 fn get_next_works_outside_a_framework() {
     let stream = stream(0).unwrap();
     if !Transport::Tdt.is_supported(stream.device()) {
-        return skipped("this chip has no TDT").unwrap_or(());
+        return skip("this chip has no TDT");
     }
     let feeder = Feeder::builder(&stream)
         .transport(Transport::Tdt)

@@ -5,6 +5,8 @@ mod codegen;
 mod lint;
 mod matrix;
 mod package;
+mod programs;
+mod release;
 mod shell;
 mod sim_lib;
 mod workspace;
@@ -40,6 +42,8 @@ enum Task {
         #[arg(long)]
         hardware: bool,
     },
+    /// Export the last release's source into target/released, and print its folder.
+    Released,
     /// Compare every operator with PyTorch. Needs it in ASCEND_PYTHON (default python3).
     Pytorch,
     /// Compare the example programs with numpy and transformers on real models, which it downloads.
@@ -78,6 +82,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Doctor => plain("run --quiet --package ascend-rt --features sim --example doctor"),
         Task::Matrix { hardware: false } => matrix::simulated(),
         Task::Matrix { hardware: true } => matrix::hardware(),
+        Task::Released => release::export().map(|tree| println!("{}", tree.display())),
         Task::Pytorch => plain("test --workspace --test pytorch -- --ignored --nocapture"),
         Task::Models => plain(
             "test --release --package ascend-examples --features models --test numpy --test transformers -- --ignored --nocapture",

@@ -14,6 +14,9 @@ fn manager() -> AffinityManager {
 
 /// The last device, which is not the first that a thread is assigned unless there is only one.
 fn last(manager: &AffinityManager) -> UserId {
+    if manager.device_count() == 1 {
+        ascend_sim::skip_part("there is one device");
+    }
     manager.device_ids().last().unwrap()
 }
 

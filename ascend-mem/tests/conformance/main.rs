@@ -14,10 +14,11 @@ fn stream() -> Stream {
 /// A stream of the second device, or of the only one.
 fn far_stream() -> Stream {
     ascend_mem::rt::allow_simulator_for_tests();
-    Device::new(1.min(Device::count().unwrap() - 1))
-        .unwrap()
-        .stream()
-        .unwrap()
+    if Device::count().unwrap() == 1 {
+        ascend_mem::rt::sim::skip_part("there is one device");
+        return stream();
+    }
+    Device::new(1).unwrap().stream().unwrap()
 }
 
 fn numbers(len: usize) -> Vec<u8> {

@@ -55,7 +55,10 @@ fn a_chip_without_a_kind_of_channel_says_so() {
             }
             // Outside a virtual instance, a 910 has no legacy channels either.
             Err(Error::Null { .. })
-                if kind == ChannelKind::Legacy && !device.backend().is_simulated() => {}
+                if kind == ChannelKind::Legacy && !device.backend().is_simulated() =>
+            {
+                ascend_sim::skip_part("this 910 has no legacy channels");
+            }
             result => assert!(result.is_ok() && kind.is_supported(&device), "{result:?}"),
         }
     }
@@ -101,10 +104,17 @@ fn a_payload_that_is_not_its_shape_is_refused() {
     assert!(refusal(dataset.push::<u8>(&[], &[])).contains("takes 1 bytes"));
     assert!(refusal(dataset.push::<u8>(&[], &[1 << 32, 1 << 32])).contains("too large"));
     assert!(refusal(dataset.push_bytes(DType::U8, &[0], &[1; 129])).contains("rank 129"));
-    if let Some(stream) = stream_with_channels() {
-        let sender = Sender::new(stream.device(), "payload", 2).unwrap();
-        assert!(refusal(sender.send(&dataset)).contains("at least one tensor"));
-    }
+}
+
+#[test]
+fn a_dataset_that_a_refused_tensor_left_empty_is_not_sent() {
+    let Some(stream) = stream_with_channels() else {
+        return;
+    };
+    let mut dataset = Dataset::new();
+    refusal(dataset.push(&[0f32; 5], &[2, 3]));
+    let sender = Sender::new(stream.device(), "payload", 2).unwrap();
+    assert!(refusal(sender.send(&dataset)).contains("at least one tensor"));
 }
 
 #[test]
