@@ -62,6 +62,12 @@ impl Error {
         self
     }
 
+    #[cold]
+    pub(crate) fn with_note(mut self, note: fmt::Arguments<'_>) -> Self {
+        self.0.reason = format!("{} ({note})", self.0.reason);
+        self
+    }
+
     /// Its cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

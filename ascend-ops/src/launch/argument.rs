@@ -7,6 +7,7 @@ use ascend_sys::aclnn::*;
 
 pub(super) use self::sealed::{Arg, Args, Phase1, Role};
 use self::sealed::{Bits, Lower, LowerAll};
+use super::kind;
 use crate::{DType, Result, Scalar, Tensor};
 
 /// A tensor or a list that the operator writes in full, and does not read.
@@ -78,6 +79,8 @@ pub(super) mod sealed {
 
     pub trait Lower {
         type C: Bits;
+        /// The kind of parameter that it fits, as the catalogue names it.
+        type Kind;
         fn lower(&self) -> Arg<'_>;
     }
 
@@ -88,7 +91,7 @@ pub(super) mod sealed {
     }
 
     pub trait LowerAll: Args {
-        type C;
+        type Kinds;
         const PHASE_1: Phase1;
         fn show(&self) -> Vec<&dyn Debug>;
     }
@@ -125,9 +128,10 @@ bits! {
 }
 
 macro_rules! lower {
-    ($($type:ty as $c:ty = |$value:pat_param| $arg:expr;)*) => {$(
+    ($($type:ty as $c:ty, $kind:ty = |$value:pat_param| $arg:expr;)*) => {$(
         impl Lower for $type {
             type C = $c;
+            type Kind = $kind;
 
             #[inline]
             fn lower(&self) -> Arg<'_> {
@@ -139,33 +143,34 @@ macro_rules! lower {
 }
 
 lower! {
-    &Tensor as *const aclTensor = |tensor| Arg::Tensor(tensor, Role::In);
-    Out<&Tensor> as *const aclTensor = |Out(tensor)| Arg::Tensor(tensor, Role::Out);
-    InOut<&Tensor> as *const aclTensor = |InOut(tensor)| Arg::Tensor(tensor, Role::InOut);
-    &[&Tensor] as *const aclTensorList = |tensors| Arg::Tensors(tensors, Role::In);
-    Out<&[&Tensor]> as *const aclTensorList = |Out(tensors)| Arg::Tensors(tensors, Role::Out);
-    InOut<&[&Tensor]> as *const aclTensorList = |InOut(tensors)| Arg::Tensors(tensors, Role::InOut);
-    Scalar as *const aclScalar = |scalar| Arg::Scalar(scalar);
-    &[Scalar] as *const aclScalarList = |scalars| Arg::Scalars(scalars);
-    &[i64] as *const aclIntArray = |values| Arg::Ints(values);
-    &[f32] as *const aclFloatArray = |values| Arg::Floats(values);
-    &[bool] as *const aclBoolArray = |values| Arg::Bools(values);
-    &CStr as *const c_char = |text| Arg::Text(text);
-    DType as i32 = |dtype| Arg::Bits(dtype.as_raw() as u64);
-    bool as bool = |value| Arg::Bits(value.into());
-    i8 as i8 = |value| Arg::Bits(value as u64);
-    u8 as u8 = |value| Arg::Bits(value.into());
-    Int32 as i32 = |Int32(value)| Arg::Bits(value as u64);
-    u32 as u32 = |value| Arg::Bits(value.into());
-    i64 as i64 = |value| Arg::Bits(value as u64);
-    u64 as u64 = |value| Arg::Bits(value);
-    f32 as f32 = |value| Arg::Bits(value.to_bits().into());
-    f64 as f64 = |value| Arg::Bits(value.to_bits());
-    *mut c_void as *const c_void = |pointer| Arg::Bits(pointer.expose_provenance() as u64);
+    &Tensor as *const aclTensor, kind::In = |tensor| Arg::Tensor(tensor, Role::In);
+    Out<&Tensor> as *const aclTensor, kind::Out = |Out(tensor)| Arg::Tensor(tensor, Role::Out);
+    InOut<&Tensor> as *const aclTensor, kind::InOut = |InOut(tensor)| Arg::Tensor(tensor, Role::InOut);
+    &[&Tensor] as *const aclTensorList, kind::InList = |tensors| Arg::Tensors(tensors, Role::In);
+    Out<&[&Tensor]> as *const aclTensorList, kind::OutList = |Out(tensors)| Arg::Tensors(tensors, Role::Out);
+    InOut<&[&Tensor]> as *const aclTensorList, kind::InOutList = |InOut(tensors)| Arg::Tensors(tensors, Role::InOut);
+    Scalar as *const aclScalar, kind::Scalar = |scalar| Arg::Scalar(scalar);
+    &[Scalar] as *const aclScalarList, kind::Scalars = |scalars| Arg::Scalars(scalars);
+    &[i64] as *const aclIntArray, kind::Ints = |values| Arg::Ints(values);
+    &[f32] as *const aclFloatArray, kind::Floats = |values| Arg::Floats(values);
+    &[bool] as *const aclBoolArray, kind::Bools = |values| Arg::Bools(values);
+    &CStr as *const c_char, kind::Text = |text| Arg::Text(text);
+    DType as i32, kind::DType = |dtype| Arg::Bits(dtype.as_raw() as u64);
+    bool as bool, bool = |value| Arg::Bits(value.into());
+    i8 as i8, i8 = |value| Arg::Bits(value as u64);
+    u8 as u8, u8 = |value| Arg::Bits(value.into());
+    Int32 as i32, i32 = |Int32(value)| Arg::Bits(value as u64);
+    u32 as u32, u32 = |value| Arg::Bits(value.into());
+    i64 as i64, i64 = |value| Arg::Bits(value as u64);
+    u64 as u64, u64 = |value| Arg::Bits(value);
+    f32 as f32, f32 = |value| Arg::Bits(value.to_bits().into());
+    f64 as f64, f64 = |value| Arg::Bits(value.to_bits());
+    *mut c_void as *const c_void, *const c_void = |pointer| Arg::Bits(pointer.expose_provenance() as u64);
 }
 
 impl<T: Lower<C = *const P>, P> Lower for Option<T> {
     type C = *const P;
+    type Kind = Option<T::Kind>;
 
     #[inline]
     fn lower(&self) -> Arg<'_> {
@@ -192,12 +197,12 @@ macro_rules! tuples {
 
         #[allow(non_snake_case)]
         impl<$($name: Argument),*> LowerAll for ($($name,)*) {
-            type C = ($($name::C,)*);
+            type Kinds = ($($name::Kind,)*);
 
             const PHASE_1: Phase1 = |address, bits, size, executor| {
                 let &[$($name),*] = bits else { unreachable!("there are bits for each argument") };
-                // SAFETY: the caller of `Operator::launch` vouches for this prototype, or `Wrapped`
-                // has proved it.
+                // SAFETY: the caller of `Operator::launch` vouches for this prototype, or a
+                // `Launcher` has proved it.
                 unsafe {
                     let function: unsafe extern "C" fn($($name::C,)* *mut u64, *mut *mut aclOpExecutor) -> aclnnStatus =
                         std::mem::transmute(address);

@@ -4,19 +4,24 @@
 //! workspace, and queues (phase 2) in order with the tensors' other users. Guards destroy whatever
 //! was made, however far it got.
 
+/// A [`Launcher`] for each record of the catalogue.
+#[rustfmt::skip]
+#[path = "generated.rs"]
+pub(crate) mod aclnn;
 mod argument;
 mod descriptors;
+pub(crate) mod kind;
+mod launcher;
 mod operands;
 mod operator;
 mod plan;
 mod prepared;
 mod queue;
-mod wrapped;
 
 pub use argument::{Argument, Arguments, InOut, Int32, Out};
+pub(crate) use launcher::Launcher;
 pub use operator::Operator;
 pub use plan::set_launch_blocking;
 pub use prepared::Prepared;
 pub(crate) use prepared::is_recording;
 pub(crate) use queue::{Queue, Scratch};
-pub(crate) use wrapped::{Prototype, Wrapped, c, wrap};

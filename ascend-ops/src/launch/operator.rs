@@ -11,7 +11,7 @@ use super::operands::Operands;
 use super::plan::Plan;
 use super::prepared::{is_recording, record};
 use super::queue::Queue;
-use crate::{Result, Stream};
+use crate::{Error, Result, Stream};
 
 /// Any aclnn operator, whether this crate wraps it or not.
 ///
@@ -39,6 +39,8 @@ use crate::{Result, Stream};
 #[derive(Debug)]
 pub struct Operator {
     name: &'static str,
+    /// The first version of CANN that has it, if the catalogue says.
+    since: Option<&'static str>,
     functions: OnceLock<Functions>,
 }
 
@@ -68,8 +70,13 @@ pub(super) struct Traits {
 impl Operator {
     /// The operator whose phase 2 is called `name`, such as `"aclnnErfc"`. Nothing is loaded yet.
     pub const fn new(name: &'static str) -> Self {
+        Self::since(name, None)
+    }
+
+    pub(super) const fn since(name: &'static str, since: Option<&'static str>) -> Self {
         Self {
             name,
+            since,
             functions: OnceLock::new(),
         }
     }
@@ -102,7 +109,14 @@ impl Operator {
     #[cold]
     fn find(&self) -> Result<&Functions> {
         let (name, source) = (self.name, Backend::get()?.source());
-        let phase_1 = source.symbol(&format!("{name}GetWorkspaceSize"))?.as_ptr();
+        let phase_1 = source.symbol(&format!("{name}GetWorkspaceSize"));
+        let phase_1 = phase_1
+            .map_err(|missing| match self.since {
+                Some(version) => Error::from(missing)
+                    .with_note(format_args!("CANN has had {name} since {version}")),
+                None => missing.into(),
+            })?
+            .as_ptr();
         let phase_2 = source.symbol(name)?.as_ptr();
         // SAFETY: a function that has a phase 1 is a phase 2.
         let phase_2 = unsafe { std::mem::transmute::<*mut c_void, signature::aclnnAbs>(phase_2) };

@@ -3,69 +3,43 @@
 use super::output::{Output, through, with_dtype};
 use crate::dtypes::{ALL, COMMON, NUMBERS, as_float, result_dtype};
 use crate::error::require;
-use crate::launch::{Out, Wrapped, c, wrap};
+use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::scalar::Other;
 use crate::tensor::layout::broadcast;
 use crate::{DType, Number, Operand, Result, Scalar, Tensor};
 
-wrap! {
-    ADD = aclnnAddGetWorkspaceSize, elementwise;
-    ADDS = aclnnAddsGetWorkspaceSize, elementwise;
-    SUB = aclnnSubGetWorkspaceSize, elementwise;
-    SUBS = aclnnSubsGetWorkspaceSize, elementwise;
-    MUL = aclnnMulGetWorkspaceSize, elementwise;
-    MULS = aclnnMulsGetWorkspaceSize, elementwise;
-    DIV = aclnnDivGetWorkspaceSize, elementwise;
-    DIVS = aclnnDivsGetWorkspaceSize, elementwise;
-    POW = aclnnPowTensorScalarGetWorkspaceSize, elementwise;
-    MAXIMUM = aclnnMaximumGetWorkspaceSize, elementwise;
-    MINIMUM = aclnnMinimumGetWorkspaceSize, elementwise;
-    EQ = aclnnEqTensorGetWorkspaceSize, elementwise;
-    EQS = aclnnEqScalarGetWorkspaceSize, elementwise;
-    NE = aclnnNeTensorGetWorkspaceSize, elementwise;
-    NES = aclnnNeScalarGetWorkspaceSize, elementwise;
-    LT = aclnnLtTensorGetWorkspaceSize, elementwise;
-    LTS = aclnnLtScalarGetWorkspaceSize, elementwise;
-    LE = aclnnLeTensorGetWorkspaceSize, elementwise;
-    LES = aclnnLeScalarGetWorkspaceSize, elementwise;
-    GT = aclnnGtTensorGetWorkspaceSize, elementwise;
-    GTS = aclnnGtScalarGetWorkspaceSize, elementwise;
-    GE = aclnnGeTensorGetWorkspaceSize, elementwise;
-    GES = aclnnGeScalarGetWorkspaceSize, elementwise;
-}
-
 methods! {
     /// The sum with a number, or with a tensor that broadcasts. Dtypes are promoted as in PyTorch,
     /// but a number that an integer dtype would wrap is an error.
-    add, add_into(other: impl Operand) -> out, COMMON => sum(&ADD, &ADDS, other.as_other());
+    add, add_into(other: impl Operand) -> out, COMMON => sum(&aclnn::Add, &aclnn::Adds, other.as_other());
     /// The difference. See [`add`](Self::add).
-    sub, sub_into(other: impl Operand) -> out, NUMBERS => sum(&SUB, &SUBS, other.as_other());
+    sub, sub_into(other: impl Operand) -> out, NUMBERS => sum(&aclnn::Sub, &aclnn::Subs, other.as_other());
     /// The product. See [`add`](Self::add).
-    mul, mul_into(other: impl Operand) -> out, COMMON => product(&MUL, &MULS, |dtype| dtype, other.as_other());
+    mul, mul_into(other: impl Operand) -> out, COMMON => product(&aclnn::Mul, &aclnn::Muls, |dtype| dtype, other.as_other());
     /// The true quotient: integers give f32. See [`add`](Self::add).
-    div, div_into(other: impl Operand) -> out, COMMON => product(&DIV, &DIVS, as_float, other.as_other());
+    div, div_into(other: impl Operand) -> out, COMMON => product(&aclnn::Div, &aclnn::Divs, as_float, other.as_other());
     /// Each element to the power of a number.
     pow, pow_into(exponent: impl Number) -> out, NUMBERS => pow(exponent.into());
     /// The larger of each pair, or NaN if either is.
-    maximum, maximum_into(other: &Tensor) -> out, COMMON => extreme(&MAXIMUM, other);
+    maximum, maximum_into(other: &Tensor) -> out, COMMON => extreme(&aclnn::Maximum, other);
     /// The smaller of each pair, or NaN if either is.
-    minimum, minimum_into(other: &Tensor) -> out, COMMON => extreme(&MINIMUM, other);
+    minimum, minimum_into(other: &Tensor) -> out, COMMON => extreme(&aclnn::Minimum, other);
     /// `self == other`, as bools, for a number or a tensor that broadcasts.
-    eq, eq_into(other: impl Operand) -> out, COMMON => compare(&EQ, &EQS, other.as_other());
+    eq, eq_into(other: impl Operand) -> out, COMMON => compare(&aclnn::EqTensor, &aclnn::EqScalar, other.as_other());
     /// `self != other`. See [`eq`](Self::eq).
-    ne, ne_into(other: impl Operand) -> out, COMMON => compare(&NE, &NES, other.as_other());
+    ne, ne_into(other: impl Operand) -> out, COMMON => compare(&aclnn::NeTensor, &aclnn::NeScalar, other.as_other());
     /// `self < other`. See [`eq`](Self::eq).
-    lt, lt_into(other: impl Operand) -> out, ALL => compare(&LT, &LTS, other.as_other());
+    lt, lt_into(other: impl Operand) -> out, ALL => compare(&aclnn::LtTensor, &aclnn::LtScalar, other.as_other());
     /// `self <= other`. See [`eq`](Self::eq).
-    le, le_into(other: impl Operand) -> out, COMMON.and(&[DType::U16]) => compare(&LE, &LES, other.as_other());
+    le, le_into(other: impl Operand) -> out, COMMON.and(&[DType::U16]) => compare(&aclnn::LeTensor, &aclnn::LeScalar, other.as_other());
     /// `self > other`. See [`eq`](Self::eq).
-    gt, gt_into(other: impl Operand) -> out, ALL => compare(&GT, &GTS, other.as_other());
+    gt, gt_into(other: impl Operand) -> out, ALL => compare(&aclnn::GtTensor, &aclnn::GtScalar, other.as_other());
     /// `self >= other`. See [`eq`](Self::eq).
-    ge, ge_into(other: impl Operand) -> out, ALL.without(&[DType::Bool]) => compare(&GE, &GES, other.as_other());
+    ge, ge_into(other: impl Operand) -> out, ALL.without(&[DType::Bool]) => compare(&aclnn::GeTensor, &aclnn::GeScalar, other.as_other());
 }
 
-type Plain<T> = Wrapped<(c::Tensor, T, c::Tensor)>;
-type Scaled<T> = Wrapped<(c::Tensor, T, c::Scalar, c::Tensor)>;
+type Plain<T> = Launcher<(kind::In, T, kind::Out)>;
+type Scaled<T> = Launcher<(kind::In, T, kind::Scalar, kind::Out)>;
 
 /// Gives `launch` both operands as `dtype`, and an output of their broadcast shape.
 #[inline(always)]
@@ -100,8 +74,8 @@ fn with_scalar(
 
 fn sum(
     a: &Tensor,
-    tensors: &Scaled<c::Tensor>,
-    scalars: &Scaled<c::Scalar>,
+    tensors: &Scaled<kind::In>,
+    scalars: &Scaled<kind::Scalar>,
     b: Other,
     out: &Output,
 ) -> Result<()> {
@@ -117,8 +91,8 @@ fn sum(
 
 fn product(
     a: &Tensor,
-    tensors: &Plain<c::Tensor>,
-    scalars: &Plain<c::Scalar>,
+    tensors: &Plain<kind::In>,
+    scalars: &Plain<kind::Scalar>,
     result: fn(DType) -> DType,
     b: Other,
     out: &Output,
@@ -148,14 +122,14 @@ fn pow(a: &Tensor, exponent: Scalar, out: &Output) -> Result<()> {
         Argument,
         "an integer cannot be raised to a negative power"
     );
-    scale(a, &POW, exponent, dtype, 0.0, out)
+    scale(a, &aclnn::PowTensorScalar, exponent, dtype, 0.0, out)
 }
 
 /// CANN first rounds the number to a 16-bit tensor's dtype, in which 1e-8 is 0 and 1e5 infinite.
 /// Where that changes it by more than `tolerance`, the work is done in f32, as in PyTorch.
 fn scale(
     a: &Tensor,
-    operator: &Plain<c::Scalar>,
+    operator: &Plain<kind::Scalar>,
     b: Scalar,
     dtype: DType,
     tolerance: f64,
@@ -179,7 +153,7 @@ fn scale(
     )
 }
 
-fn extreme(a: &Tensor, operator: &Plain<c::Tensor>, b: &Tensor, out: &Output) -> Result<()> {
+fn extreme(a: &Tensor, operator: &Plain<kind::In>, b: &Tensor, out: &Output) -> Result<()> {
     with_tensor([a, b], [result_dtype(a, b)?; 2], out, |a, b, out| {
         operator.run(&a.queue, (a, b, out))
     })
@@ -187,8 +161,8 @@ fn extreme(a: &Tensor, operator: &Plain<c::Tensor>, b: &Tensor, out: &Output) ->
 
 fn compare(
     a: &Tensor,
-    tensors: &Plain<c::Tensor>,
-    scalars: &Plain<c::Scalar>,
+    tensors: &Plain<kind::In>,
+    scalars: &Plain<kind::Scalar>,
     b: Other,
     out: &Output,
 ) -> Result<()> {

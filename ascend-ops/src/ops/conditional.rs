@@ -6,18 +6,10 @@ use super::movement::convert;
 use super::output::{Output, with_dtype};
 use crate::dtypes::{ALL, CORE_FLOATS, NUMBERS, result_dtype};
 use crate::error::require;
-use crate::launch::{InOut, Out, Wrapped, c, wrap};
+use crate::launch::{InOut, Launcher, Out, aclnn, kind};
 use crate::tensor::check_device;
 use crate::tensor::layout::{broadcast, check_stretches};
 use crate::{Number, Result, Scalar, Tensor};
-
-wrap! {
-    WHERE = aclnnSWhereGetWorkspaceSize, elementwise;
-    MASKED_FILL = aclnnInplaceMaskedFillScalarGetWorkspaceSize, elementwise;
-    CLAMP = aclnnClampGetWorkspaceSize, elementwise;
-    TRIL = aclnnTrilGetWorkspaceSize, elementwise;
-    TRIU = aclnnTriuGetWorkspaceSize, elementwise;
-}
 
 methods! {
     /// This tensor where the bools of `condition` are true, and `other` elsewhere. All broadcast.
@@ -33,9 +25,9 @@ methods! {
     /// [`clamp`](Self::clamp) with no lower bound.
     clamp_max, clamp_max_into(max: impl Number) -> out, NUMBERS => clamp([None, Some(max.into())]);
     /// Each matrix with zeros above a diagonal: 0 is the main one, and 1 the next above it.
-    tril, tril_into(diagonal: isize) -> out, ALL => triangle(&TRIL, diagonal);
+    tril, tril_into(diagonal: isize) -> out, ALL => triangle(&aclnn::Tril, diagonal);
     /// Each matrix with zeros below a diagonal. See [`tril`](Self::tril).
-    triu, triu_into(diagonal: isize) -> out, ALL => triangle(&TRIU, diagonal);
+    triu, triu_into(diagonal: isize) -> out, ALL => triangle(&aclnn::Triu, diagonal);
 }
 
 fn check_mask(mask: &Tensor) -> Result<()> {
@@ -58,7 +50,7 @@ fn choose(a: &Tensor, condition: &Tensor, b: &Tensor, out: &Output) -> Result<()
     )?;
     with_dtype(queue, a, dtype, |a| {
         with_dtype(queue, b, dtype, |b| {
-            WHERE.run(queue, (condition, a, b, Out(out)))
+            aclnn::SWhere.run(queue, (condition, a, b, Out(out)))
         })
     })
 }
@@ -76,7 +68,7 @@ fn masked_fill(x: &Tensor, mask: &Tensor, value: Scalar, out: &Output) -> Result
         require!(!out.overlaps(mask), Overlap, "the output overlaps the mask");
         convert(&x.queue, x, out)?;
     }
-    MASKED_FILL.run(&x.queue, (InOut(out), mask, value))
+    aclnn::InplaceMaskedFillScalar.run(&x.queue, (InOut(out), mask, value))
 }
 
 pub(super) fn clamp(x: &Tensor, bounds: [Option<Scalar>; 2], out: &Output) -> Result<()> {
@@ -87,13 +79,13 @@ pub(super) fn clamp(x: &Tensor, bounds: [Option<Scalar>; 2], out: &Output) -> Re
     let [min, max] = bounds.map(|bound| bound.map(|bound| bound.stored_as(dtype)).transpose());
     let (min, max, out) = (min?, max?, out.get(&x.queue, dtype, x.shape())?);
     with_dtype(&x.queue, x, dtype, |x| {
-        CLAMP.run(&x.queue, (x, min, max, Out(out)))
+        aclnn::Clamp.run(&x.queue, (x, min, max, Out(out)))
     })
 }
 
 fn triangle(
     x: &Tensor,
-    operator: &Wrapped<(c::Tensor, i64, c::Tensor)>,
+    operator: &Launcher<(kind::In, i64, kind::Out)>,
     diagonal: isize,
     out: &Output,
 ) -> Result<()> {

@@ -7,15 +7,9 @@ use super::conditional::clamp;
 use super::output::Output;
 use crate::dtypes::{ALL, COMMON};
 use crate::error::require;
-use crate::launch::{Out, Scratch, wrap};
+use crate::launch::{Out, Scratch, aclnn};
 use crate::tensor::layout::Shape;
 use crate::{DType, Result, Tensor};
-
-wrap! {
-    EMBEDDING = aclnnEmbeddingGetWorkspaceSize, apart;
-    INDEX_SELECT = aclnnIndexSelectGetWorkspaceSize, apart;
-    GATHER = aclnnGatherGetWorkspaceSize, apart;
-}
 
 methods! {
     /// The row of this matrix for each of `indices`, which are i32 or i64 and of any shape.
@@ -76,7 +70,7 @@ fn embedding(weight: &Tensor, indices: &Tensor, out: &Output) -> Result<()> {
         .copied()
         .collect();
     let out = out.get(&weight.queue, weight.dtype(), &shape)?;
-    EMBEDDING.run(
+    aclnn::Embedding.run(
         &weight.queue,
         (
             weight,
@@ -98,7 +92,7 @@ fn index_select(x: &Tensor, dim: isize, index: &Tensor, out: &Output) -> Result<
         *len = index.numel();
     }
     let out = out.get(&x.queue, x.dtype(), &shape)?;
-    INDEX_SELECT.run(
+    aclnn::IndexSelect.run(
         &x.queue,
         (
             x,
@@ -123,7 +117,7 @@ fn gather(x: &Tensor, dim: isize, index: &Tensor, out: &Output) -> Result<()> {
         "the index is longer than the tensor in another dimension than {dim}"
     );
     let out = out.get(&x.queue, x.dtype(), index.shape())?;
-    GATHER.run(
+    aclnn::Gather.run(
         &x.queue,
         (x, axis as i64, &*clamped(x, index, len)?, Out(out)),
     )

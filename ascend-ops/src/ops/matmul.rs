@@ -5,15 +5,9 @@ use ascend_rt::ChipFamily;
 use super::output::{Output, through};
 use crate::dtypes::CORE_FLOATS;
 use crate::error::require;
-use crate::launch::{Out, Wrapped, c, wrap};
+use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::tensor::layout::{Shape, broadcast, check_stretches};
 use crate::{DType, Result, Tensor};
-
-wrap! {
-    MATMUL = aclnnMatmulGetWorkspaceSize, apart;
-    BMM = aclnnBatchMatMulGetWorkspaceSize, apart;
-    ADDMM = aclnnAddmmGetWorkspaceSize, apart;
-}
 
 methods! {
     /// The matrix product with a tensor of the same dtype, with [`Precision::Exact`].
@@ -122,7 +116,7 @@ fn dense(on: &Tensor, out: &Tensor, launch: impl Fn(&Tensor) -> Result<()>) -> R
 
 fn multiply(
     a: &Tensor,
-    operator: &Wrapped<(c::Tensor, c::Tensor, c::Tensor, i8)>,
+    operator: &Launcher<(kind::In, kind::In, kind::Out, i8)>,
     b: &Tensor,
     precision: Precision,
     out: &Output,
@@ -133,7 +127,7 @@ fn multiply(
 }
 
 fn matmul(a: &Tensor, b: &Tensor, precision: Precision, out: &Output) -> Result<()> {
-    multiply(a, &MATMUL, b, precision, out)
+    multiply(a, &aclnn::Matmul, b, precision, out)
 }
 
 fn bmm(a: &Tensor, b: &Tensor, precision: Precision, out: &Output) -> Result<()> {
@@ -142,7 +136,7 @@ fn bmm(a: &Tensor, b: &Tensor, precision: Precision, out: &Output) -> Result<()>
         Shape,
         "each operand needs 3 dimensions, of which the first are equal"
     );
-    multiply(a, &BMM, b, precision, out)
+    multiply(a, &aclnn::BatchMatMul, b, precision, out)
 }
 
 fn addmm(
@@ -185,7 +179,7 @@ fn addmm_on(
     let out = out.get(&on.queue, a.dtype(), &shape)?;
     let [beta, alpha] = [beta, alpha].map(crate::Scalar::from);
     dense(on, out, |out| {
-        ADDMM.run(&on.queue, (bias, a, b, beta, alpha, Out(out), mode))
+        aclnn::Addmm.run(&on.queue, (bias, a, b, beta, alpha, Out(out), mode))
     })
 }
 

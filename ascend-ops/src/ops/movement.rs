@@ -5,17 +5,9 @@ use std::sync::Arc;
 use super::output::Output;
 use crate::dtypes::{ALL, COMMON, COPYABLE, Dtypes, FLOATS};
 use crate::error::{named, refusal, require};
-use crate::launch::{Out, Queue, is_recording, wrap};
+use crate::launch::{Out, Queue, aclnn, is_recording};
 use crate::tensor::layout::{Shape, axis_among, check_stretches};
 use crate::{DType, Number, Result, Scalar, Stream, Tensor};
-
-wrap! {
-    CAST = aclnnCastGetWorkspaceSize, elementwise;
-    COPY = aclnnInplaceCopyGetWorkspaceSize, elementwise;
-    FILL = aclnnInplaceFillScalarGetWorkspaceSize, elementwise;
-    ARANGE = aclnnArangeGetWorkspaceSize, apart;
-    CAT = aclnnCatGetWorkspaceSize, apart;
-}
 
 methods! {
     /// A contiguous copy with another dtype, or with the same one.
@@ -48,7 +40,7 @@ pub(super) fn convert(queue: &Arc<Queue>, from: &Tensor, to: &Tensor) -> Result<
     }
     match (from.dtype(), to.dtype()) {
         (DType::BF16, DType::BF16) if !to.device().family().has_bf16() => {
-            COPY.run(queue, (Out(&to.as_bits()), &from.as_bits()))
+            aclnn::InplaceCopy.run(queue, (Out(&to.as_bits()), &from.as_bits()))
         }
         // aclnnCast neither broadcasts nor reads strided bools.
         (dtype, new)
@@ -56,9 +48,9 @@ pub(super) fn convert(queue: &Arc<Queue>, from: &Tensor, to: &Tensor) -> Result<
                 && from.shape() == to.shape()
                 && (dtype != DType::Bool || from.is_contiguous()) =>
         {
-            CAST.run(queue, (from, new, Out(to)))
+            aclnn::Cast.run(queue, (from, new, Out(to)))
         }
-        _ => COPY.run(queue, (Out(to), from)),
+        _ => aclnn::InplaceCopy.run(queue, (Out(to), from)),
     }
 }
 
@@ -171,9 +163,9 @@ fn fill(x: &Tensor, value: Scalar) -> Result<()> {
         // The older chips fill only the signed ones.
         let spare = 128 - 8 * x.dtype().size();
         let signed = Scalar::from((value.to_integer() << spare >> spare) as i64);
-        return FILL.run(&x.queue, (Out(&x.as_bits()), signed));
+        return aclnn::InplaceFillScalar.run(&x.queue, (Out(&x.as_bits()), signed));
     }
-    FILL.run(&x.queue, (Out(x), value))
+    aclnn::InplaceFillScalar.run(&x.queue, (Out(x), value))
 }
 
 fn arange(queue: &Arc<Queue>, dtype: DType, numbers: [Scalar; 3], out: &Output) -> Result<()> {
@@ -215,7 +207,7 @@ fn arange(queue: &Arc<Queue>, dtype: DType, numbers: [Scalar; 3], out: &Output) 
         )
     };
     let out = out.get(queue, dtype, &[count])?;
-    ARANGE.run(queue, (start, end, step, Out(out)))
+    aclnn::Arange.run(queue, (start, end, step, Out(out)))
 }
 
 fn cat(tensors: &[&Tensor], dim: isize, out: &Output) -> Result<()> {
@@ -237,5 +229,5 @@ fn cat(tensors: &[&Tensor], dim: isize, out: &Output) -> Result<()> {
     }
     shape[axis] = total;
     let out = out.get(&first.queue, first.dtype(), &shape)?;
-    CAT.run(&first.queue, (tensors, axis as i64, Out(out)))
+    aclnn::Cat.run(&first.queue, (tensors, axis as i64, Out(out)))
 }

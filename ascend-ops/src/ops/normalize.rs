@@ -6,22 +6,15 @@ use smallvec::SmallVec;
 use super::output::{Output, with_dtype};
 use crate::dtypes::{CORE_FLOATS, FLOATS};
 use crate::error::require;
-use crate::launch::{Out, Wrapped, c, wrap};
+use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::tensor::layout::{MAX_RANK, Shape};
 use crate::{DType, Result, Tensor};
 
-wrap! {
-    SOFTMAX = aclnnSoftmaxGetWorkspaceSize, apart;
-    LOG_SOFTMAX = aclnnLogSoftmaxGetWorkspaceSize, apart;
-    LAYER_NORM = aclnnLayerNormGetWorkspaceSize, apart;
-    RMS_NORM = aclnnRmsNormGetWorkspaceSize, apart;
-}
-
 methods! {
     /// `exp(x) / sum(exp(x))` along `dim`.
-    softmax, softmax_into(dim: isize) -> out, FLOATS => softmax(&SOFTMAX, dim);
+    softmax, softmax_into(dim: isize) -> out, FLOATS => softmax(&aclnn::Softmax, dim);
     /// The logarithm of [`softmax`](Self::softmax), without its underflow.
-    log_softmax, log_softmax_into(dim: isize) -> out, FLOATS => softmax(&LOG_SOFTMAX, dim);
+    log_softmax, log_softmax_into(dim: isize) -> out, FLOATS => softmax(&aclnn::LogSoftmax, dim);
     /// `(x - mean) / sqrt(variance + eps) * weight + bias`, over the last dimensions.
     ///
     /// Those must be `shape`, which is also the weight's and the bias's. These two have one dtype:
@@ -36,7 +29,7 @@ methods! {
 
 fn softmax(
     x: &Tensor,
-    operator: &Wrapped<(c::Tensor, i64, c::Tensor)>,
+    operator: &Launcher<(kind::In, i64, kind::Out)>,
     dim: isize,
     out: &Output,
 ) -> Result<()> {
@@ -93,7 +86,7 @@ fn layer_norm(
     let mut lens = [0; MAX_RANK];
     std::iter::zip(&mut lens, shape).for_each(|(slot, len)| *slot = *len as i64);
     let unwanted = None::<Out<&Tensor>>;
-    LAYER_NORM.run(
+    aclnn::LayerNorm.run(
         &x.queue,
         (
             x,
@@ -124,7 +117,7 @@ fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
         _ => true,
     };
     if has_kernel && weight.numel() > 0 {
-        return RMS_NORM.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
+        return aclnn::RmsNorm.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
     }
     with_dtype(&x.queue, x, DType::F32, |x| {
         let wide = x.queue.scratch(DType::F32, x.shape())?;

@@ -8,47 +8,35 @@ use smallvec::SmallVec;
 use super::output::Output;
 use crate::dtypes::{COMMON, CORE_FLOATS, Dtypes, FLOATS, NUMBERS};
 use crate::error::require;
-use crate::launch::{Out, Wrapped, c, wrap};
+use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::tensor::layout::{MAX_RANK, Shape};
 use crate::{DType, Result, Tensor};
-
-wrap! {
-    SUM = aclnnReduceSumGetWorkspaceSize, apart;
-    MEAN = aclnnMeanGetWorkspaceSize, apart;
-    CUMSUM = aclnnCumsumGetWorkspaceSize, apart;
-    AMAX = aclnnAmaxGetWorkspaceSize, apart;
-    AMIN = aclnnAminGetWorkspaceSize, apart;
-    MAX_DIM = aclnnMaxDimGetWorkspaceSize, apart;
-    MIN_DIM = aclnnMinDimGetWorkspaceSize, apart;
-    ARGMAX = aclnnArgMaxGetWorkspaceSize, apart;
-    ARGMIN = aclnnArgMinGetWorkspaceSize, apart;
-}
 
 const WITH_INDICES: Dtypes = CORE_FLOATS.and(&[DType::I64, DType::Bool]);
 
 methods! {
     /// The sum over `dims`, which stay with length 1 if `keepdim`. Integers and bools give i64.
-    sum, sum_into(dims: impl Axes, keepdim: bool) -> out, COMMON => total(&SUM, dims.as_dims(), keepdim);
+    sum, sum_into(dims: impl Axes, keepdim: bool) -> out, COMMON => total(&aclnn::ReduceSum, dims.as_dims(), keepdim);
     /// The mean over `dims`. That of no elements is NaN.
-    mean, mean_into(dims: impl Axes, keepdim: bool) -> out, FLOATS => total(&MEAN, dims.as_dims(), keepdim);
+    mean, mean_into(dims: impl Axes, keepdim: bool) -> out, FLOATS => total(&aclnn::Mean, dims.as_dims(), keepdim);
     /// The running sum along `dim`. Integers and bools give i64.
     cumsum, cumsum_into(dim: isize) -> out, COMMON => cumsum(dim);
     /// The largest element, or NaN if there is one.
-    max, max_into() -> out, COMMON => extreme(&AMAX, &[], false);
+    max, max_into() -> out, COMMON => extreme(&aclnn::Amax, &[], false);
     /// The smallest element, or NaN if there is one.
-    min, min_into() -> out, COMMON => extreme(&AMIN, &[], false);
+    min, min_into() -> out, COMMON => extreme(&aclnn::Amin, &[], false);
     /// The [`max`](Self::max) over `dims`.
-    amax, amax_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&AMAX, dims.as_dims(), keepdim);
+    amax, amax_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&aclnn::Amax, dims.as_dims(), keepdim);
     /// The [`min`](Self::min) over `dims`.
-    amin, amin_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&AMIN, dims.as_dims(), keepdim);
+    amin, amin_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&aclnn::Amin, dims.as_dims(), keepdim);
     /// The [`max`](Self::max) along `dim`, and its [`argmax`](Self::argmax).
-    max_dim, max_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&MAX_DIM, dim, keepdim);
+    max_dim, max_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&aclnn::MaxDim, dim, keepdim);
     /// The [`min`](Self::min) along `dim`, and its [`argmin`](Self::argmin).
-    min_dim, min_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&MIN_DIM, dim, keepdim);
+    min_dim, min_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&aclnn::MinDim, dim, keepdim);
     /// The i64 position of the first largest element along `dim`. NaN counts as the largest.
-    argmax, argmax_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&ARGMAX, dim, keepdim);
+    argmax, argmax_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&aclnn::ArgMax, dim, keepdim);
     /// The i64 position of the first smallest element along `dim`. NaN counts as the smallest.
-    argmin, argmin_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&ARGMIN, dim, keepdim);
+    argmin, argmin_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&aclnn::ArgMin, dim, keepdim);
 }
 
 /// The dimensions to reduce: one such as `-1`, several such as `[0, 2]`, or `..` for all.
@@ -131,7 +119,7 @@ fn summed(dtype: DType) -> DType {
 
 fn total(
     x: &Tensor,
-    operator: &Wrapped<(c::Tensor, c::Ints, bool, i32, c::Tensor)>,
+    operator: &Launcher<(kind::In, kind::Ints, bool, kind::DType, kind::Out)>,
     dims: &[isize],
     keepdim: bool,
     out: &Output,
@@ -144,12 +132,12 @@ fn total(
 fn cumsum(x: &Tensor, dim: isize, out: &Output) -> Result<()> {
     let ((axis, _), dtype) = (x.axis(dim)?, summed(x.dtype()));
     let out = out.get(&x.queue, dtype, x.shape())?;
-    CUMSUM.run(&x.queue, (x, axis as i64, dtype, Out(out)))
+    aclnn::Cumsum.run(&x.queue, (x, axis as i64, dtype, Out(out)))
 }
 
 fn extreme(
     x: &Tensor,
-    operator: &Wrapped<(c::Tensor, c::Ints, bool, c::Tensor)>,
+    operator: &Launcher<(kind::In, kind::Ints, bool, kind::Out)>,
     dims: &[isize],
     keepdim: bool,
     out: &Output,
@@ -165,7 +153,7 @@ fn extreme(
     operator.run(&x.queue, (x, &axes[..], keepdim, Out(out)))
 }
 
-type WithIndices = Wrapped<(c::Tensor, i64, bool, c::Tensor, c::Tensor)>;
+type WithIndices = Launcher<(kind::In, i64, bool, kind::Out, kind::Out)>;
 
 fn extreme_and_place(
     x: &Tensor,
@@ -185,7 +173,7 @@ fn extreme_and_place(
 
 fn place(
     x: &Tensor,
-    operator: &Wrapped<(c::Tensor, i64, bool, c::Tensor)>,
+    operator: &Launcher<(kind::In, i64, bool, kind::Out)>,
     dim: isize,
     keepdim: bool,
     out: &Output,

@@ -4,17 +4,9 @@ use super::output::{Output, through, with_dtype};
 use super::reduce::picked;
 use crate::dtypes::{RANKABLE, SORTABLE};
 use crate::error::require;
-use crate::launch::{Out, wrap};
+use crate::launch::{Out, aclnn};
 use crate::tensor::layout::Shape;
 use crate::{DType, Result, Tensor};
-
-wrap! {
-    KTHVALUE = aclnnKthvalueGetWorkspaceSize, apart;
-    TOPK = aclnnTopkGetWorkspaceSize, apart;
-    SORT = aclnnSortGetWorkspaceSize, apart;
-    MEDIAN = aclnnMedianGetWorkspaceSize, apart;
-    MEDIAN_DIM = aclnnMedianDimGetWorkspaceSize, apart;
-}
 
 methods! {
     /// The `k`-th smallest element along `dim`, counting from 1, and its i64 position.
@@ -83,7 +75,7 @@ fn kthvalue(
         "k must be from 1 to {len}"
     );
     let (values, indices) = outputs(x, &shape, values, indices)?;
-    KTHVALUE.run(
+    aclnn::Kthvalue.run(
         &x.queue,
         (x, k as i64, axis, keepdim, Out(values), Out(indices)),
     )
@@ -108,7 +100,7 @@ fn topk(
         *len = k;
     }
     let (values, indices) = outputs(x, &shape, values, indices)?;
-    TOPK.run(
+    aclnn::Topk.run(
         &x.queue,
         (
             x,
@@ -126,7 +118,7 @@ fn sort(x: &Tensor, dim: isize, descending: bool, values: &Output, indices: &Out
     let (axis, len) = x.axis(dim)?;
     let (values, indices) = outputs(x, x.shape(), values, indices)?;
     around_single_bf16(x, len, values, |x, values| {
-        SORT.run(
+        aclnn::Sort.run(
             &x.queue,
             (x, true, axis as i64, descending, Out(values), Out(indices)),
         )
@@ -136,7 +128,7 @@ fn sort(x: &Tensor, dim: isize, descending: bool, values: &Output, indices: &Out
 fn median(x: &Tensor, out: &Output) -> Result<()> {
     let out = out.get(&x.queue, x.dtype(), &[])?;
     around_single_bf16(x, x.numel(), out, |x, out| {
-        MEDIAN.run(&x.queue, (x, Out(out)))
+        aclnn::Median.run(&x.queue, (x, Out(out)))
     })
 }
 
@@ -150,6 +142,6 @@ fn median_dim(
     let ((axis, shape), (_, len)) = (picked(x, dim, keepdim)?, x.axis(dim)?);
     let (values, indices) = outputs(x, &shape, values, indices)?;
     around_single_bf16(x, len, values, |x, values| {
-        MEDIAN_DIM.run(&x.queue, (x, axis, keepdim, Out(values), Out(indices)))
+        aclnn::MedianDim.run(&x.queue, (x, axis, keepdim, Out(values), Out(indices)))
     })
 }

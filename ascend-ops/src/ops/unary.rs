@@ -4,58 +4,40 @@ use ascend_rt::DType::{F64, I16, U8};
 
 use super::output::{Output, with_dtype};
 use crate::dtypes::{COMMON, CORE_FLOATS, NUMBERS, as_float};
-use crate::launch::{Out, Wrapped, c, wrap};
+use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::{Result, Tensor};
-
-wrap! {
-    ABS = aclnnAbsGetWorkspaceSize, elementwise;
-    NEG = aclnnNegGetWorkspaceSize, elementwise;
-    RELU = aclnnReluGetWorkspaceSize, elementwise;
-    SILU = aclnnSiluGetWorkspaceSize, elementwise;
-    GELU = aclnnGeluV2GetWorkspaceSize, elementwise;
-    EXP = aclnnExpGetWorkspaceSize, elementwise;
-    LOG = aclnnLogGetWorkspaceSize, elementwise;
-    SQRT = aclnnSqrtGetWorkspaceSize, elementwise;
-    RSQRT = aclnnRsqrtGetWorkspaceSize, elementwise;
-    RECIPROCAL = aclnnReciprocalGetWorkspaceSize, elementwise;
-    SIN = aclnnSinGetWorkspaceSize, elementwise;
-    COS = aclnnCosGetWorkspaceSize, elementwise;
-    TANH = aclnnTanhGetWorkspaceSize, elementwise;
-    ERF = aclnnErfGetWorkspaceSize, elementwise;
-    SIGMOID = aclnnSigmoidGetWorkspaceSize, elementwise;
-}
 
 methods! {
     /// The absolute value. The least signed integer stays as it is.
-    abs, abs_into() -> out, NUMBERS => unary(&ABS);
+    abs, abs_into() -> out, NUMBERS => unary(&aclnn::Abs);
     /// The negation.
-    neg, neg_into() -> out, NUMBERS.without(&[I16, U8]) => unary(&NEG);
+    neg, neg_into() -> out, NUMBERS.without(&[I16, U8]) => unary(&aclnn::Neg);
     /// `max(x, 0)`.
-    relu, relu_into() -> out, NUMBERS.without(&[I16, F64]) => unary(&RELU);
+    relu, relu_into() -> out, NUMBERS.without(&[I16, F64]) => unary(&aclnn::Relu);
     /// `x * sigmoid(x)`.
-    silu, silu_into() -> out, CORE_FLOATS => unary(&SILU);
+    silu, silu_into() -> out, CORE_FLOATS => unary(&aclnn::Silu);
     /// `x` times the normal distribution function of `x`.
     gelu, gelu_into(form: Gelu) -> out, CORE_FLOATS => gelu(form);
     /// `e` to the power of each element. Integers give f32.
-    exp, exp_into() -> out, COMMON => real(&EXP);
+    exp, exp_into() -> out, COMMON => real(&aclnn::Exp);
     /// The natural logarithm. Integers give f32.
-    log, log_into() -> out, COMMON => real(&LOG);
+    log, log_into() -> out, COMMON => real(&aclnn::Log);
     /// The square root. Integers give f32.
-    sqrt, sqrt_into() -> out, COMMON => real(&SQRT);
+    sqrt, sqrt_into() -> out, COMMON => real(&aclnn::Sqrt);
     /// `1 / sqrt(x)`. Integers give f32.
-    rsqrt, rsqrt_into() -> out, COMMON => real(&RSQRT);
+    rsqrt, rsqrt_into() -> out, COMMON => real(&aclnn::Rsqrt);
     /// `1 / x`. Integers give f32.
-    reciprocal, reciprocal_into() -> out, COMMON => real(&RECIPROCAL);
+    reciprocal, reciprocal_into() -> out, COMMON => real(&aclnn::Reciprocal);
     /// The sine. Integers give f32. Huawei promises accuracy up to 10⁷, or 65504 on the 310P.
-    sin, sin_into() -> out, COMMON => real(&SIN);
+    sin, sin_into() -> out, COMMON => real(&aclnn::Sin);
     /// The cosine, with the same notes as [`sin`](Self::sin).
-    cos, cos_into() -> out, COMMON => real(&COS);
+    cos, cos_into() -> out, COMMON => real(&aclnn::Cos);
     /// The hyperbolic tangent. Integers give f32.
-    tanh, tanh_into() -> out, COMMON.without(&[F64]) => real(&TANH);
+    tanh, tanh_into() -> out, COMMON.without(&[F64]) => real(&aclnn::Tanh);
     /// The error function. Integers give f32.
-    erf, erf_into() -> out, COMMON => real(&ERF);
+    erf, erf_into() -> out, COMMON => real(&aclnn::Erf);
     /// `1 / (1 + exp(-x))`. Integers give f32.
-    sigmoid, sigmoid_into() -> out, COMMON => real(&SIGMOID);
+    sigmoid, sigmoid_into() -> out, COMMON => real(&aclnn::Sigmoid);
 }
 
 /// How [`Tensor::gelu`] is computed.
@@ -69,7 +51,7 @@ pub enum Gelu {
     Tanh,
 }
 
-type Unary = Wrapped<(c::Tensor, c::Tensor)>;
+type Unary = Launcher<(kind::In, kind::Out)>;
 
 fn unary(x: &Tensor, operator: &Unary, out: &Output) -> Result<()> {
     let out = out.get(&x.queue, x.dtype(), x.shape())?;
@@ -84,5 +66,5 @@ fn real(x: &Tensor, operator: &Unary, out: &Output) -> Result<()> {
 
 fn gelu(x: &Tensor, form: Gelu, out: &Output) -> Result<()> {
     let out = out.get(&x.queue, x.dtype(), x.shape())?;
-    GELU.run(&x.queue, (x, i64::from(form == Gelu::Tanh), Out(out)))
+    aclnn::GeluV2.run(&x.queue, (x, i64::from(form == Gelu::Tanh), Out(out)))
 }

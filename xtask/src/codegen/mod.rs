@@ -1,6 +1,8 @@
-//! `cargo xtask codegen`: writes ascend-sys's declarations.
+//! `cargo xtask codegen`: writes ascend-sys's declarations, and all that follows from the catalogue.
 
 pub(crate) mod abi;
+mod catalogue;
+mod launchers;
 mod parse;
 pub(crate) mod wheel;
 
@@ -64,24 +66,39 @@ pub(crate) fn run(options: Options) -> Result<()> {
             .allowlist_recursively(false)
     };
 
+    let records = catalogue::read()?;
+    let mut aclnn = Declarations::generate(own("aclnn.h"))?;
+    for record in &records {
+        aclnn.functions.extend(record.functions()?);
+    }
+
     let uses_acl = "use crate::acl::{aclDataType, aclFormat, aclrtStream};\n";
-    for (table, bindings, imports) in [
-        ("Acl", acl, ""),
-        ("Aclnn", own("aclnn.h"), uses_acl),
-        ("Dcmi", own("dcmi.h"), ""),
-    ] {
-        let code = render(table, imports, Declarations::generate(bindings)?)?;
-        let file = root().join(format!(
-            "ascend-sys/src/generated/{}.rs",
-            table.to_lowercase()
-        ));
-        if options.check {
+    let files = [
+        (
+            "ascend-sys/src/generated/acl.rs",
+            render("Acl", "", Declarations::generate(acl)?)?,
+        ),
+        (
+            "ascend-sys/src/generated/aclnn.rs",
+            render("Aclnn", uses_acl, aclnn)?,
+        ),
+        (
+            "ascend-sys/src/generated/dcmi.rs",
+            render("Dcmi", "", Declarations::generate(own("dcmi.h"))?)?,
+        ),
+        (
+            "ascend-ops/src/launch/generated.rs",
+            launchers::render(&records),
+        ),
+    ];
+    for (name, code) in files {
+        let (file, code) = (root().join(name), format!("{PREAMBLE}{code}"));
+        // An unchanged file keeps its time, so that Cargo rebuilds nothing for it.
+        if !fs::read_to_string(&file).is_ok_and(|old| old == code) {
             ensure!(
-                fs::read_to_string(&file)? == code,
-                "{} is out of date: run `cargo xtask codegen`",
-                file.display()
+                !options.check,
+                "{name} is out of date: run `cargo xtask codegen`"
             );
-        } else {
             fs::write(file, code)?;
         }
     }
@@ -104,7 +121,7 @@ fn render(table: &str, imports: &str, declarations: Declarations) -> Result<Stri
         .filter(is_code)
         .collect();
 
-    let mut code = format!("{PREAMBLE}\n{imports}{}", print(declarations.items));
+    let mut code = format!("\n{imports}{}", print(declarations.items));
     if !codes.is_empty() {
         code += "\npub(crate) const CODES: &[(i32, &str)] = &[\n";
         for name in codes {
