@@ -40,6 +40,11 @@ impl ChipFamily {
     pub fn has_bf16(self) -> bool {
         !matches!(self, Self::Ascend910 | Self::Ascend310P | Self::Ascend310B)
     }
+
+    /// From `supportOverflowMode` in runtime `config/*/dev_info_reg.cc`.
+    pub(crate) fn has_both_overflow_modes(self) -> bool {
+        matches!(self, Self::A2 | Self::A3 | Self::Unknown)
+    }
 }
 
 impl fmt::Display for ChipFamily {

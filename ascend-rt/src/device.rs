@@ -21,6 +21,7 @@ use crate::{Backend, ChipFamily, Error, Result, Stream, acl_call};
 pub const MAX_DEVICES: usize = 64;
 
 static DEVICES: [OnceLock<Shared>; MAX_DEVICES] = [const { OnceLock::new() }; MAX_DEVICES];
+pub(crate) static OPENING: Mutex<()> = Mutex::new(());
 
 /// One NPU. Cloning it is free.
 ///
@@ -71,7 +72,6 @@ impl Device {
 
     /// Opens the device that has this number among the visible ones, counting from 0.
     pub fn new(ordinal: u32) -> Result<Self> {
-        static OPENING: Mutex<()> = Mutex::new(());
         let slot = DEVICES.get(ordinal as usize);
         let opened = || slot.and_then(OnceLock::get).map(Self);
         if let Some(device) = opened() {

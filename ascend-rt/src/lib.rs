@@ -9,6 +9,7 @@ mod element;
 mod error;
 mod event;
 mod event_pool;
+mod overflow;
 mod report;
 mod stream;
 mod timeline;
@@ -28,6 +29,7 @@ pub use element::{Bool, DType, Element};
 pub use error::{CallError, Error, Result};
 pub use event::Event;
 pub use half::{bf16, f16};
+pub use overflow::OverflowMode;
 pub use report::Report;
 pub use stream::Stream;
 

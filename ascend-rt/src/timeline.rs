@@ -94,6 +94,10 @@ impl Timeline {
         self.checkpoints.lock().clear();
     }
 
+    pub(crate) fn is_open(&self) -> bool {
+        *self.is_open.read_recursive()
+    }
+
     /// Makes a call on the stream, or gives `None` if it is closed, and so has passed everything.
     fn if_open<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         let is_open = self.is_open.read_recursive();

@@ -96,6 +96,7 @@ pub(crate) struct Stream {
     pub(crate) context: Handle,
     pub(crate) device: u32,
     pub(crate) is_default: bool,
+    pub(crate) saturates: bool,
     pub(crate) queued: u64,
     pub(crate) done: u64,
     /// How far the host has been told that the stream has come.
@@ -181,12 +182,19 @@ impl Engine {
         }
     }
 
-    pub(crate) fn add_stream(&mut self, context: Handle, device: u32, is_default: bool) -> Handle {
+    pub(crate) fn add_stream(
+        &mut self,
+        context: Handle,
+        device: u32,
+        is_default: bool,
+        saturates: bool,
+    ) -> Handle {
         let handle = Handle::fresh();
         let stream = Stream {
             context,
             device,
             is_default,
+            saturates,
             queued: 0,
             done: 0,
             known: 0,

@@ -2,4 +2,5 @@
 
 mod backend;
 mod guest;
+mod overflow;
 mod waiting;

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use ascend_sys::acl::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::overflow::OverflowModes;
 use super::stream;
 use crate::config::config;
 use crate::engine;
@@ -49,6 +50,7 @@ pub(crate) struct Devices {
     /// Each open device's default context, and how often `aclrtSetDevice` has asked for it.
     open: FxHashMap<u32, (Handle, u64)>,
     peers: FxHashSet<(u32, u32)>,
+    pub(super) overflow: OverflowModes,
     /// Events made by the program, by device.
     pub(super) event_counts: FxHashMap<u32, usize>,
 }
@@ -139,6 +141,7 @@ fn set_device(_: Call, device: i32) -> Outcome {
         _ => (add_context(&mut state, device, true)?, 0),
     };
     state.devices.open.insert(device, (context, references + 1));
+    state.devices.overflow.on_set_device(device);
     CURRENT.set(context);
     Ok(())
 }

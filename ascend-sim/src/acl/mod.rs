@@ -4,6 +4,7 @@ mod allocation;
 mod copy;
 mod device;
 mod event;
+mod overflow;
 mod process;
 mod stream;
 
@@ -16,6 +17,7 @@ pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
     copy::SYMBOLS,
     device::SYMBOLS,
     event::SYMBOLS,
+    overflow::SYMBOLS,
     process::SYMBOLS,
     stream::SYMBOLS,
 ];

@@ -85,7 +85,8 @@ pub(super) fn add(
         ACL_ERROR_RT_NO_STREAM_RESOURCE,
         "device {device} has all its {limit} streams in use"
     );
-    Ok(state.engine.add_stream(context, device, is_default))
+    let saturates = state.devices.overflow.saturates(device)?;
+    Ok((state.engine).add_stream(context, device, is_default, saturates))
 }
 
 fn create(_: Call, stream: Out<aclrtStream>) -> Outcome {

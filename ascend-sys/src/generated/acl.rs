@@ -331,6 +331,10 @@ pub const ACL_MEM_P2P_NORMAL: aclrtMemAttr = 15;
 pub const ACL_MEM_P2P_HUGE: aclrtMemAttr = 16;
 pub const ACL_MEM_P2P_HUGE1G: aclrtMemAttr = 17;
 pub type aclrtMemAttr = ::std::os::raw::c_uint;
+pub const ACL_RT_OVERFLOW_MODE_SATURATION: aclrtFloatOverflowMode = 0;
+pub const ACL_RT_OVERFLOW_MODE_INFNAN: aclrtFloatOverflowMode = 1;
+pub const ACL_RT_OVERFLOW_MODE_UNDEF: aclrtFloatOverflowMode = 2;
+pub type aclrtFloatOverflowMode = ::std::os::raw::c_uint;
 pub type aclrtHostFunc = ::std::option::Option<
     unsafe extern "C" fn(args: *mut ::std::os::raw::c_void),
 >;
@@ -713,6 +717,8 @@ crate::table::table! {
         total: *mut usize,
     ) -> aclError;
     pub fn aclrtSetOpExecuteTimeOut(timeout: u32) -> aclError;
+    pub fn aclrtSetDeviceSatMode(mode: aclrtFloatOverflowMode) -> aclError;
+    pub fn aclrtGetDeviceSatMode(mode: *mut aclrtFloatOverflowMode) -> aclError;
     pub fn aclrtGetVersion(
         majorVersion: *mut i32,
         minorVersion: *mut i32,
