@@ -19,5 +19,7 @@ pub use tensor::Tensor;
 
 /// Calling any aclnn operator, with the stream tracking that the wrapped ones have.
 pub mod raw {
-    pub use crate::launch::{Argument, Arguments, InOut, Int32, Operator, Out};
+    pub use crate::launch::{
+        Argument, ArgumentList, Arguments, Described, InOut, Int32, Operator, Out,
+    };
 }

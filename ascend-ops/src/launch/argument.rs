@@ -7,7 +7,7 @@ use ascend_sys::aclnn::*;
 
 pub(super) use self::sealed::{Arg, Args, Phase1, Role};
 use self::sealed::{Bits, Lower, LowerAll};
-use super::kind;
+use super::{Described, kind};
 use crate::{DType, Result, Scalar, Tensor};
 
 /// A tensor or a list that the operator writes in full, and does not read.
@@ -29,6 +29,7 @@ pub struct Int32(pub i32);
 /// |---|---|
 /// | `&Tensor`, [`Out`]`(&Tensor)`, [`InOut`]`(&Tensor)` | `aclTensor*` |
 /// | `&[&Tensor]`, alone or in [`Out`] or [`InOut`] | `aclTensorList*` |
+/// | A [`Described`] in the place of any of those tensors | the same |
 /// | [`Scalar`], `&[Scalar]` | `aclScalar*`, `aclScalarList*` |
 /// | `&[i64]`, `&[f32]`, `&[bool]` | `aclIntArray*`, `aclFloatArray*`, `aclBoolArray*` |
 /// | `&CStr` | `char*` |
@@ -39,7 +40,8 @@ pub trait Argument: Lower + Debug {}
 
 impl<T: Lower + Debug> Argument for T {}
 
-/// A tuple of 1 to 40 [`Argument`]s: the parameters of phase 1, without its last two.
+/// The parameters of phase 1, without its last two: a tuple of 1 to 48 [`Argument`]s, or an
+/// [`ArgumentList`](super::ArgumentList).
 pub trait Arguments: LowerAll {}
 
 impl<T: LowerAll> Arguments for T {}
@@ -58,7 +60,10 @@ pub(super) mod sealed {
     #[derive(Debug, Clone, Copy)]
     pub enum Arg<'a> {
         Null,
+        /// An integer or a raw pointer.
         Bits(u64),
+        /// The bits of an f32 or an f64.
+        Float(u64),
         Tensor(&'a Tensor, Role),
         Tensors(&'a [&'a Tensor], Role),
         Scalar(Scalar),
@@ -69,9 +74,14 @@ pub(super) mod sealed {
         Text(&'a CStr),
     }
 
-    /// Calls the phase 1 at an address with arguments given as bits, which it gives their C types.
-    pub(crate) type Phase1 =
-        unsafe fn(*mut c_void, &[u64], *mut u64, *mut *mut aclOpExecutor) -> aclnnStatus;
+    /// How to call the phase 1 at an address, with arguments that are given as bits.
+    #[derive(Debug, Clone, Copy)]
+    pub enum Phase1 {
+        /// By a function that gives each argument its C type.
+        Typed(unsafe fn(*mut c_void, &[u64], *mut u64, *mut *mut aclOpExecutor) -> aclnnStatus),
+        /// By `list::call`.
+        Listed,
+    }
 
     pub trait Bits {
         fn from_bits(bits: u64) -> Self;
@@ -87,7 +97,10 @@ pub(super) mod sealed {
     /// A tuple or a slice of arguments. For a tuple, the compiler sees the kind of each, and leaves
     /// only the code for that.
     pub trait Args {
+        type Bits: AsMut<[u64]>;
         fn try_each<'a>(&'a self, visit: impl FnMut(Arg<'a>) -> Result<()>) -> Result<()>;
+        /// One zero for each argument.
+        fn room_for_bits(&self) -> Self::Bits;
     }
 
     pub trait LowerAll: Args {
@@ -149,6 +162,12 @@ lower! {
     &[&Tensor] as *const aclTensorList, kind::InList = |tensors| Arg::Tensors(tensors, Role::In);
     Out<&[&Tensor]> as *const aclTensorList, kind::OutList = |Out(tensors)| Arg::Tensors(tensors, Role::Out);
     InOut<&[&Tensor]> as *const aclTensorList, kind::InOutList = |InOut(tensors)| Arg::Tensors(tensors, Role::InOut);
+    &Described as *const aclTensor, kind::In = |tensor| Arg::Tensor(&tensor.0, Role::In);
+    Out<&Described> as *const aclTensor, kind::Out = |Out(tensor)| Arg::Tensor(&tensor.0, Role::Out);
+    InOut<&Described> as *const aclTensor, kind::InOut = |InOut(tensor)| Arg::Tensor(&tensor.0, Role::InOut);
+    &[&Described] as *const aclTensorList, kind::InList = |list| Arg::Tensors(Described::as_tensors(list), Role::In);
+    Out<&[&Described]> as *const aclTensorList, kind::OutList = |Out(list)| Arg::Tensors(Described::as_tensors(list), Role::Out);
+    InOut<&[&Described]> as *const aclTensorList, kind::InOutList = |InOut(list)| Arg::Tensors(Described::as_tensors(list), Role::InOut);
     Scalar as *const aclScalar, kind::Scalar = |scalar| Arg::Scalar(scalar);
     &[Scalar] as *const aclScalarList, kind::Scalars = |scalars| Arg::Scalars(scalars);
     &[i64] as *const aclIntArray, kind::Ints = |values| Arg::Ints(values);
@@ -163,8 +182,8 @@ lower! {
     u32 as u32, u32 = |value| Arg::Bits(value.into());
     i64 as i64, i64 = |value| Arg::Bits(value as u64);
     u64 as u64, u64 = |value| Arg::Bits(value);
-    f32 as f32, f32 = |value| Arg::Bits(value.to_bits().into());
-    f64 as f64, f64 = |value| Arg::Bits(value.to_bits());
+    f32 as f32, f32 = |value| Arg::Float(value.to_bits().into());
+    f64 as f64, f64 = |value| Arg::Float(value.to_bits());
     *mut c_void as *const c_void, *const c_void = |pointer| Arg::Bits(pointer.expose_provenance() as u64);
 }
 
@@ -187,6 +206,13 @@ macro_rules! tuples {
     (@one $($name:ident)*) => {
         #[allow(non_snake_case)]
         impl<$($name: Argument),*> Args for ($($name,)*) {
+            type Bits = [u64; [$(stringify!($name)),*].len()];
+
+            #[inline(always)]
+            fn room_for_bits(&self) -> Self::Bits {
+                [0; _]
+            }
+
             #[inline(always)]
             fn try_each<'a>(&'a self, mut visit: impl FnMut(Arg<'a>) -> Result<()>) -> Result<()> {
                 let ($($name,)*) = self;
@@ -199,7 +225,7 @@ macro_rules! tuples {
         impl<$($name: Argument),*> LowerAll for ($($name,)*) {
             type Kinds = ($($name::Kind,)*);
 
-            const PHASE_1: Phase1 = |address, bits, size, executor| {
+            const PHASE_1: Phase1 = Phase1::Typed(|address, bits, size, executor| {
                 let &[$($name),*] = bits else { unreachable!("there are bits for each argument") };
                 // SAFETY: the caller of `Operator::launch` vouches for this prototype, or a
                 // `Launcher` has proved it.
@@ -208,7 +234,7 @@ macro_rules! tuples {
                         std::mem::transmute(address);
                     function($(Bits::from_bits($name),)* size, executor)
                 }
-            };
+            });
 
             fn show(&self) -> Vec<&dyn Debug> {
                 let ($($name,)*) = self;
@@ -218,11 +244,16 @@ macro_rules! tuples {
     };
 }
 
-/// The fused attention operators have more than 30.
-pub(super) const MAX_ARGUMENTS: usize = 40;
-tuples!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 B0 B1 B2 B3 B4 B5 B6 B7 B8 B9 C0 C1 C2 C3 C4 C5 C6 C7 C8 C9 D0 D1 D2 D3 D4 D5 D6 D7 D8 D9);
+// The newest fused attention operator has 48.
+tuples!(A0 A1 A2 A3 A4 A5 A6 A7 A8 A9 B0 B1 B2 B3 B4 B5 B6 B7 B8 B9 C0 C1 C2 C3 C4 C5 C6 C7 C8 C9 D0 D1 D2 D3 D4 D5 D6 D7 D8 D9 E0 E1 E2 E3 E4 E5 E6 E7);
 
 impl Args for [Arg<'_>] {
+    type Bits = Vec<u64>;
+
+    fn room_for_bits(&self) -> Vec<u64> {
+        vec![0; self.len()]
+    }
+
     fn try_each<'a>(&'a self, visit: impl FnMut(Arg<'a>) -> Result<()>) -> Result<()> {
         self.iter().copied().try_for_each(visit)
     }

@@ -2,15 +2,17 @@
 
 use std::ffi::c_void;
 
-use ascend_sys::acl::ACL_FORMAT_ND;
+use ascend_sys::acl::{aclDataType, aclFormat};
 use ascend_sys::aclnn::{ACLNN_ERR_INNER_NULLPTR, aclScalar, aclTensor};
 use smallvec::SmallVec;
 
 use super::argument::Arg;
+use super::described::{Description, format_of_rank};
+use crate::tensor::layout::Layout;
 use crate::{Device, Error, Result, Scalar, Tensor};
 
 /// `aclCreateTensor` wants its data on this boundary, and kernels move blocks of this size.
-const BLOCK: usize = 32;
+pub(super) const BLOCK: usize = 32;
 
 /// Every `aclDestroy` function has this form.
 type Destroy = unsafe extern "C" fn(*const c_void) -> i32;
@@ -85,7 +87,7 @@ impl Descriptors {
     pub(super) fn describe(&mut self, device: &Device, arg: Arg<'_>) -> Result<u64> {
         match arg {
             Arg::Null => Ok(0),
-            Arg::Bits(bits) => Ok(bits),
+            Arg::Bits(bits) | Arg::Float(bits) => Ok(bits),
             Arg::Tensor(tensor, _) => self.tensor(device, tensor).map(bits),
             Arg::Scalar(scalar) => self.scalar(device, scalar).map(bits),
             Arg::Ints(values) => Ok(bits(create!(
@@ -100,26 +102,67 @@ impl Descriptors {
 
     #[inline(always)]
     fn tensor(&mut self, device: &Device, tensor: &Tensor) -> Result<*const aclTensor> {
-        let (offset, storage) = storage_of(tensor);
-        // A layout's numbers are all valid as `i64`.
-        let (shape, strides) = (
-            tensor.shape().as_ptr().cast(),
-            tensor.strides().as_ptr().cast(),
+        if let Some(description) = &tensor.description {
+            return self.described(device, tensor, description);
+        }
+        let ((offset, storage), format) = (storage_of(tensor), format_of_rank(tensor.rank()));
+        let types = (tensor.dtype.as_raw(), format);
+        self.create_tensor(
+            device,
+            data_of(tensor),
+            types,
+            &tensor.layout,
+            offset,
+            &[storage],
+        )
+    }
+
+    #[cold]
+    fn described(
+        &mut self,
+        device: &Device,
+        tensor: &Tensor,
+        description: &Description,
+    ) -> Result<*const aclTensor> {
+        let ((offset, storage), types) = (
+            description.place(tensor)?,
+            (description.dtype, description.format),
         );
-        let (rank, dtype, storage) = (tensor.rank() as u64, tensor.dtype.as_raw(), storage as i64);
+        self.create_tensor(
+            device,
+            data_of(tensor),
+            types,
+            &description.view,
+            offset,
+            &storage,
+        )
+    }
+
+    #[inline(always)]
+    fn create_tensor(
+        &mut self,
+        device: &Device,
+        data: *mut c_void,
+        (dtype, format): (aclDataType, aclFormat),
+        view: &Layout,
+        offset: usize,
+        storage: &[usize],
+    ) -> Result<*const aclTensor> {
+        // A layout's numbers are all valid as `i64`.
+        let (shape, strides) = (view.shape(), view.strides());
         Ok(create!(
             self,
             device,
             aclCreateTensor(
-                shape,
-                rank,
+                shape.as_ptr().cast(),
+                shape.len() as u64,
                 dtype,
-                strides,
+                strides.as_ptr().cast(),
                 offset as i64,
-                ACL_FORMAT_ND,
-                &storage,
-                1,
-                data_of(tensor)
+                format,
+                storage.as_ptr().cast(),
+                storage.len() as u64,
+                data
             ),
             aclDestroyTensor
         ))
@@ -178,7 +221,12 @@ impl Descriptors {
                 ))
             }
             Arg::Text(text) => return Ok(bits(text.as_ptr())),
-            Arg::Null | Arg::Bits(_) | Arg::Tensor(..) | Arg::Scalar(_) | Arg::Ints(_) => {
+            Arg::Null
+            | Arg::Bits(_)
+            | Arg::Float(_)
+            | Arg::Tensor(..)
+            | Arg::Scalar(_)
+            | Arg::Ints(_) => {
                 unreachable!("`describe` sees to {arg:?}")
             }
         };
@@ -195,7 +243,7 @@ impl Descriptors {
         let (mut tensors, mut at) = (Vec::new(), 0);
         for arg in args {
             let (own, others) = match arg {
-                Arg::Null | Arg::Bits(_) | Arg::Text(_) => (0, 0),
+                Arg::Null | Arg::Bits(_) | Arg::Float(_) | Arg::Text(_) => (0, 0),
                 Arg::Tensor(..) => (1, 0),
                 Arg::Tensors(members, _) => (members.len(), 1),
                 Arg::Scalars(members) => (0, members.len() + 1),

@@ -9,9 +9,11 @@
 #[path = "generated.rs"]
 pub(crate) mod aclnn;
 mod argument;
+mod described;
 mod descriptors;
 pub(crate) mod kind;
 mod launcher;
+mod list;
 mod operands;
 mod operator;
 mod plan;
@@ -19,7 +21,10 @@ mod prepared;
 mod queue;
 
 pub use argument::{Argument, Arguments, InOut, Int32, Out};
+pub use described::Described;
+pub(crate) use described::Description;
 pub(crate) use launcher::Launcher;
+pub use list::ArgumentList;
 pub use operator::Operator;
 pub use plan::set_launch_blocking;
 pub use prepared::Prepared;

@@ -9,8 +9,9 @@ use ascend_sys::aclnn::{ACLNN_ERR_INNER, aclOpExecutor};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::argument::{Arg, Args, MAX_ARGUMENTS, Phase1, Role};
+use super::argument::{Arg, Args, Phase1, Role};
 use super::descriptors::{Descriptors, data_of};
+use super::list;
 use super::operands::Operands;
 use super::operator::Functions;
 use super::queue::Queue;
@@ -61,7 +62,8 @@ impl Plan {
         args: &(impl Args + ?Sized),
         phase_1: Phase1,
     ) -> Result<()> {
-        let (mut bits, mut count) = ([0; MAX_ARGUMENTS], 0);
+        let (mut room, mut count) = (args.room_for_bits(), 0);
+        let bits = room.as_mut();
         args.try_each(
             #[inline(always)]
             |arg| {
@@ -70,16 +72,15 @@ impl Plan {
                 Ok(())
             },
         )?;
-        let mut executor = null_mut();
+        let (address, size, mut executor) = (functions.phase_1, &mut self.workspace, null_mut());
         // SAFETY: the caller's promise, and the descriptors are alive.
-        match unsafe {
-            phase_1(
-                functions.phase_1,
-                &bits[..count],
-                &mut self.workspace,
-                &mut executor,
-            )
-        } {
+        let status = unsafe {
+            match phase_1 {
+                Phase1::Typed(call) => call(address, bits, size, &mut executor),
+                Phase1::Listed => list::call(address, args, bits, size, &mut executor)?,
+            }
+        };
+        match status {
             0 => self.executor = executor,
             code => self.device.check(phase_1_name(functions.name), code)?,
         }

@@ -332,6 +332,7 @@ impl Drop for Step {
 enum Owned {
     Null,
     Bits(u64),
+    Float(u64),
     Tensor(Box<Tensor>, Role),
     Tensors(Vec<Tensor>, Role),
     Scalar(Scalar),
@@ -347,6 +348,7 @@ impl From<&Arg<'_>> for Owned {
         match *arg {
             Arg::Null => Self::Null,
             Arg::Bits(bits) => Self::Bits(bits),
+            Arg::Float(bits) => Self::Float(bits),
             Arg::Tensor(tensor, role) => Self::Tensor(tensor.clone().into(), role),
             Arg::Tensors(tensors, role) => {
                 Self::Tensors(tensors.iter().copied().cloned().collect(), role)
@@ -396,6 +398,7 @@ fn with_args<R>(owned: &[Owned], work: impl FnOnce(&[Arg<'_>]) -> R) -> R {
     let args = owned.iter().map(|arg| match arg {
         Owned::Null => Arg::Null,
         Owned::Bits(bits) => Arg::Bits(*bits),
+        Owned::Float(bits) => Arg::Float(*bits),
         Owned::Tensor(_, role) => Arg::Tensor(take(1)[0], *role),
         Owned::Tensors(members, role) => Arg::Tensors(take(members.len()), *role),
         Owned::Scalar(scalar) => Arg::Scalar(*scalar),

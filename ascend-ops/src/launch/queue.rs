@@ -123,6 +123,7 @@ impl Queue {
             layout,
             dtype,
             has_neighbour: false,
+            description: None,
         };
         Ok(Scratch {
             tensor,

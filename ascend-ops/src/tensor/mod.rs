@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use self::layout::{Layout, axis_among};
 use crate::error::{named, require};
-use crate::launch::{Queue, is_recording};
+use crate::launch::{Description, Queue, is_recording};
 use crate::{DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, SyncedMemory};
 
 /// A strided view of elements on a device, with the stream on which its operators are queued.
@@ -33,6 +33,8 @@ pub struct Tensor {
     pub(crate) dtype: DType,
     /// Whether the bytes after the buffer may be someone else's, as it may be part of a larger one.
     pub(crate) has_neighbour: bool,
+    /// Set only inside a [`Described`](crate::raw::Described), which users cannot take apart.
+    pub(crate) description: Option<Arc<Description>>,
 }
 
 impl Tensor {
@@ -115,6 +117,7 @@ impl Tensor {
             layout,
             dtype,
             has_neighbour: true,
+            description: None,
         })
     }
 
@@ -144,6 +147,7 @@ impl Tensor {
             layout,
             dtype,
             has_neighbour: false,
+            description: None,
         })
     }
 
