@@ -1,7 +1,7 @@
 //! What this process finds of CANN, and what to fix.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::{Backend, Device, MemoryInfo, Result};
 
@@ -60,6 +60,13 @@ impl Report {
                 Ok(file) => self.libraries.push((part, file)),
                 Err(error) => self.problems.push(format!("{part}: {error}")),
             }
+        }
+        // Without it every operator fails (opbase, `aclnn_engine/kernel_utils.cpp`).
+        let kernels = std::env::var_os("ASCEND_OPP_PATH").unwrap_or_default();
+        if !backend.is_simulated() && !Path::new(&kernels).is_dir() {
+            self.problems.push(
+                "ASCEND_OPP_PATH names no folder, so operators will find no kernels: source CANN's set_env.sh".into(),
+            );
         }
         let count = Device::count()?;
         let [mut major, mut minor, mut patch] = [0; 3];

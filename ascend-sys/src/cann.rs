@@ -1,6 +1,5 @@
 //! Finding an install of CANN, and its symbols.
 
-use std::env;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -10,12 +9,8 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use crate::family::{Family, RUNTIME};
+use crate::places::{Place, library_folder, places, resolve};
 use crate::{Attempt, Error, Result, Source};
-
-const STANDARD_HOMES: [&str; 2] = [
-    "/usr/local/Ascend/cann",
-    "/usr/local/Ascend/ascend-toolkit/latest",
-];
 
 /// One install of CANN. Each library is loaded when first needed, and never unloaded.
 #[derive(Debug)]
@@ -52,8 +47,8 @@ impl Cann {
     ///
     /// The search ends at the first install, so a broken one is never hidden by another.
     pub fn find() -> Result<Self> {
-        let mut tried = Vec::new();
-        for folder in folders() {
+        let (mut tried, mut blamed) = (Vec::new(), None);
+        for Place { folder, named_by } in places() {
             match Self::in_folder(folder) {
                 Err(Error::NotInstalled { attempts }) => tried.extend(attempts),
                 Err(Error::Library { family, attempts }) => {
@@ -65,8 +60,21 @@ impl Cann {
                 }
                 found => return found,
             }
+            // The other variables of a removed version are stale too, so no other install would work.
+            if matches!(&named_by, Some((_, home)) if !resolve(home).exists()) {
+                blamed = named_by;
+                break;
+            }
+            blamed = blamed.or(named_by);
         }
-        Err(Error::NotInstalled { attempts: tried })
+        Err(match blamed {
+            Some((name, value)) => Error::Variable {
+                name,
+                value,
+                attempts: tried,
+            },
+            None => Error::NotInstalled { attempts: tried },
+        })
     }
 
     /// Loads the runtime from `home/lib64`, and searches nowhere else.
@@ -168,35 +176,5 @@ fn exists(attempt: &Attempt) -> bool {
     match RUNTIME.iter().find(|name| attempt.path == Path::new(name)) {
         Some(name) => !attempt.reason.starts_with(name),
         None => attempt.path.symlink_metadata().is_ok(),
-    }
-}
-
-fn folders() -> Vec<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let homes = ["ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"]
-        .into_iter()
-        .filter_map(variable);
-    let mut folders: Vec<_> = homes.map(|home| library_folder(home.as_ref())).collect();
-
-    // These hold link-time stubs, which load and then fail every call.
-    let is_stub = |folder: &Path| folder.iter().any(|part| part == "devlib" || part == "stub");
-    let has_runtime = |folder: &Path| RUNTIME.iter().any(|name| folder.join(name).exists());
-    let path = variable("LD_LIBRARY_PATH").unwrap_or_default();
-    folders.extend(
-        env::split_paths(&path)
-            .filter(|folder| folder.is_absolute() && !is_stub(folder) && has_runtime(folder)),
-    );
-
-    folders.extend(STANDARD_HOMES.map(|home| library_folder(home.as_ref())));
-    folders.push(PathBuf::new());
-    folders
-}
-
-fn library_folder(home: &Path) -> PathBuf {
-    let folder = home.join("lib64");
-    // Cargo runs each test in its package's folder, and leaves `PWD` where the path was typed.
-    match env::var_os("PWD") {
-        Some(typed_in) if !folder.exists() => Path::new(&typed_in).join(folder),
-        _ => std::path::absolute(&folder).unwrap_or(folder),
     }
 }

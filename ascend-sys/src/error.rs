@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::places::script_for;
+
 /// The result of loading or looking up.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -35,6 +37,20 @@ pub enum Error {
         /// Each file searched.
         attempts: Vec<Attempt>,
     },
+    /// An environment variable names an install that is not there.
+    #[error(
+        "{name} is {value:?}, but CANN is not there: source the set_env.sh of an installed version, or unset {name}; tried:{}",
+        list(.attempts)
+    )]
+    #[non_exhaustive]
+    Variable {
+        /// The variable, such as `ASCEND_HOME_PATH`.
+        name: &'static str,
+        /// The folder that it names.
+        value: PathBuf,
+        /// Each file tried.
+        attempts: Vec<Attempt>,
+    },
 }
 
 impl Error {
@@ -65,6 +81,30 @@ impl Attempt {
             reason: "no such symbol".into(),
         }
     }
+
+    /// What to do if the file is there, but the loader did not find a library that it needs. The
+    /// loader's message then starts with the bare name of that library.
+    ///
+    /// We do not load the neighbours ourselves, since CANN also needs the script's other variables
+    /// to find its kernels (opbase, `aclnn_engine/kernel_utils.cpp`).
+    fn advice(&self) -> Option<String> {
+        let (needed, _) = self.reason.split_once(": ")?;
+        if needed.contains('/') || !needed.contains(".so") || self.path.ends_with(needed) {
+            return None;
+        }
+        let script = script_for(&self.path).map_or("CANN's set_env.sh".into(), |script| {
+            script.display().to_string()
+        });
+        let driver = match needed {
+            "libascend_hal.so" => {
+                ". It is part of the NPU driver, which must be installed, and mounted into a container"
+            }
+            _ => "",
+        };
+        Some(format!(
+            "\nThe loader cannot find {needed}: source {script} before the program starts{driver}"
+        ))
+    }
 }
 
 impl fmt::Display for Attempt {
@@ -82,5 +122,6 @@ fn list(attempts: &[Attempt]) -> String {
     attempts
         .iter()
         .map(|attempt| format!("\n  {attempt}"))
+        .chain(attempts.iter().find_map(Attempt::advice))
         .collect()
 }

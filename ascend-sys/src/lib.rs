@@ -3,6 +3,7 @@
 mod cann;
 mod error;
 mod family;
+mod places;
 mod source;
 mod table;
 

@@ -49,6 +49,17 @@ impl Install {
         self
     }
 
+    /// A library that needs `needed` by its bare name, with no rpath, as CANN's libraries do.
+    fn with_dependent(self, name: &str, function: &str, needed: &str) -> Self {
+        let install = self.with(&format!("lib{needed}.so"), &[("helper", 0)]);
+        let source = format!(
+            r#"#[link(name = "{needed}")] extern "C" {{ fn helper() -> i32; }}
+               #[no_mangle] pub unsafe extern "C" fn {function}() -> i32 {{ helper() }}"#
+        );
+        install.build(name, &source);
+        install
+    }
+
     fn open(&self) -> Result<Cann, Error> {
         Cann::open(self.0.path())
     }
@@ -123,12 +134,7 @@ fn a_missing_operator_and_a_missing_operator_library_are_different_errors() {
 
 #[test]
 fn a_missing_driver_is_named() {
-    let install = Install::new().with("libascend_hal.so", &[("halOpen", 0)]);
-    install.build(
-        "libascendcl.so",
-        r#"#[link(name = "ascend_hal")] extern "C" { fn halOpen() -> i32; }
-           #[no_mangle] pub unsafe extern "C" fn aclInit() -> i32 { halOpen() }"#,
-    );
+    let install = Install::new().with_dependent("libascendcl.so", "aclInit", "ascend_hal");
     std::fs::remove_file(install.file("libascend_hal.so")).unwrap();
     let error = install.open().unwrap_err();
     assert!(matches!(error, Error::Library { .. }), "{error}");
@@ -138,6 +144,83 @@ fn a_missing_driver_is_named() {
             .contains("libascendcl.so: libascend_hal.so: cannot open"),
         "{error}"
     );
+    assert!(error.to_string().contains("the NPU driver"), "{error}");
+}
+
+#[test]
+fn a_library_that_cannot_find_its_neighbour_says_which_script_to_source() {
+    let runtime = Install::new().with_dependent("libacl_rt.so", "aclInit", "neighbour");
+    let operators = Install::new()
+        .with("libacl_rt.so", &[])
+        .with("libopapi_math.so", &[])
+        .with_dependent("libopapi_nn.so", "aclnnKthvalue", "neighbour")
+        .with_dependent("libnnopbase.so", "aclCreateTensor", "neighbour");
+    for (install, symbol) in [
+        (&runtime, "aclInit"),
+        (&operators, "aclnnKthvalue"),
+        (&operators, "aclCreateTensor"),
+    ] {
+        let script = install.0.path().join("set_env.sh");
+        std::fs::write(&script, "").unwrap();
+        let error = install.open().and_then(|cann| cann.symbol(symbol));
+        let error = error.unwrap_err().to_string();
+        let advice = format!("source {}", script.display());
+        assert!(error.contains(&advice), "{error}");
+    }
+    // An absent file is another problem.
+    let error = operators.open().unwrap().symbol("acltdtCreateChannel");
+    assert!(!error.unwrap_err().to_string().contains("set_env.sh"));
+}
+
+#[test]
+fn a_function_outside_our_tables_is_found_in_its_library() {
+    let libraries: [(&str, &[&str]); 12] = [
+        ("libacl_rt.so", &["aclmdlRICaptureBegin"]),
+        ("libnnopbase.so", &["aclGetViewShape", "AclSetTensorAddr"]),
+        ("libacl_mdl.so", &["aclmdlLoadFromFile"]),
+        ("libmsprofiler.so", &["aclprofStart"]),
+        ("libascend_dump.so", &["aclmdlInitDump", "acldumpGetPath"]),
+        ("libacl_tdt_queue.so", &["acltdtCreateQueue"]),
+        ("libacl_op_executor.so", &["aclGetTensorDescSize"]),
+        ("libacl_op_compiler.so", &["aclSetCompileopt"]),
+        ("libacl_cblas.so", &["aclblasGemmEx"]),
+        ("libacl_dvpp.so", &["acldvppMalloc", "aclvdecSendFrame"]),
+        ("libhccl.so", &["HcclAllReduce"]),
+        ("libhcomm.so", &["HcclGroupStart"]),
+    ];
+    let install = libraries.iter().fold(Install::new(), |install, library| {
+        let functions = Vec::from_iter(library.1.iter().map(|name| (*name, 0)));
+        install.with(library.0, &functions)
+    });
+    let cann = install.open().unwrap();
+    for (library, functions) in libraries {
+        for function in functions {
+            let address = cann.symbol(function).unwrap();
+            assert_eq!(library_of(address), Some(install.file(library)));
+        }
+    }
+    let error = cann.symbol("aclNoSuchFunction").unwrap_err();
+    assert!(matches!(error, Error::Symbol { .. }), "{error}");
+}
+
+#[test]
+fn libhccl_is_opened_before_libhcomm_whichever_function_is_asked_for() {
+    let install = Install::new()
+        .with("libacl_rt.so", &[])
+        .with("libhccl.so", &[("HcclBarrier", 1)])
+        .with("libhcomm.so", &[("HcclBarrier", 2), ("HcclGroupStart", 2)]);
+    let is_loaded = |name| {
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        let file = install.file(name).canonicalize().unwrap();
+        maps.contains(file.to_str().unwrap())
+    };
+    let cann = install.open().unwrap();
+    // A runtime function that this version lacks loads nothing more.
+    cann.symbol("aclrtLaunchHostFunc").unwrap_err();
+    assert!(!is_loaded("libhccl.so"));
+    assert_eq!(call(&cann, "HcclGroupStart"), 2);
+    assert!(is_loaded("libhccl.so"));
+    assert_eq!(call(&cann, "HcclBarrier"), 1);
 }
 
 #[test]

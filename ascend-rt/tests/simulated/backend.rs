@@ -1,22 +1,25 @@
+use std::path::Path;
 use std::sync::Arc;
 
-use ascend_rt::sim::{Machine, Simulator};
+use ascend_rt::sim::{Machine, Simulator, skip};
 use ascend_rt::sys::Cann;
 use ascend_rt::{Backend, ChipFamily, Device, Error, Report, allow_simulator};
 
-/// A machine that chooses no back end, or `None` where CANN is really installed.
-fn without_cann() -> Option<Machine> {
+/// A machine that chooses no back end. Where CANN is really installed, the test is skipped.
+pub(crate) fn without_cann() -> Option<Machine> {
     let variables = [
         "ASCEND_BACKEND",
         "ASCEND_HOME_PATH",
         "ASCEND_TOOLKIT_HOME",
         "LD_LIBRARY_PATH",
     ];
-    (!std::path::Path::new("/usr/local/Ascend").exists()).then(|| {
-        variables
-            .into_iter()
-            .fold(Machine::new(), Machine::env_remove)
-    })
+    let places = ["/usr/local/Ascend", "/opt/Ascend", "/etc/Ascend"];
+    if places.iter().any(|place| Path::new(place).exists()) {
+        skip("CANN is installed");
+        return None;
+    }
+    let machine = Machine::new().env("HOME", "/nonexistent");
+    Some(variables.into_iter().fold(machine, Machine::env_remove))
 }
 
 #[test]
