@@ -40,6 +40,8 @@ pub enum FindingKind {
     Undefined,
     /// Something was still alive at `aclFinalize`.
     Leak,
+    /// A reserved address was used while no physical memory was mapped to it.
+    Unmapped,
 }
 
 /// One mistake, which was also printed on stderr.

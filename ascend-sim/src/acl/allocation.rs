@@ -4,10 +4,10 @@ use std::ffi::c_void;
 
 use ascend_sys::acl::*;
 
-use crate::config::config;
+use crate::config::{Family, config};
 use crate::entry::{Call, Out, Outcome};
 use crate::memory::Place;
-use crate::state;
+use crate::state::{self, State};
 
 c_functions! { acl:
     aclrtMalloc(pointer: *mut *mut c_void, size: usize, policy: aclrtMemMallocPolicy) -> aclError =
@@ -38,19 +38,35 @@ fn malloc(
         ACL_ERROR_INVALID_PARAM,
         "the policy {policy:#x} is not valid"
     );
+    let is_for_peers = matches!(
+        pages,
+        ACL_MEM_MALLOC_HUGE_FIRST_P2P
+            ..=ACL_MEM_MALLOC_NORMAL_ONLY_P2P | ACL_MEM_MALLOC_HUGE1G_ONLY_P2P
+    );
+    // Huawei's runtime, `docs/zh/api_ref/25-02_Enumerations.md`.
+    require!(
+        !is_for_peers || config()?.family != Family::Ascend310B,
+        ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+        "a 310B has no P2P memory"
+    );
     let mut state = state::lock();
     let device = state.devices.current()?.device;
+    check_room(&state, device, padded)?;
+    let start = state.memory.allocate(Place::Device(device), size, padded)?;
+    if is_for_peers {
+        state.memory.mark_for_peers(start);
+    }
+    pointer.set(std::ptr::without_provenance_mut(start))
+}
+
+pub(super) fn check_room(state: &State, device: u32, bytes: usize) -> Outcome {
     let free = config()?.memory - state.memory.used(device);
     require!(
-        padded <= free,
+        bytes <= free,
         ACL_ERROR_RT_MEMORY_ALLOCATION,
-        "device {device} is out of memory: {size} bytes asked, {free} free"
+        "device {device} is out of memory: {bytes} bytes needed, {free} free"
     );
-    pointer.set(std::ptr::without_provenance_mut(state.memory.allocate(
-        Place::Device(device),
-        size,
-        padded,
-    )?))
+    Ok(())
 }
 
 fn malloc_host(_: Call, pointer: Out<*mut c_void>, size: usize) -> Outcome {
@@ -82,10 +98,7 @@ fn info(_: Call, kind: aclrtMemAttr, free: Out<usize>, total: Out<usize>) -> Out
     let (config, state) = (config()?, state::lock());
     let device = state.devices.current()?.device;
     // Asking for HBM gives DDR where there is none, but not the other way round.
-    let has_ddr = matches!(
-        config.family,
-        crate::config::Family::Ascend310P | crate::config::Family::Ascend310B
-    );
+    let has_ddr = matches!(config.family, Family::Ascend310P | Family::Ascend310B);
     let size = if kind == ACL_HBM_MEM || (kind == ACL_DDR_MEM && has_ddr) {
         config.memory
     } else {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use ascend_sys::acl::*;
 
+use crate::config::{Family, config};
 use crate::engine::{self, Cost, Task, Trouble};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
@@ -94,6 +95,15 @@ impl State {
                 ),
             );
         }
+        if a != b
+            && let Some(problem) = [to, from]
+                .into_iter()
+                .find_map(|end| self.unfit_for_peers(end, stream.is_some()))
+        {
+            let message = format!("it copies {} between devices, but {problem}", addresses());
+            self.findings
+                .report(FindingKind::WrongDevice, call, message);
+        }
         if let Some((stream, device)) = stream.filter(|(_, device)| ![a, b].contains(device)) {
             self.findings.report(
                 FindingKind::WrongDevice,
@@ -106,6 +116,23 @@ impl State {
         }
         self.links.bytes[direction as usize] += to.footprint.bounds.len() as u64;
         Some((b, direction))
+    }
+
+    /// Why this memory cannot be one end of a copy between devices.
+    fn unfit_for_peers(&self, end: &End, is_queued: bool) -> Option<String> {
+        let Located::Live(allocation) = self.memory.locate(end.pointer.addr()) else {
+            return None;
+        };
+        // Huawei's runtime, `docs/zh/api_ref/11-04_virtual_memory_management.md`.
+        if allocation.is_reservation() && !is_queued {
+            return Some(format!("only aclrtMemcpyAsync does that for {allocation}"));
+        }
+        // A 310P's peers reach it over PCIe, through a window that need not cover all its memory:
+        // the driver's `devdrv_devmem_addr_d2h`. Only a P2P policy is sure to allocate within it:
+        // the runtime's `NpuDriver::transMemAttribute`.
+        let has_window = config().is_ok_and(|config| config.family == Family::Ascend310P);
+        (has_window && !allocation.is_for_peers)
+            .then(|| format!("{allocation} has no P2P policy, which a 310P needs"))
     }
 
     /// Watches a queued copy's pinned end, unless earlier queued work will rightly change it.

@@ -7,6 +7,7 @@ mod event;
 mod overflow;
 mod process;
 mod stream;
+mod virtual_memory;
 
 pub(crate) use device::Devices;
 pub(crate) use event::Event;
@@ -20,4 +21,5 @@ pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
     overflow::SYMBOLS,
     process::SYMBOLS,
     stream::SYMBOLS,
+    virtual_memory::SYMBOLS,
 ];

@@ -245,8 +245,10 @@ impl State {
                 tensor.storage
             )));
         }
-        if footprint.bounds.end.next_multiple_of(BLOCK) + BLOCK
-            > allocation.start + allocation.padded
+        let end = footprint.bounds.end;
+        // A tensor that is not mapped itself is reported when it is used.
+        if allocation.can_read(end - 1..end)
+            && !allocation.can_read(end - 1..end.next_multiple_of(BLOCK) + BLOCK)
         {
             return Err(outside(&format_args!(
                 "{allocation} once the {BLOCK} bytes of padding that kernels read are counted"

@@ -55,6 +55,17 @@ impl Backing {
         }
     }
 
+    /// Gives whole pages back to the host.
+    pub(super) fn discard(&self, range: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        if let Self::Mapped(map) = self {
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: the bytes stay mapped, and become zeros. Only a task that races with the
+            // unmapping, which is reported, can be using them.
+            let _ = unsafe { map.unchecked_advise_range(advice, range.start, range.len()) };
+        }
+    }
+
     pub(super) fn region(self: &Arc<Self>, range: Range<usize>) -> Region {
         let len = match **self {
             Self::Heap(_, layout) => layout.size(),
@@ -117,6 +128,19 @@ impl Region {
     pub(crate) fn copy_from(&self, source: &Self) {
         // SAFETY: both regions are valid for their lengths, and `copy` allows overlap.
         unsafe { std::ptr::copy(source.start, self.start, self.len.min(source.len)) };
+    }
+
+    pub(super) fn to_vec(&self) -> Vec<u8> {
+        // SAFETY: the region is valid for its length, and a backing's bytes are initialised.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }.to_vec()
+    }
+
+    pub(super) fn copy_from_slice(&self, bytes: &[u8]) {
+        // SAFETY: both are valid for the shorter length.
+        unsafe {
+            self.start
+                .copy_from(bytes.as_ptr(), self.len.min(bytes.len()))
+        };
     }
 
     pub(crate) fn fill(&self, byte: u8) {

@@ -4,6 +4,7 @@
 //! that belongs to no live allocation is known to be freed.
 
 mod backing;
+mod pages;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
@@ -15,11 +16,13 @@ use rustc_hash::FxHashMap;
 
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
-use crate::handle::Handle;
+use crate::handle::{Handle, Table};
 use crate::race::{Access, Footprint, History, Use};
 use crate::state::State;
 pub(crate) use backing::Region;
 use backing::{Backing, CHUNK};
+pub(crate) use pages::PAGE;
+use pages::{Mappings, Physical};
 
 const DEVICE_ADDRESSES: Range<usize> = 0x00A0_0000_0000_0000..0x00B0_0000_0000_0000;
 /// Unused addresses after each device allocation, so that an overrun does not land in the next.
@@ -47,11 +50,19 @@ pub(crate) struct Allocation {
     /// One bit for each chunk that has had its garbage, which is written on first use.
     touched: Vec<u64>,
     history: History,
+    /// Only reserved addresses have these.
+    mappings: Option<Mappings>,
+    /// Whether it was allocated for copies between devices.
+    pub(crate) is_for_peers: bool,
 }
 
 impl fmt::Display for Allocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "allocation {:#x} ({} bytes ", self.start, self.size)?;
+        let noun = match self.is_reservation() {
+            true => "reservation",
+            false => "allocation",
+        };
+        write!(f, "{noun} {:#x} ({} bytes ", self.start, self.size)?;
         match self.place {
             Place::Device(device) => write!(f, "on device {device})"),
             Place::Pinned => write!(f, "pinned)"),
@@ -98,6 +109,8 @@ pub(crate) struct AddressSpace {
     quarantined_bytes: usize,
     device_addresses_used: usize,
     bytes_used: FxHashMap<u32, usize>,
+    physical: Table<Physical>,
+    reserved_bytes: usize,
 }
 
 fn containing(
@@ -119,10 +132,30 @@ impl AddressSpace {
     }
 
     pub(crate) fn alive(&self) -> impl Iterator<Item = String> {
-        self.live.values().map(ToString::to_string)
+        let physical = (self.physical.iter()).map(|(handle, memory)| memory.describe(*handle));
+        self.live.values().map(ToString::to_string).chain(physical)
     }
 
     pub(crate) fn allocate(&mut self, place: Place, size: usize, padded: usize) -> Outcome<usize> {
+        let start = self.add(place, size, padded, None)?;
+        if let Place::Device(device) = place {
+            *self.bytes_used.entry(device).or_default() += padded;
+        }
+        Ok(start)
+    }
+
+    pub(crate) fn mark_for_peers(&mut self, start: usize) {
+        let allocation = self.live.entry(start);
+        allocation.and_modify(|allocation| allocation.is_for_peers = true);
+    }
+
+    fn add(
+        &mut self,
+        place: Place,
+        size: usize,
+        padded: usize,
+        mappings: Option<Mappings>,
+    ) -> Outcome<usize> {
         let backing = Backing::new(size).ok_or_else(|| {
             failure!(
                 ACL_ERROR_RT_MEMORY_ALLOCATION,
@@ -131,16 +164,20 @@ impl AddressSpace {
         })?;
         let start = match place {
             Place::Pinned => backing.start().expose_provenance(),
-            Place::Device(device) => {
-                // An odd multiple of 64, since CANN promises no more alignment than that.
-                let start = DEVICE_ADDRESSES.start + self.device_addresses_used + 64;
+            Place::Device(_) => {
+                let unused = DEVICE_ADDRESSES.start + self.device_addresses_used;
+                let start = match mappings {
+                    Some(_) => unused.next_multiple_of(PAGE),
+                    // An odd multiple of 64, since CANN promises no more alignment than that.
+                    None => unused + 64,
+                };
                 require!(
                     DEVICE_ADDRESSES.contains(&(start + padded + GUARD)),
                     ACL_ERROR_RT_MEMORY_ALLOCATION,
                     "out of device addresses"
                 );
-                self.device_addresses_used += (64 + padded + GUARD).next_multiple_of(128);
-                *self.bytes_used.entry(device).or_default() += padded;
+                self.device_addresses_used +=
+                    (start - unused + padded + GUARD).next_multiple_of(128);
                 start
             }
         };
@@ -153,6 +190,8 @@ impl AddressSpace {
             backing: Some(backing),
             touched,
             history: History::default(),
+            mappings,
+            is_for_peers: false,
         };
         if place == Place::Pinned {
             allocation.region(&(start..start + size));
@@ -182,10 +221,11 @@ impl AddressSpace {
         allocation.history = History::default();
         match allocation.place {
             Place::Device(device) => {
-                self.bytes_used
-                    .entry(device)
-                    .and_modify(|used| *used -= allocation.padded);
-                allocation.backing = None;
+                match allocation.is_reservation() {
+                    true => self.reserved_bytes -= allocation.size,
+                    false => *self.bytes_used.entry(device).or_default() -= allocation.padded,
+                }
+                (allocation.backing, allocation.touched) = (None, Vec::new());
             }
             Place::Pinned => self.quarantined_bytes += allocation.size,
         }
@@ -255,6 +295,13 @@ impl State {
                     format!("it {verb} bytes {bytes:?} of {allocation}"),
                 )
             }
+            Located::Live(allocation) if !allocation.can_read(bounds.clone()) => {
+                let bytes = bounds.start - allocation.start..bounds.end - allocation.start;
+                (
+                    FindingKind::Unmapped,
+                    format!("it {verb} bytes {bytes:?} of {allocation}, which are not all mapped"),
+                )
+            }
             Located::Live(allocation) => {
                 if let Some(earlier) =
                     allocation
@@ -287,27 +334,27 @@ impl State {
             .is_some_and(|allocation| allocation.history.awaits_write(&self.engine, bounds))
     }
 
+    /// Reports the queued work on live memory that the host is about to take away.
+    fn check_idle(&mut self, call: Call, verb: &str, addresses: &Range<usize>) {
+        if let Some(allocation) = containing(&self.memory.live, addresses.start)
+            && let Some(all) = Footprint::dense(addresses.start, addresses.len())
+            && let Some(earlier) =
+                (allocation.history).race(&self.engine, None, &all, Access::Write)
+        {
+            let message = describe_race(allocation, verb, addresses, None, earlier);
+            self.findings.report(FindingKind::Race, call, message);
+        }
+    }
+
     /// Frees at once, as CANN does, whatever is queued.
     pub(crate) fn free(&mut self, call: Call, address: usize, pinned: bool) -> Outcome {
         let problem = match self.memory.locate(address) {
             Located::Live(allocation)
-                if allocation.start == address && (allocation.place == Place::Pinned) == pinned =>
+                if allocation.start == address
+                    && (allocation.place == Place::Pinned) == pinned
+                    && !allocation.is_reservation() =>
             {
-                let all = Footprint::dense(address, allocation.size);
-                if let Some(earlier) = all.as_ref().and_then(|all| {
-                    allocation
-                        .history
-                        .race(&self.engine, None, all, Access::Write)
-                }) {
-                    let message = describe_race(
-                        allocation,
-                        "frees",
-                        &(address..address + allocation.size),
-                        None,
-                        earlier,
-                    );
-                    self.findings.report(FindingKind::Race, call, message);
-                }
+                self.check_idle(call, "frees", &(address..address + allocation.size));
                 self.memory.retire(address);
                 return Ok(());
             }

@@ -10,3 +10,4 @@ mod memory;
 mod operators;
 mod races;
 mod steering;
+mod virtual_memory;

@@ -100,6 +100,30 @@ fn a_copy_between_devices_needs_peer_access_both_ways() {
 }
 
 #[test]
+fn a_310p_needs_p2p_memory_for_a_copy_between_devices_and_a_310b_has_none() {
+    for policy in [ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_FIRST_P2P] {
+        Machine::new().soc("Ascend310P3").run(|| {
+            start();
+            let [here, there] = [0, 1].map(|device| {
+                let mut pointer = null_mut();
+                ok!(aclrtSetDevice(device));
+                ok!(aclrtDeviceEnablePeerAccess(1 - device, 0));
+                ok!(aclrtMalloc(&mut pointer, 64, policy));
+                Owned(pointer, |pointer| ok!(aclrtFree(pointer)))
+            });
+            copy(there.0, here.0, 64, &stream());
+            let kinds = Vec::from_iter(control::take_findings().iter().map(|found| found.kind));
+            assert_eq!(kinds == [WrongDevice], policy == ACL_MEM_MALLOC_HUGE_FIRST);
+        });
+    }
+    Machine::new().soc("Ascend310B1").run(|| {
+        start();
+        let policy = ACL_MEM_MALLOC_HUGE_FIRST_P2P;
+        assert_eq!(c!(aclrtMalloc(&mut null_mut(), 64, policy)), 207000);
+    });
+}
+
+#[test]
 fn a_stream_works_on_its_own_devices_memory() {
     twins(WrongDevice, "aclrtMemcpyAsync", |buggy| {
         let memory = device(64);

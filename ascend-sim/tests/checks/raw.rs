@@ -71,7 +71,7 @@ pub(crate) fn twins(kind: FindingKind, call: &str, program: impl Fn(bool)) {
 }
 
 /// Something that is destroyed at the end of its scope.
-pub(crate) struct Owned<T = c_void>(pub(crate) *mut T, fn(*mut T));
+pub(crate) struct Owned<T = c_void>(pub(crate) *mut T, pub(crate) fn(*mut T));
 
 impl<T> Drop for Owned<T> {
     fn drop(&mut self) {

@@ -335,6 +335,36 @@ pub const ACL_RT_OVERFLOW_MODE_SATURATION: aclrtFloatOverflowMode = 0;
 pub const ACL_RT_OVERFLOW_MODE_INFNAN: aclrtFloatOverflowMode = 1;
 pub const ACL_RT_OVERFLOW_MODE_UNDEF: aclrtFloatOverflowMode = 2;
 pub type aclrtFloatOverflowMode = ::std::os::raw::c_uint;
+pub const ACL_MEM_LOCATION_TYPE_HOST: aclrtMemLocationType = 0;
+pub const ACL_MEM_LOCATION_TYPE_DEVICE: aclrtMemLocationType = 1;
+pub const ACL_MEM_LOCATION_TYPE_UNREGISTERED: aclrtMemLocationType = 2;
+pub const ACL_MEM_LOCATION_TYPE_HOST_NUMA: aclrtMemLocationType = 4;
+pub type aclrtMemLocationType = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclrtMemLocation {
+    pub id: u32,
+    pub type_: aclrtMemLocationType,
+}
+pub const ACL_MEM_ALLOCATION_TYPE_PINNED: aclrtMemAllocationType = 0;
+pub type aclrtMemAllocationType = ::std::os::raw::c_uint;
+pub const ACL_MEM_HANDLE_TYPE_NONE: aclrtMemHandleType = 0;
+pub const ACL_MEM_HANDLE_TYPE_POSIX: aclrtMemHandleType = 2;
+pub type aclrtMemHandleType = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclrtPhysicalMemProp {
+    pub handleType: aclrtMemHandleType,
+    pub allocationType: aclrtMemAllocationType,
+    pub memAttr: aclrtMemAttr,
+    pub location: aclrtMemLocation,
+    pub reserve: u64,
+}
+pub const ACL_RT_MEM_ALLOC_GRANULARITY_MINIMUM: aclrtMemGranularityOptions = 0;
+pub const ACL_RT_MEM_ALLOC_GRANULARITY_RECOMMENDED: aclrtMemGranularityOptions = 1;
+pub const ACL_RT_MEM_ALLOC_GRANULARITY_UNDEF: aclrtMemGranularityOptions = 65535;
+pub type aclrtMemGranularityOptions = ::std::os::raw::c_uint;
+pub type aclrtDrvMemHandle = *mut ::std::os::raw::c_void;
 pub type aclrtHostFunc = ::std::option::Option<
     unsafe extern "C" fn(args: *mut ::std::os::raw::c_void),
 >;
@@ -686,6 +716,29 @@ crate::table::table! {
         count: usize,
         stream: aclrtStream,
     ) -> aclError;
+    pub fn aclrtReserveMemAddress(
+        virPtr: *mut *mut ::std::os::raw::c_void,
+        size: usize,
+        alignment: usize,
+        expectPtr: *mut ::std::os::raw::c_void,
+        flags: u64,
+    ) -> aclError;
+    pub fn aclrtReleaseMemAddress(virPtr: *mut ::std::os::raw::c_void) -> aclError;
+    pub fn aclrtMallocPhysical(
+        handle: *mut aclrtDrvMemHandle,
+        size: usize,
+        prop: *const aclrtPhysicalMemProp,
+        flags: u64,
+    ) -> aclError;
+    pub fn aclrtFreePhysical(handle: aclrtDrvMemHandle) -> aclError;
+    pub fn aclrtMapMem(
+        virPtr: *mut ::std::os::raw::c_void,
+        size: usize,
+        offset: usize,
+        handle: aclrtDrvMemHandle,
+        flags: u64,
+    ) -> aclError;
+    pub fn aclrtUnmapMem(virPtr: *mut ::std::os::raw::c_void) -> aclError;
     pub fn aclrtCreateStream(stream: *mut aclrtStream) -> aclError;
     pub fn aclrtCreateStreamWithConfig(
         stream: *mut aclrtStream,
@@ -719,6 +772,11 @@ crate::table::table! {
     pub fn aclrtSetOpExecuteTimeOut(timeout: u32) -> aclError;
     pub fn aclrtSetDeviceSatMode(mode: aclrtFloatOverflowMode) -> aclError;
     pub fn aclrtGetDeviceSatMode(mode: *mut aclrtFloatOverflowMode) -> aclError;
+    pub fn aclrtMemGetAllocationGranularity(
+        prop: *mut aclrtPhysicalMemProp,
+        option: aclrtMemGranularityOptions,
+        granularity: *mut usize,
+    ) -> aclError;
     pub fn aclrtGetVersion(
         majorVersion: *mut i32,
         minorVersion: *mut i32,
