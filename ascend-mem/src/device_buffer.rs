@@ -206,7 +206,8 @@ impl<T: Element> DeviceBuffer<T> {
     /// Queues a copy of `source`, of the same length, on a stream of this buffer's device.
     ///
     /// The two may overlap. For a source on another device the host waits for its writer, and the
-    /// data goes by peer copy where the devices allow it, or else through pinned memory.
+    /// data goes by peer copy where the devices allow it and CANN can queue it, or else, and always
+    /// on a 310P, through pinned memory.
     pub fn copy_from(&self, source: &Self, stream: &Stream) -> Result<()> {
         same_len(self.len(), source.len())?;
         self.span.check_reachable_from(stream)?;
@@ -253,19 +254,19 @@ impl<T: Element> DeviceBuffer<T> {
     /// For a [`launch`](crate::launch()) that only reads it.
     #[inline]
     pub fn reads(&self) -> BufferUse<'_> {
-        BufferUse(&self.span, Use::Read)
+        BufferUse::new(&self.span, Use::Read)
     }
 
     /// For a [`launch`](crate::launch()) that may read and write any of it.
     #[inline]
     pub fn writes(&self) -> BufferUse<'_> {
-        BufferUse(&self.span, Use::Write)
+        BufferUse::new(&self.span, Use::Write)
     }
 
     /// For a [`launch`](crate::launch()) that writes all of it and reads none.
     #[inline]
     pub fn overwrites(&self) -> BufferUse<'_> {
-        BufferUse(&self.span, Use::Overwrite)
+        BufferUse::new(&self.span, Use::Overwrite)
     }
 }
 

@@ -6,7 +6,7 @@ use ascend_rt::internal::{Access, Claim, Tracker, on_host, on_stream};
 use smallvec::SmallVec;
 
 use crate::span::Span;
-use crate::{Error, Stream};
+use crate::{Error, Selection, Stream};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Use {
@@ -18,7 +18,31 @@ pub(crate) enum Use {
 
 /// A buffer, and how a [`launch`] uses it. It comes from `reads`, `writes` or `overwrites`.
 #[derive(Clone, Copy)]
-pub struct BufferUse<'a>(pub(crate) &'a Span, pub(crate) Use);
+pub struct BufferUse<'a>(
+    pub(crate) &'a Span,
+    pub(crate) Use,
+    pub(crate) Option<&'a dyn Selection>,
+);
+
+impl<'a> BufferUse<'a> {
+    #[inline]
+    pub(crate) fn new(span: &'a Span, kind: Use) -> Self {
+        Self(span, kind, None)
+    }
+
+    /// The same use, of only some bytes. It is for `ascend-ops`, and may change.
+    #[doc(hidden)]
+    #[inline]
+    pub fn of(self, selection: &'a dyn Selection) -> Self {
+        Self(self.0, self.1, Some(selection))
+    }
+
+    /// Fails if a host slice rules this use out. It is for `ascend-ops`, and may change.
+    #[doc(hidden)]
+    pub fn check_loans(&self) -> Result<(), Error> {
+        (self.0.mirror.iter()).try_for_each(|mirror| mirror.lock().check_loans_of(self))
+    }
+}
 
 // SAFETY: the span is borrowed, so its block stays.
 unsafe impl Claim for BufferUse<'_> {
@@ -82,7 +106,7 @@ pub unsafe fn launch<R, E: From<Error>>(
     operands: &[BufferUse<'_>],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
-    let is_plain = |BufferUse(span, _): &BufferUse<'_>| {
+    let is_plain = |BufferUse(span, ..): &BufferUse<'_>| {
         span.mirror.is_none() && span.block.device == *stream.device()
     };
     if operands.iter().all(is_plain) {
@@ -114,7 +138,7 @@ pub(crate) fn access<R, E: From<Error>>(
 /// Holds each mirror's lock from bringing the device up to date until the write is noted. They are
 /// locked in order of address, and always before any tracker.
 #[cold]
-fn mirrored<R, E: From<Error>>(
+pub(crate) fn mirrored<R, E: From<Error>>(
     stream: Option<&Stream>,
     operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
@@ -136,24 +160,23 @@ fn mirrored<R, E: From<Error>>(
         })
     };
 
-    for (index, BufferUse(span, kind)) in operands
+    for (index, operand) in operands
         .iter()
         .filter_map(|operand| Some((mirror_of(operand)?, operand)))
     {
         // The source of a copy between devices cannot be pushed on the target's stream.
         states[index].before_device_use(
-            &span.bytes,
-            *kind,
-            stream.filter(|stream| *stream.device() == span.block.device),
+            operand,
+            stream.filter(|stream| *stream.device() == operand.0.block.device),
         )?;
     }
     let result = work();
-    for (index, BufferUse(span, _)) in operands
+    for (index, operand) in operands
         .iter()
         .filter(|operand| operand.1 != Use::Read)
         .filter_map(|operand| Some((mirror_of(operand)?, operand)))
     {
-        states[index].after_device_write(&span.bytes, result.is_ok());
+        states[index].after_device_write(operand, result.is_ok());
     }
     result
 }

@@ -6,6 +6,7 @@ mod device_buffer;
 mod launch;
 mod pinned_buffer;
 mod pool;
+mod selection;
 mod span;
 mod synced;
 mod transfer;
@@ -16,4 +17,6 @@ pub use device_buffer::DeviceBuffer;
 pub use launch::{BufferUse, launch};
 pub use pinned_buffer::PinnedBuffer;
 pub use pool::{Pool, PoolStats};
+#[doc(hidden)]
+pub use selection::Selection;
 pub use synced::{Head, HostMut, HostRef, StoredAs, SyncedMemory};

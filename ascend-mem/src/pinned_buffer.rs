@@ -89,12 +89,12 @@ impl<T: Element> PinnedBuffer<T> {
 
     /// For a [`launch`](crate::launch()) that only reads it.
     pub fn reads(&self) -> BufferUse<'_> {
-        BufferUse(&self.span, Use::Read)
+        BufferUse::new(&self.span, Use::Read)
     }
 
     /// For a [`launch`](crate::launch()) that writes it.
     pub fn writes(&mut self) -> BufferUse<'_> {
-        BufferUse(&self.span, Use::Write)
+        BufferUse::new(&self.span, Use::Write)
     }
 }
 

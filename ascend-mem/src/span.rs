@@ -54,6 +54,15 @@ impl Span {
         }
     }
 
+    /// The same bytes, for a caller that tells the mirror of their use itself.
+    pub(crate) fn without_mirror(&self) -> Self {
+        Self {
+            block: self.block.clone(),
+            mirror: None,
+            bytes: self.bytes.clone(),
+        }
+    }
+
     /// Elements `range`, of `size` bytes each.
     pub(crate) fn elements(&self, range: &Range<usize>, size: usize) -> Self {
         self.part(range.start * size..range.end * size)

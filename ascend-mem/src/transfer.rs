@@ -6,15 +6,15 @@
 
 use std::ffi::c_void;
 
-use ascend_rt::acl_call;
 use ascend_rt::sys::acl::{
     ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE,
     aclrtMemcpyKind,
 };
+use ascend_rt::{ChipFamily, acl_call};
 
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
-use crate::launch::{BufferUse, Use, access};
+use crate::launch::{BufferUse, Use, access, mirrored};
 use crate::pool::Pool;
 use crate::span::Span;
 use crate::{Device, Result, Stream};
@@ -45,6 +45,24 @@ unsafe fn blocking(
     unsafe { acl_call!(device, aclrtMemcpy(to, len, from, len, kind)) }
 }
 
+/// Runs a transfer of several pieces as one use of any `SyncedMemory` that it touches, so that a
+/// host slice refuses all of it or none. The first span is written, and a second is read.
+/// `transfer` gets them without their mirrors.
+fn as_one_use<const N: usize>(
+    spans: [&Span; N],
+    stream: Option<&Stream>,
+    transfer: impl FnOnce([&Span; N]) -> Result<()>,
+) -> Result<()> {
+    if spans.iter().all(|span| span.mirror.is_none()) {
+        return transfer(spans);
+    }
+    let uses: [_; N] =
+        std::array::from_fn(|at| BufferUse::new(spans[at], [Use::Overwrite, Use::Read][at]));
+    mirrored(stream, &uses, || {
+        transfer(spans.map(Span::without_mirror).each_ref())
+    })
+}
+
 /// Copies between spans of one length, at least one of them on a device.
 pub(crate) fn copy(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
     assert_eq!(to.len(), from.len());
@@ -56,9 +74,11 @@ pub(crate) fn copy(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()
     if head == 0 || head == to.len() {
         return copy_piece(to, from, stream.filter(|_| head == 0));
     }
-    let ((to_head, to_rest), (from_head, from_rest)) = (to.split_at(head), from.split_at(head));
-    copy_piece(&to_head, &from_head, None)?;
-    copy_piece(&to_rest, &from_rest, stream)
+    as_one_use([to, from], stream, |spans| {
+        let [(to_head, to_rest), (from_head, from_rest)] = spans.map(|span| span.split_at(head));
+        copy_piece(&to_head, &from_head, None)?;
+        copy_piece(&to_rest, &from_rest, stream)
+    })
 }
 
 fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
@@ -74,7 +94,10 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
     // SAFETY: both spans hold `len` bytes of ours, and `access` orders the copy with their other uses.
     access(
         stream,
-        &[BufferUse(to, Use::Overwrite), BufferUse(from, Use::Read)],
+        &[
+            BufferUse::new(to, Use::Overwrite),
+            BufferUse::new(from, Use::Read),
+        ],
         || unsafe {
             match stream {
                 Some(stream) => acl_call!(
@@ -96,16 +119,36 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
 
 /// Copies between any two device spans of one length, on a stream of the target's device.
 pub(crate) fn copy_on_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
+    if to.block.device != from.block.device {
+        return copy_between_devices(to, from, stream);
+    }
     if to.block.is(&from.block) && overlap(&to.bytes, &from.bytes) {
         let spare = Span::whole(Block::on_device(stream, from.len())?, from.len());
         copy(&spare, from, Some(stream))?;
         return copy(to, &spare, Some(stream));
     }
-    if to.block.device.enable_peer_access(&from.block.device)? {
+    copy(to, from, Some(stream))
+}
+
+/// What cannot be queued as a peer copy goes through the host. A blocking copy between devices does
+/// not work on mapped pages: Huawei's runtime, `docs/zh/api_ref/11-04_virtual_memory_management.md`.
+fn copy_between_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
+    // A 310P's peers are sure to reach only memory with a P2P policy. There is little of it, and
+    // HCCL needs it: the same folder's `25-02_Enumerations.md`.
+    let is_direct = stream.device().family() != ChipFamily::Ascend310P
+        && to.address() % ALIGNMENT == from.address() % ALIGNMENT
+        && to.block.device.enable_peer_access(&from.block.device)?;
+    let through_host = if is_direct { head(to) } else { to.len() };
+    if through_host == 0 {
         return copy(to, from, Some(stream));
     }
-    staged(to, stream, |stage, at| {
-        copy(stage, &from.part(at..at + stage.len()), None)
+    as_one_use([to, from], Some(stream), |spans| {
+        let [(to_head, to_rest), (from_head, from_rest)] =
+            spans.map(|span| span.split_at(through_host));
+        staged(&to_head, stream, |stage, at| {
+            copy(stage, &from_head.part(at..at + stage.len()), None)
+        })?;
+        copy(&to_rest, &from_rest, Some(stream))
     })
 }
 
@@ -134,7 +177,7 @@ fn staged(
 /// Queues an upload of `bytes`, which the caller may change as soon as this returns.
 pub(crate) fn write(to: &Span, bytes: &[u8], stream: &Stream) -> Result<()> {
     assert_eq!(to.len(), bytes.len());
-    staged(to, stream, |stage, at| {
+    let fill = |stage: &Span, at: usize| {
         // SAFETY: a fresh pinned block of this length, which nothing else uses.
         unsafe {
             stage
@@ -143,7 +186,8 @@ pub(crate) fn write(to: &Span, bytes: &[u8], stream: &Stream) -> Result<()> {
                 .copy_from_nonoverlapping(bytes[at..][..stage.len()].as_ptr(), stage.len())
         };
         Ok(())
-    })
+    };
+    as_one_use([to], Some(stream), |[to]| staged(to, stream, fill))
 }
 
 /// Waits for the writer of `from`, and copies it to the host.
@@ -155,7 +199,7 @@ pub(crate) unsafe fn read(from: &Span, to: *mut u8) -> Result<()> {
         return Ok(());
     }
     // SAFETY: the caller's promise, and `access` has waited for the writer.
-    access(None, &[BufferUse(from, Use::Read)], || unsafe {
+    access(None, &[BufferUse::new(from, Use::Read)], || unsafe {
         blocking(
             &from.block.device,
             to.cast(),
@@ -172,7 +216,7 @@ pub(crate) fn set(to: &Span, byte: u8, stream: Option<&Stream>) -> Result<()> {
         return Ok(());
     }
     // SAFETY: the span holds `len` bytes of ours, and `access` orders this with their other uses.
-    access(stream, &[BufferUse(to, Use::Overwrite)], || unsafe {
+    access(stream, &[BufferUse::new(to, Use::Overwrite)], || unsafe {
         match stream {
             Some(stream) => acl_call!(
                 device,
@@ -192,6 +236,10 @@ pub(crate) fn fill(to: &Span, element: &[u8], stream: &Stream) -> Result<()> {
     {
         return set(to, *first, Some(stream));
     }
+    as_one_use([to], Some(stream), |[to]| repeat(to, element, stream))
+}
+
+fn repeat(to: &Span, element: &[u8], stream: &Stream) -> Result<()> {
     let (head, mut done) = (head(to), to.len().min(head(to) + PATTERN));
     write(
         &to.part(0..done),

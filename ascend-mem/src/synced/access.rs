@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::state::{State, Where, wait_for};
 use super::{HostMut, HostRef, StoredAs, SyncedMemory};
-use crate::launch::Use;
+use crate::launch::{BufferUse, Use};
 use crate::span::{Span, other_device};
 use crate::{DeviceBuffer, Element, Result, Stream};
 
@@ -80,7 +80,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     fn on_device(&self, range: Range<usize>, kind: Use) -> Result<DeviceBuffer<D>> {
         let mut state = self.mirror.lock();
         let handle = self.handle(&mut state, &range)?;
-        state.before_device_use(&handle.span.bytes, kind, Some(&self.stream))?;
+        state.before_device_use(&BufferUse::new(&handle.span, kind), Some(&self.stream))?;
         if kind == Use::Write {
             state.runs.set(&range, Where::Device);
         }

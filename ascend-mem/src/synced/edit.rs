@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::state::Where;
 use super::{Head, StoredAs, SyncedMemory};
 use crate::bounds::{overlap, window};
-use crate::launch::Use;
+use crate::launch::{BufferUse, Use};
 use crate::{DeviceBuffer, Element, Error, Result, Stream, transfer};
 
 impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
@@ -79,7 +79,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         on_device.into_iter().try_for_each(|run| {
             let device = state.device_side(&run, None)?;
             let filled = transfer::fill(&device, bytemuck::bytes_of(&stored), &self.stream);
-            state.after_device_write(&device.bytes, filled.is_ok());
+            state.after_device_write(&BufferUse::new(&device, Use::Overwrite), filled.is_ok());
             filled
         })
     }

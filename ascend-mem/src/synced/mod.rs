@@ -1,6 +1,7 @@
 //! One buffer on both host and device: making it, and its length, capacity and views.
 
 mod access;
+mod device_use;
 mod edit;
 mod format;
 mod loan;

@@ -15,6 +15,10 @@ use crate::launch::{BufferUse, Use, access};
 use crate::span::Span;
 use crate::{Device, Error, Result, Stream, transfer};
 
+/// Past this many runs, one download takes in those that are under `NEAR` elements apart.
+const MANY_RUNS: usize = 64;
+const NEAR: usize = 4096;
+
 pub(crate) type Mirror = Mutex<State>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,7 +51,7 @@ pub(crate) struct State {
 
 /// Waits until the host may use a pinned span.
 pub(super) fn wait_for(span: &Span, kind: Use) -> Result<()> {
-    access(None, &[BufferUse(span, kind)], || Ok(()))
+    access(None, &[BufferUse::new(span, kind)], || Ok(()))
 }
 
 fn allocated(
@@ -130,7 +134,7 @@ impl State {
         Ok(allocated(&mut self.device, self.capacity * size, allocate)?.elements(range, size))
     }
 
-    fn loan_against(&self, range: &Range<usize>, writes: bool) -> Option<&Range<usize>> {
+    pub(super) fn loan_against(&self, range: &Range<usize>, writes: bool) -> Option<&Range<usize>> {
         self.loans
             .iter()
             .find(|(lent, mutably)| (writes || *mutably) && overlap(lent, range))
@@ -200,7 +204,17 @@ impl State {
 
     /// Copies what is newer on the device to the link, on a stream or at once.
     pub(super) fn pull(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
-        for run in self.runs.matching(range, |at| at == Where::Device) {
+        let mut runs = self.runs.matching(range, |at| at == Where::Device);
+        // A strided write leaves many short runs. Where the link is not the host's side, the
+        // bytes between them may be copied too, since they are the same there or mean nothing.
+        if self.format.converts() && runs.len() > MANY_RUNS {
+            runs.dedup_by(|next, run| {
+                let is_near = next.start - run.end < NEAR;
+                run.end = if is_near { next.end } else { run.end };
+                is_near
+            });
+        }
+        for run in runs {
             let copy = if stream.is_some() {
                 self.aligned(run, Where::Device)
             } else {
@@ -220,7 +234,7 @@ impl State {
         Ok(())
     }
 
-    fn relabel(&mut self, range: &Range<usize>, old: Where, new: Where) {
+    pub(super) fn relabel(&mut self, range: &Range<usize>, old: Where, new: Where) {
         self.runs
             .matching(range, |at| at == old)
             .iter()
@@ -265,44 +279,6 @@ impl State {
             self.runs.set(&run, Where::Host);
         }
         Ok(())
-    }
-
-    /// The elements that hold any of these bytes of the device's side.
-    fn elements_of(&self, bytes: &Range<usize>) -> Range<usize> {
-        let size = self.format.device_size;
-        if bytes.is_empty() {
-            0..0
-        } else {
-            bytes.start / size..bytes.end.div_ceil(size)
-        }
-    }
-
-    pub(crate) fn before_device_use(
-        &mut self,
-        bytes: &Range<usize>,
-        kind: Use,
-        stream: Option<&Stream>,
-    ) -> Result<()> {
-        let range = self.elements_of(bytes);
-        self.check_loans(&range, kind != Use::Read)?;
-        let replaces_all =
-            kind == Use::Overwrite && range.len() * self.format.device_size == bytes.len();
-        if replaces_all {
-            Ok(())
-        } else {
-            self.push(&range, stream)
-        }
-    }
-
-    /// A failed write may have changed some of the device's bytes or none. Either way, what was
-    /// current there still is, and what was only on the host must not be lost.
-    pub(crate) fn after_device_write(&mut self, bytes: &Range<usize>, succeeded: bool) {
-        let range = self.elements_of(bytes);
-        if succeeded {
-            return self.runs.set(&range, Where::Device);
-        }
-        self.relabel(&range, Where::Both, Where::Device);
-        self.relabel(&range, Where::Link, Where::Device);
     }
 
     /// The same contents with another capacity, no smaller, on the device of `stream`. On failure

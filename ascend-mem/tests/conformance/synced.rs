@@ -1,4 +1,4 @@
-use ascend_mem::{Error, Head, SyncedMemory, bf16, f16};
+use ascend_mem::{DeviceBuffer, Error, Head, PinnedBuffer, SyncedMemory, bf16, f16};
 
 use crate::{far_stream, numbers, stream};
 
@@ -206,4 +206,33 @@ fn half_storage_rounds_on_the_device_and_survives_growth_and_moves() {
             .unwrap(),
         [0x3DCD, 0x4789, 0xBFC0]
     );
+}
+
+#[test]
+fn a_transfer_of_many_pieces_changes_nothing_if_its_last_element_is_lent() {
+    const LEN: usize = 3000;
+    let (stream, data) = (stream(), [0x0102u16; LEN]);
+    let (near, far) = (
+        DeviceBuffer::from_slice(&stream, &data).unwrap(),
+        DeviceBuffer::from_slice(&far_stream(), &data).unwrap(),
+    );
+    let mut pinned = PinnedBuffer::from_slice(stream.device(), &data).unwrap();
+    let mut memory = SyncedMemory::from_slice(&stream, &[7u16; LEN]).unwrap();
+    // It starts off 64 bytes, so each transfer has a piece up to that boundary, and the rest.
+    let handle = memory.read_device(1..).unwrap();
+    let lent = memory.write_host(LEN - 1..).unwrap();
+    let errors = [
+        handle.write(&data[1..], &stream),
+        handle.fill(0x0102, &stream),
+        handle.upload(&pinned, 1, &stream),
+        handle.copy_from(&near.view(1..).unwrap(), &stream),
+        handle.copy_from(&far.view(1..).unwrap(), &stream),
+        handle.download(&mut pinned, 1, &stream),
+        near.view(1..).unwrap().copy_from(&handle, &stream),
+    ];
+    drop(lent);
+    let in_use = |result: &Result<(), Error>| matches!(result, Err(Error::InUse(_)));
+    assert!(errors.iter().all(in_use), "{errors:?}");
+    assert!(memory.to_vec().unwrap() == [7; LEN]);
+    assert!(near.to_vec().unwrap() == data && pinned.as_slice().unwrap() == data);
 }

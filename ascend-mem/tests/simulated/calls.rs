@@ -250,3 +250,18 @@ fn devices_copy_directly_where_they_can_and_through_reused_staging_where_not() {
         });
     }
 }
+
+#[test]
+fn a_310p_copies_between_devices_through_the_host() {
+    Machine::new().soc("Ascend310P3").run(|| {
+        let (source, there) = (
+            DeviceBuffer::from_slice(&stream(0), &[5u8; 1000]).unwrap(),
+            stream(1),
+        );
+        let counted = Counters::during(|| {
+            let copy = source.to_device(&there).unwrap();
+            assert_eq!(copy.to_vec().unwrap(), [5; 1000]);
+        });
+        assert_eq!(counted.device_to_device, 0);
+    });
+}

@@ -1,6 +1,8 @@
 //! The checks on a launch's tensors that CANN does not make.
 
-use ascend_mem::BufferUse;
+use std::ops::Range;
+
+use ascend_mem::{BufferUse, Selection};
 use smallvec::SmallVec;
 
 use super::argument::{Arg, Args, Role};
@@ -72,11 +74,43 @@ impl<'a> Operands<'a> {
     #[inline(always)]
     pub(super) fn push_uses<'b>(&'b self, uses: &mut SmallVec<[BufferUse<'b>; 9]>) {
         for (tensor, role) in &self.0 {
-            uses.push(match role {
+            let whole = match role {
                 Role::In => tensor.buffer.reads(),
-                Role::Out if tensor.fills_buffer() => tensor.buffer.overwrites(),
-                Role::Out | Role::InOut => tensor.buffer.writes(),
-            });
+                Role::Out => tensor.buffer.overwrites(),
+                Role::InOut => tensor.buffer.writes(),
+            };
+            uses.push(whole.of(*tensor));
         }
+    }
+}
+
+impl Selection for Tensor {
+    fn bounds(&self) -> Range<usize> {
+        self.bytes()
+    }
+
+    fn has_gaps(&self) -> bool {
+        !self.is_contiguous()
+    }
+
+    fn for_each_run(&self, visit: &mut dyn FnMut(Range<usize>)) {
+        /// Each axis is a length and a stride in bytes. The last has the largest stride.
+        fn walk(axes: &[(usize, usize)], run: Range<usize>, visit: &mut dyn FnMut(Range<usize>)) {
+            let Some((&(len, stride), inner)) = axes.split_last() else {
+                return visit(run);
+            };
+            for offset in (0..len).map(|index| index * stride) {
+                walk(inner, run.start + offset..run.end + offset, visit);
+            }
+        }
+        let (start, size) = (self.bytes().start, self.dtype.size());
+        let axes = self.layout.moving_axes();
+        let mut axes: SmallVec<[_; 8]> = axes.map(|(len, stride)| (len, stride * size)).collect();
+        axes.sort_unstable_by_key(|(_, stride)| *stride);
+        let (mut run, mut dense) = (size, 0);
+        while let Some((len, stride)) = axes.get(dense).filter(|(_, stride)| *stride <= run) {
+            (run, dense) = (run + (len - 1) * stride, dense + 1);
+        }
+        walk(&axes[dense..], start..start + run, visit);
     }
 }

@@ -222,7 +222,7 @@ impl Tensor {
 
     /// From its first byte to its last, within the buffer.
     #[inline]
-    fn bytes(&self) -> Range<usize> {
+    pub(crate) fn bytes(&self) -> Range<usize> {
         let (Layout { offset, span, .. }, size) = (&self.layout, self.dtype.size());
         offset * size..(offset + span) * size
     }
@@ -231,12 +231,6 @@ impl Tensor {
     fn addresses(&self) -> Range<usize> {
         let (base, bytes) = (self.buffer.as_raw().addr(), self.bytes());
         base + bytes.start..base + bytes.end
-    }
-
-    /// Whether its elements are all of its buffer.
-    #[inline]
-    pub(crate) fn fills_buffer(&self) -> bool {
-        self.is_contiguous() && self.numel() * self.dtype.size() == self.buffer.len()
     }
 
     /// The same tensor on another stream of its device, without a copy.

@@ -2,6 +2,7 @@
 
 mod heap;
 mod no_ops;
+mod synced;
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
