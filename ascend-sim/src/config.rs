@@ -20,6 +20,22 @@ pub enum CannVersion {
     V9,
 }
 
+/// Which mistakes are findings, and what a finding does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Checks {
+    /// Also the strictest rule of any version of CANN, and leaks.
+    Strict,
+    /// Only what would go wrong on a chip.
+    Hardware,
+    /// The same findings as `Hardware`, which fail no call.
+    Warn,
+}
+
+/// The level of checks. A machine with a bad variable never starts, so its level plays no part.
+pub(crate) fn checks() -> Checks {
+    config().map_or(Checks::Strict, |config| config.checks)
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Family {
     Ascend910,
@@ -103,6 +119,7 @@ pub(crate) struct Config {
     pub(crate) memory: usize,
     pub(crate) peer_access: bool,
     pub(crate) seed: Option<u64>,
+    pub(crate) checks: Checks,
 }
 
 /// The machine, or for a bad variable the error that CANN gives when it cannot identify its chip.
@@ -152,6 +169,16 @@ impl Config {
         let peer_access = variable("ASCEND_SIM_PEER_ACCESS", "0 or 1", |text| {
             ["0", "1"].contains(&text).then_some(text == "1")
         })?;
+        let checks = variable(
+            "ASCEND_SIM_CHECKS",
+            "hardware, strict or warn",
+            |text| match text {
+                "hardware" => Some(Checks::Hardware),
+                "strict" => Some(Checks::Strict),
+                "warn" => Some(Checks::Warn),
+                _ => None,
+            },
+        )?;
         let list = std::env::var_os("ASCEND_RT_VISIBLE_DEVICES");
         Ok(Self {
             soc,
@@ -175,6 +202,7 @@ impl Config {
             })?
             .unwrap_or(family.memory()),
             peer_access: peer_access.unwrap_or(true) && family != Family::Ascend310B,
+            checks: checks.unwrap_or(Checks::Strict),
             seed: variable("ASCEND_SIM_SEED", "a whole number", |text| {
                 text.parse().ok()
             })?,

@@ -197,7 +197,16 @@ pub(crate) fn enter<C, R: IntoC<C>>(
 
 #[cold]
 fn remember(call: Call, failure: Failure) -> i32 {
-    LAST_ERROR.set(failure.code);
+    // Asking whether a thread has a context leaves no trace (`rtGetDevice` and `rtCtxGetCurrent`,
+    // in Huawei's runtime).
+    let is_probe = matches!(call.0, "aclrtGetDevice" | "aclrtGetCurrentContext");
+    if is_probe && failure.code == acl::ACL_ERROR_RT_CONTEXT_NULL {
+        return failure.code;
+    }
+    // The last error is the runtime's. ACL's own checks and aclnn's do not reach it.
+    if matches!(failure.code / 1000, 107 | 207 | 507) {
+        LAST_ERROR.set(failure.code);
+    }
     let text = CString::new(format!("ascend-sim: {}: {}", call.0, failure.message)).ok();
     // At thread exit there may be nowhere to keep it.
     let _ = MESSAGE.try_with(|message| message.replace(text));

@@ -5,7 +5,9 @@ use std::io::Write;
 
 use ascend_sys::acl::ACL_ERROR_RT_INTERNAL_ERROR;
 
+use crate::config::{Checks, checks};
 use crate::entry::{Call, Outcome};
+use crate::summary;
 
 /// A program that makes one mistake in a loop needs no more than this many reports.
 const MAX_KEPT: usize = 1000;
@@ -62,6 +64,21 @@ impl fmt::Display for Finding {
     }
 }
 
+/// Whether a chip carries on correctly, so that only the level `strict` objects.
+fn is_harmless(kind: FindingKind, call: Call) -> bool {
+    use FindingKind::*;
+    matches!(
+        (kind, call.0),
+        // A process's end frees everything.
+        (Leak, _)
+        // CANN turns a pageable copy into a blocking one, and checks no alignment
+        // (`ApiErrorDecorator::MemcpyAsync`). torch_npu relies on both.
+        | (Pageable | Misaligned, "aclrtMemcpyAsync")
+        // It subtracts two readings of the device's one clock (`Event::ElapsedTime`).
+        | (Undefined, "aclrtEventElapsedTime")
+    )
+}
+
 #[derive(Default)]
 pub(crate) struct Findings {
     kept: Vec<Finding>,
@@ -71,15 +88,22 @@ pub(crate) struct Findings {
 
 impl Findings {
     pub(crate) fn report(&mut self, kind: FindingKind, call: Call, message: String) {
+        let checks = checks();
+        if checks != Checks::Strict && is_harmless(kind, call) {
+            return;
+        }
         let finding = Finding {
             kind,
             call: call.0,
             message,
         };
-        self.unannounced.get_or_insert_with(|| finding.clone());
+        if checks != Checks::Warn {
+            self.unannounced.get_or_insert_with(|| finding.clone());
+        }
         if self.kept.len() < MAX_KEPT {
             // Not `eprintln!`, which panics on a closed stderr.
             let _ = writeln!(std::io::stderr(), "ascend-sim: {finding}");
+            summary::note_finding(&finding.to_string());
             self.kept.push(finding);
         }
     }

@@ -20,6 +20,9 @@ mod race;
 mod select;
 mod skip;
 mod state;
+#[allow(dead_code, reason = "only the shared library exports them")]
+mod stubs;
+mod summary;
 pub mod tdt;
 
 pub use ascend_sys as sys;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ascend_sys::acl::*;
 
-use crate::config::{Family, config};
+use crate::config::{CannVersion, Checks, Family, checks, config};
 use crate::engine::{self, Cost, Task, Trouble};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
@@ -25,6 +25,13 @@ c_functions! { acl:
 }
 
 const ASYNC_ALIGNMENT: usize = 64;
+
+/// CANN 9 returns at once for a count of 0 (`memory.cpp` in Huawei's runtime). CANN 8.5 refuses it.
+fn passes_as_empty(count: usize) -> bool {
+    count == 0
+        && config()
+            .is_ok_and(|config| config.checks != Checks::Strict && config.cann == CannVersion::V9)
+}
 
 /// One end of a copy.
 struct End {
@@ -46,7 +53,6 @@ impl State {
         if pointer.is_null() {
             return Err(call.null());
         }
-        // Newer versions let a count of 0 pass, and 8.5 does not.
         let footprint =
             Footprint::dense(pointer.addr(), count).filter(|_| (1..=room).contains(&count));
         let footprint = footprint.ok_or_else(|| {
@@ -129,9 +135,9 @@ impl State {
         }
         // A 310P's peers reach it over PCIe, through a window that need not cover all its memory:
         // the driver's `devdrv_devmem_addr_d2h`. Only a P2P policy is sure to allocate within it:
-        // the runtime's `NpuDriver::transMemAttribute`.
+        // the runtime's `NpuDriver::transMemAttribute`. torch_npu copies without one, so only `strict` objects.
         let has_window = config().is_ok_and(|config| config.family == Family::Ascend310P);
-        (has_window && !allocation.is_for_peers)
+        (has_window && checks() == Checks::Strict && !allocation.is_for_peers)
             .then(|| format!("{allocation} has no P2P policy, which a 310P needs"))
     }
 
@@ -153,6 +159,9 @@ unsafe fn copy(
     count: usize,
     kind: aclrtMemcpyKind,
 ) -> Outcome {
+    if passes_as_empty(count) {
+        return Ok(());
+    }
     // The addresses decide the direction, but the kind must still be one of the enum's.
     require!(
         kind <= ACL_MEMCPY_INTER_DEVICE_TO_DEVICE,
@@ -191,6 +200,9 @@ unsafe fn copy_async(
     kind: aclrtMemcpyKind,
     stream: Handle,
 ) -> Outcome {
+    if passes_as_empty(count) {
+        return Ok(());
+    }
     let mut state = state::lock();
     let (target, source) = (
         state.end(call, to, room, count)?,
@@ -200,6 +212,10 @@ unsafe fn copy_async(
     let sides = [source.side, target.side];
     if !sides.contains(&Side::Freed) {
         check_kind(kind, sides.map(|side| matches!(side, Side::Device(_))))?;
+    }
+    // CANN skips a copy of a block onto itself (`ApiErrorDecorator::MemcpyAsync`).
+    if to.addr() == from.addr() && checks() != Checks::Strict {
+        return Ok(());
     }
     if sides.contains(&Side::Pageable) {
         let message = format!(
@@ -297,6 +313,9 @@ fn memset(
     count: usize,
     stream: Option<Handle>,
 ) -> Outcome {
+    if passes_as_empty(count) {
+        return Ok(());
+    }
     let mut state = state::lock();
     let end = state.end(call, to, room, count)?;
     state.devices.current()?;

@@ -16,7 +16,7 @@ use crate::state::{self, Guard};
 c_functions! { acl:
     aclrtGetDeviceCount(count: *mut u32) -> aclError = device_count;
     aclrtSetDevice(device: i32) -> aclError = set_device;
-    aclrtGetDevice(device: *mut i32) -> aclError = |_, device: Out<i32>| device.set(state::lock().devices.current()?.device as i32);
+    aclrtGetDevice(device: *mut i32) -> aclError = get_device;
     aclrtResetDevice(device: i32) -> aclError = |_, device| reset(device, false);
     aclrtResetDeviceForce(device: i32) -> aclError = |_, device| reset(device, true);
     aclrtSynchronizeDevice() -> aclError = synchronize;
@@ -48,7 +48,9 @@ pub(crate) struct Devices {
     pub(super) finalized: bool,
     contexts: Table<Context>,
     /// Each open device's default context, and how often `aclrtSetDevice` has asked for it.
-    open: FxHashMap<u32, (Handle, u64)>,
+    open: FxHashMap<u32, (Handle, Cell<u64>)>,
+    /// From `aclInit`'s file. Its context is kept ready, with a count of 0 until a thread uses it.
+    pub(super) default_device: Option<u32>,
     peers: FxHashSet<(u32, u32)>,
     pub(super) overflow: OverflowModes,
     /// Events made by the program, by device.
@@ -56,8 +58,15 @@ pub(crate) struct Devices {
 }
 
 impl Devices {
-    /// The calling thread's context.
+    /// The calling thread's context. A thread that has none sets the default device, if there is one
+    /// (`Runtime::CurrentContext` in Huawei's runtime).
     pub(crate) fn current(&self) -> Outcome<Context> {
+        if let Some(device) = self.implicit_device()
+            && let Some((context, references)) = self.open.get(&device)
+        {
+            references.set(references.get() + 1);
+            CURRENT.set(*context);
+        }
         let context = self
             .contexts
             .get(&CURRENT.get())
@@ -65,6 +74,11 @@ impl Devices {
         context
             .copied()
             .ok_or_else(|| failure!(ACL_ERROR_RT_CONTEXT_NULL, "this thread has no context"))
+    }
+
+    fn implicit_device(&self) -> Option<u32> {
+        self.default_device
+            .filter(|_| CURRENT.get().is_null() && self.init_count > 0)
     }
 
     /// Whether copies may pass between two devices, which each must allow.
@@ -78,7 +92,7 @@ impl Devices {
     }
 }
 
-fn checked(device: i32) -> Outcome<u32> {
+pub(super) fn checked(device: i32) -> Outcome<u32> {
     let count = config()?.visible.len();
     require!(
         usize::try_from(device).is_ok_and(|device| device < count),
@@ -134,32 +148,60 @@ fn remove_context(state: &mut Guard, context: Handle) {
     state.devices.contexts.remove(&context);
 }
 
-fn set_device(_: Call, device: i32) -> Outcome {
-    let (device, mut state) = (checked(device)?, state::lock());
+/// Gives a device's default context, which it makes if there is none, and adds to its count.
+fn open(state: &mut Guard, device: u32, added: u64) -> Outcome<Handle> {
     let (context, references) = match state.devices.open.get(&device) {
-        Some(open) if state.devices.init_count > 0 => *open,
-        _ => (add_context(&mut state, device, true)?, 0),
+        Some((context, references)) if state.devices.init_count > 0 => (*context, references.get()),
+        _ => (add_context(state, device, true)?, 0),
     };
-    state.devices.open.insert(device, (context, references + 1));
+    state
+        .devices
+        .open
+        .insert(device, (context, Cell::new(references + added)));
     state.devices.overflow.on_set_device(device);
-    CURRENT.set(context);
+    Ok(context)
+}
+
+pub(super) fn open_default(state: &mut Guard) -> Outcome {
+    let device = state
+        .devices
+        .default_device
+        .filter(|_| state.devices.init_count > 0);
+    device.map_or(Ok(()), |device| open(state, device, 0).map(drop))
+}
+
+fn set_device(_: Call, device: i32) -> Outcome {
+    CURRENT.set(open(&mut state::lock(), checked(device)?, 1)?);
     Ok(())
+}
+
+/// Asking does not set the default device.
+fn get_device(_: Call, device: Out<i32>) -> Outcome {
+    let devices = &state::lock().devices;
+    let current = || devices.current().map(|context| context.device);
+    device.set(devices.implicit_device().map_or_else(current, Ok)? as i32)
 }
 
 fn reset(device: i32, force: bool) -> Outcome {
     let (device, mut state) = (checked(device)?, state::lock());
-    let Some((context, references)) = state.devices.open.remove(&device) else {
+    let open = state.devices.open.get(&device);
+    let Some((context, references)) = open.filter(|(_, references)| references.get() > 0) else {
         return Err(failure!(
             ACL_ERROR_RT_CONTEXT_NULL,
             "device {device} is not open"
         ));
     };
-    if references > 1 && !force {
-        state.devices.open.insert(device, (context, references - 1));
-    } else {
-        remove_context(&mut state, context);
+    if references.get() > 1 && !force {
+        references.set(references.get() - 1);
+        return Ok(());
     }
-    Ok(())
+    let context = *context;
+    state.devices.open.remove(&device);
+    remove_context(&mut state, context);
+    if CURRENT.get() == context {
+        CURRENT.set(Handle::NULL);
+    }
+    open_default(&mut state)
 }
 
 fn synchronize(_: Call) -> Outcome {

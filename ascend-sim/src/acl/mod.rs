@@ -1,9 +1,12 @@
 //! ACL's runtime functions.
 
+mod about;
 mod allocation;
 mod copy;
 mod device;
 mod event;
+mod init_file;
+mod options;
 mod overflow;
 mod process;
 mod stream;
@@ -14,10 +17,12 @@ pub(crate) use event::Event;
 pub(crate) use process::data_type_size;
 
 pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
+    about::SYMBOLS,
     allocation::SYMBOLS,
     copy::SYMBOLS,
     device::SYMBOLS,
     event::SYMBOLS,
+    options::SYMBOLS,
     overflow::SYMBOLS,
     process::SYMBOLS,
     stream::SYMBOLS,

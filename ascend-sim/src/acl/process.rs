@@ -1,11 +1,12 @@
 //! Starting and ending ACL, and what describes the whole process.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, c_char};
 
 use ascend_sys::acl::*;
 
+use super::{device, init_file};
 use crate::config::{CannVersion, config};
-use crate::entry::{self, Call, LAST_ERROR, Out, Outcome};
+use crate::entry::{self, Call, LAST_ERROR, Outcome};
 use crate::finding::FindingKind;
 use crate::state::{self, Guard};
 
@@ -17,12 +18,9 @@ c_functions! { acl:
     aclrtPeekAtLastError(level: aclrtLastErrLevel) -> aclError = |_, _: u32| Ok(LAST_ERROR.get()), [Infallible];
     aclrtGetLastError(level: aclrtLastErrLevel) -> aclError = |_, _: u32| Ok(LAST_ERROR.take()), [Infallible];
     aclDataTypeSize(dtype: aclDataType) -> usize = |_, dtype| Ok(data_type_size(dtype)), [Infallible];
-    aclrtGetSocName() -> *const c_char = |_| Ok(config()?.soc.as_ptr());
-    aclrtGetRunMode(mode: *mut aclrtRunMode) -> aclError = |_, mode: Out<u32>| mode.set(ACL_HOST);
-    aclrtGetVersion(major: *mut i32, minor: *mut i32, patch: *mut i32) -> aclError = version;
 }
 
-fn init(_: Call, _path: *const c_char) -> Outcome {
+unsafe fn init(_: Call, path: *const c_char) -> Outcome {
     let config = config()?;
     let mut state = state::lock();
     let once_only = config.cann == CannVersion::V8_1 && state.devices.finalized;
@@ -31,6 +29,16 @@ fn init(_: Call, _path: *const c_char) -> Outcome {
         ACL_ERROR_REPEAT_INITIALIZE,
         "CANN 8.1 starts only once in a process"
     );
+    // A repeated call does not read its file.
+    let default_device = if path.is_null() || state.devices.init_count > 0 {
+        None
+    } else {
+        // SAFETY: the caller gave a C string.
+        init_file::default_device(unsafe { CStr::from_ptr(path) })?
+    };
+    let default_device = default_device
+        .map(|id| device::checked(id as i32))
+        .transpose()?;
     state.engine.start(config.seed)?;
     state.devices.init_count += 1;
     require!(
@@ -38,7 +46,8 @@ fn init(_: Call, _path: *const c_char) -> Outcome {
         ACL_ERROR_REPEAT_INITIALIZE,
         "ACL is already initialised"
     );
-    Ok(())
+    state.devices.default_device = default_device;
+    device::open_default(&mut state)
 }
 
 fn finalize(call: Call, state: &mut Guard) -> Outcome {
@@ -68,16 +77,6 @@ fn finalize_reference(call: Call, left: *mut u64) -> Outcome {
         unsafe { left.write(state.devices.init_count) };
     }
     Ok(())
-}
-
-fn version(_: Call, major: Out<i32>, minor: Out<i32>, patch: Out<i32>) -> Outcome {
-    major.set(1)?;
-    minor.set(if config()?.cann == CannVersion::V8_1 {
-        13
-    } else {
-        17
-    })?;
-    patch.set(0)
 }
 
 pub(crate) fn data_type_size(dtype: aclDataType) -> usize {

@@ -6,13 +6,21 @@ use std::ffi::{c_char, c_int, c_void};
 use ascend_sys::acl::*;
 
 use super::channel::Name;
-use crate::entry::{Call, Outcome, array};
+use crate::entry::{Call, Out, Outcome, array};
 use crate::handle::Handle;
 use crate::state::{self, State};
 
 c_functions! { acl:
     aclCreateTensorDesc(dtype: aclDataType, rank: c_int, dims: *const i64, format: aclFormat) -> *mut aclTensorDesc =
         |call, dtype, rank, dims, format| create(Descriptor::Tensor { dtype, dims: list(call, dims, rank)?, format });
+    aclSetTensorFormat(description: *mut aclTensorDesc, format: aclFormat) -> aclError =
+        |call, handle, new| with_tensor(call, handle, |_, _, format| *format = new);
+    aclSetTensorShape(description: *mut aclTensorDesc, rank: c_int, dims: *const i64) -> aclError =
+        |call, handle, rank, dims| list(call, dims, rank).and_then(|new| with_tensor(call, handle, |_, dims, _| *dims = new));
+    aclGetTensorDescType(description: *const aclTensorDesc) -> aclDataType = |call, handle| with_tensor(call, handle, |dtype, _, _| dtype), [Infallible];
+    aclGetTensorDescFormat(description: *const aclTensorDesc) -> aclFormat = |call, handle| with_tensor(call, handle, |_, _, format| *format), [Infallible];
+    aclGetTensorDescNumDims(description: *const aclTensorDesc) -> usize = |call, handle| with_tensor(call, handle, |_, dims, _| dims.len()), [Infallible];
+    aclGetTensorDescDimV2(description: *const aclTensorDesc, axis: usize, size: *mut i64) -> aclError = dimension;
     aclDestroyTensorDesc(description: *const aclTensorDesc) -> () = |call, handle| delete(call, handle, TENSOR), [Infallible];
     aclCreateDataBuffer(data: *mut c_void, size: usize) -> *mut aclDataBuffer =
         |_, data: *mut c_void, size| create(Descriptor::Buffer { address: data.addr(), size });
@@ -103,6 +111,29 @@ fn delete(call: Call, handle: Handle, kind: &str) -> Outcome {
         return Ok(());
     }
     destroy(call, handle, kind)
+}
+
+fn with_tensor<T>(
+    call: Call,
+    handle: Handle,
+    work: impl FnOnce(aclDataType, &mut Vec<i64>, &mut aclFormat) -> T,
+) -> Outcome<T> {
+    let mut state = state::lock();
+    match state.tdt.descriptors.get_mut(&handle) {
+        Some(Descriptor::Tensor {
+            dtype,
+            dims,
+            format,
+        }) => Ok(work(*dtype, dims, format)),
+        _ => Err(state.stale(call, TENSOR, handle)),
+    }
+}
+
+fn dimension(call: Call, handle: Handle, axis: usize, size: Out<i64>) -> Outcome {
+    let found = with_tensor(call, handle, |_, dims, _| dims.get(axis).copied())?;
+    size.set(
+        found.ok_or_else(|| failure!(ACL_ERROR_INVALID_PARAM, "the tensor has no axis {axis}"))?,
+    )
 }
 
 fn set(call: Call, handle: Handle, Name(name): Name, value: Value) -> Outcome {

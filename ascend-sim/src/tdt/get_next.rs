@@ -1,15 +1,14 @@
 //! The GetNext operator: it takes a channel's oldest dataset into device memory.
 
 use std::cell::OnceCell;
-use std::ffi::{c_char, c_int};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use ascend_sys::acl::*;
 
-use super::aclop::{ATTRIBUTES, BUFFER, Descriptor, TENSOR, Value, list};
-use super::channel::{Name, await_change};
+use super::aclop::{ATTRIBUTES, BUFFER, Descriptor, TENSOR, Value};
+use super::channel::await_change;
 use super::message::{Item, PLAIN_TYPES, dense_size};
 use crate::config::{Family, config};
 use crate::engine::{self, Cost, Gate, Task, Trouble};
@@ -21,17 +20,6 @@ use crate::race::{Access, Footprint};
 use crate::state::{self, State};
 
 c_functions! { acl:
-    aclopCompileAndExecute(
-        operator: *const c_char, inputs: c_int, input_descriptions: *const *const aclTensorDesc, input_buffers: *const *const aclDataBuffer,
-        outputs: c_int, descriptions: *const *const aclTensorDesc, buffers: *const *mut aclDataBuffer,
-        attributes: *const aclopAttr, engine: aclopEngineType, compile: aclopCompileType, path: *const c_char, stream: aclrtStream,
-    ) -> aclError = |call, operator, inputs, _: *const *const aclTensorDesc, _: *const *const aclDataBuffer,
-                     outputs, descriptions, buffers, attributes, engine, compile, _: *const c_char, stream| {
-        check_operator(operator, inputs, engine, compile)?;
-        let descriptions = list::<*const aclTensorDesc>(call, descriptions, outputs)?.into_iter().map(Handle::of);
-        let buffers = list::<*mut aclDataBuffer>(call, buffers, outputs)?.into_iter().map(|buffer| Handle::of(buffer));
-        launch(call, descriptions.zip(buffers), attributes, stream)
-    };
     aclrtSetOpExecuteTimeOut(seconds: u32) -> aclError = set_timeout;
 }
 
@@ -53,25 +41,6 @@ impl Output {
 fn set_timeout(_: Call, seconds: u32) -> Outcome {
     let seconds = if seconds == 0 { u32::MAX } else { seconds };
     state::lock().tdt.operator_timeout = Some(Duration::from_secs(seconds.into()));
-    Ok(())
-}
-
-fn check_operator(
-    Name(operator): Name,
-    inputs: c_int,
-    engine: aclopEngineType,
-    compile: aclopCompileType,
-) -> Outcome {
-    require!(
-        operator == b"GetNext" && (engine, compile) == (ACL_ENGINE_SYS, ACL_COMPILE_SYS),
-        ACL_ERROR_OP_NOT_FOUND,
-        "the only single operator is GetNext, with ACL_ENGINE_SYS and ACL_COMPILE_SYS"
-    );
-    require!(
-        inputs == 0,
-        ACL_ERROR_OP_INPUT_NOT_MATCH,
-        "GetNext has no inputs"
-    );
     Ok(())
 }
 
@@ -165,7 +134,7 @@ impl State {
     }
 }
 
-fn launch(
+pub(super) fn launch(
     call: Call,
     outputs: impl Iterator<Item = (Handle, Handle)>,
     attributes: Handle,

@@ -13,6 +13,7 @@ mod dataset;
 mod get_next;
 mod message;
 mod peer;
+mod single;
 mod traffic;
 
 use std::time::Duration;
@@ -26,6 +27,7 @@ pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
     channel::SYMBOLS,
     dataset::SYMBOLS,
     get_next::SYMBOLS,
+    single::SYMBOLS,
     traffic::SYMBOLS,
 ];
 

@@ -6,8 +6,10 @@ mod raw;
 
 mod codes;
 mod harness;
+mod levels;
 mod memory;
 mod operators;
 mod races;
+mod start_up;
 mod steering;
 mod virtual_memory;

@@ -276,6 +276,15 @@ pub const ACL_FORMAT_FRACTAL_NZ_C0_2: aclFormat = 52;
 pub const ACL_FORMAT_FRACTAL_NZ_C0_4: aclFormat = 53;
 pub const ACL_FORMAT_FRACTAL_NZ_C0_8: aclFormat = 54;
 pub type aclFormat = ::std::os::raw::c_int;
+pub const ACL_OPT_DETERMINISTIC: aclSysParamOpt = 0;
+pub const ACL_OPT_ENABLE_DEBUG_KERNEL: aclSysParamOpt = 1;
+pub const ACL_OPT_STRONG_CONSISTENCY: aclSysParamOpt = 2;
+pub type aclSysParamOpt = ::std::os::raw::c_uint;
+pub const ACL_DEVICE_INFO_UNDEFINED: aclDeviceInfo = -1;
+pub const ACL_DEVICE_INFO_AI_CORE_NUM: aclDeviceInfo = 0;
+pub const ACL_DEVICE_INFO_VECTOR_CORE_NUM: aclDeviceInfo = 1;
+pub const ACL_DEVICE_INFO_L2_SIZE: aclDeviceInfo = 2;
+pub type aclDeviceInfo = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct aclTensorDesc {
@@ -370,6 +379,25 @@ pub type aclrtHostFunc = ::std::option::Option<
 >;
 pub const ACL_RT_THREAD_LEVEL: aclrtLastErrLevel = 0;
 pub type aclrtLastErrLevel = ::std::os::raw::c_uint;
+pub const ACL_PKG_NAME_CANN: aclCANNPackageName = 0;
+pub const ACL_PKG_NAME_RUNTIME: aclCANNPackageName = 1;
+pub const ACL_PKG_NAME_COMPILER: aclCANNPackageName = 2;
+pub const ACL_PKG_NAME_HCCL: aclCANNPackageName = 3;
+pub const ACL_PKG_NAME_TOOLKIT: aclCANNPackageName = 4;
+pub const ACL_PKG_NAME_OPP: aclCANNPackageName = 5;
+pub const ACL_PKG_NAME_OPP_KERNEL: aclCANNPackageName = 6;
+pub const ACL_PKG_NAME_DRIVER: aclCANNPackageName = 7;
+pub type aclCANNPackageName = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct aclCANNPackageVersion {
+    pub version: [::std::os::raw::c_char; 128usize],
+    pub majorVersion: [::std::os::raw::c_char; 64usize],
+    pub minorVersion: [::std::os::raw::c_char; 64usize],
+    pub releaseVersion: [::std::os::raw::c_char; 64usize],
+    pub patchVersion: [::std::os::raw::c_char; 64usize],
+    pub reserved: [::std::os::raw::c_char; 128usize],
+}
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct aclopAttr {
@@ -406,6 +434,24 @@ pub const ACL_COMPILE_SYS: aclCompileType = 0;
 pub const ACL_COMPILE_UNREGISTERED: aclCompileType = 1;
 pub type aclCompileType = ::std::os::raw::c_uint;
 pub use self::aclCompileType as aclopCompileType;
+pub const ACL_PRECISION_MODE: aclCompileOpt = 0;
+pub const ACL_AICORE_NUM: aclCompileOpt = 1;
+pub const ACL_AUTO_TUNE_MODE: aclCompileOpt = 2;
+pub const ACL_OP_SELECT_IMPL_MODE: aclCompileOpt = 3;
+pub const ACL_OPTYPELIST_FOR_IMPLMODE: aclCompileOpt = 4;
+pub const ACL_OP_DEBUG_LEVEL: aclCompileOpt = 5;
+pub const ACL_DEBUG_DIR: aclCompileOpt = 6;
+pub const ACL_OP_COMPILER_CACHE_MODE: aclCompileOpt = 7;
+pub const ACL_OP_COMPILER_CACHE_DIR: aclCompileOpt = 8;
+pub const ACL_OP_PERFORMANCE_MODE: aclCompileOpt = 9;
+pub const ACL_OP_JIT_COMPILE: aclCompileOpt = 10;
+pub const ACL_OP_DETERMINISTIC: aclCompileOpt = 11;
+pub const ACL_CUSTOMIZE_DTYPES: aclCompileOpt = 12;
+pub const ACL_OP_PRECISION_MODE: aclCompileOpt = 13;
+pub const ACL_ALLOW_HF32: aclCompileOpt = 14;
+pub const ACL_PRECISION_MODE_V2: aclCompileOpt = 15;
+pub const ACL_OP_DEBUG_OPTION: aclCompileOpt = 16;
+pub type aclCompileOpt = ::std::os::raw::c_uint;
 
 pub(crate) const CODES: &[(i32, &str)] = &[
     (ACL_ERROR_RT_PARAM_INVALID, "ACL_ERROR_RT_PARAM_INVALID"),
@@ -631,6 +677,11 @@ crate::table::table! {
     pub fn aclDestroyDataBuffer(dataBuffer: *const aclDataBuffer) -> aclError;
     pub fn aclDataTypeSize(dataType: aclDataType) -> usize;
     pub fn aclrtGetSocName() -> *const ::std::os::raw::c_char;
+    pub fn aclGetDeviceCapability(
+        deviceId: u32,
+        deviceInfo: aclDeviceInfo,
+        value: *mut i64,
+    ) -> aclError;
     pub fn aclCreateTensorDesc(
         dataType: aclDataType,
         numDims: ::std::os::raw::c_int,
@@ -638,16 +689,37 @@ crate::table::table! {
         format: aclFormat,
     ) -> *mut aclTensorDesc;
     pub fn aclDestroyTensorDesc(desc: *const aclTensorDesc);
+    pub fn aclGetTensorDescType(desc: *const aclTensorDesc) -> aclDataType;
+    pub fn aclGetTensorDescFormat(desc: *const aclTensorDesc) -> aclFormat;
+    pub fn aclGetTensorDescNumDims(desc: *const aclTensorDesc) -> usize;
+    pub fn aclGetTensorDescDimV2(
+        desc: *const aclTensorDesc,
+        index: usize,
+        dimSize: *mut i64,
+    ) -> aclError;
+    pub fn aclSetTensorFormat(desc: *mut aclTensorDesc, format: aclFormat) -> aclError;
+    pub fn aclSetTensorShape(
+        desc: *mut aclTensorDesc,
+        numDims: ::std::os::raw::c_int,
+        dims: *const i64,
+    ) -> aclError;
     pub fn aclInit(configPath: *const ::std::os::raw::c_char) -> aclError;
     pub fn aclFinalize() -> aclError;
     pub fn aclFinalizeReference(refCount: *mut u64) -> aclError;
     pub fn aclGetRecentErrMsg() -> *const ::std::os::raw::c_char;
+    pub fn aclsysGetCANNVersion(
+        name: aclCANNPackageName,
+        version: *mut aclCANNPackageVersion,
+    ) -> aclError;
     pub fn aclrtPeekAtLastError(level: aclrtLastErrLevel) -> aclError;
     pub fn aclrtGetLastError(level: aclrtLastErrLevel) -> aclError;
     pub fn aclrtCreateContext(context: *mut aclrtContext, deviceId: i32) -> aclError;
     pub fn aclrtDestroyContext(context: aclrtContext) -> aclError;
     pub fn aclrtSetCurrentContext(context: aclrtContext) -> aclError;
     pub fn aclrtGetCurrentContext(context: *mut aclrtContext) -> aclError;
+    pub fn aclrtCtxSetSysParamOpt(opt: aclSysParamOpt, value: i64) -> aclError;
+    pub fn aclrtGetSysParamOpt(opt: aclSysParamOpt, value: *mut i64) -> aclError;
+    pub fn aclrtSetSysParamOpt(opt: aclSysParamOpt, value: i64) -> aclError;
     pub fn aclrtSetDevice(deviceId: i32) -> aclError;
     pub fn aclrtResetDevice(deviceId: i32) -> aclError;
     pub fn aclrtResetDeviceForce(deviceId: i32) -> aclError;
@@ -769,7 +841,9 @@ crate::table::table! {
         free: *mut usize,
         total: *mut usize,
     ) -> aclError;
+    pub fn aclrtSetOpWaitTimeout(timeout: u32) -> aclError;
     pub fn aclrtSetOpExecuteTimeOut(timeout: u32) -> aclError;
+    pub fn aclrtSetStreamOverflowSwitch(stream: aclrtStream, flag: u32) -> aclError;
     pub fn aclrtSetDeviceSatMode(mode: aclrtFloatOverflowMode) -> aclError;
     pub fn aclrtGetDeviceSatMode(mode: *mut aclrtFloatOverflowMode) -> aclError;
     pub fn aclrtMemGetAllocationGranularity(
@@ -899,5 +973,9 @@ crate::table::table! {
         compileFlag: aclopCompileType,
         opPath: *const ::std::os::raw::c_char,
         stream: aclrtStream,
+    ) -> aclError;
+    pub fn aclSetCompileopt(
+        opt: aclCompileOpt,
+        value: *const ::std::os::raw::c_char,
     ) -> aclError;
 }
