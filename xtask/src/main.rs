@@ -9,6 +9,8 @@ mod programs;
 mod release;
 mod shell;
 mod sim_lib;
+mod torch_npu;
+mod wheel;
 mod workspace;
 
 use std::process::ExitCode;
@@ -34,6 +36,10 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Build the Python package, with `ascend-sim run`, in target/wheels.
+    Wheel,
+    /// Test the wheel under Huawei's torch_npu. Needs PyTorch 2.13 and transformers in ASCEND_PYTHON.
+    TorchNpu(torch_npu::Options),
     /// Say which back end, libraries, versions and chips are here, and what to fix.
     Doctor,
     /// Run the conformance suite on each simulated chip and version of CANN.
@@ -79,6 +85,10 @@ fn run(task: Task) -> anyhow::Result<()> {
             println!("ASCEND_HOME_PATH={}", home.display());
             if check { sim_lib::check(&home) } else { Ok(()) }
         }
+        Task::Wheel => {
+            wheel::build(sim_lib::Profile::Release).map(|path| println!("{}", path.display()))
+        }
+        Task::TorchNpu(options) => torch_npu::run(options),
         Task::Doctor => plain("run --quiet --package ascend-rt --features sim --example doctor"),
         Task::Matrix { hardware: false } => matrix::simulated(),
         Task::Matrix { hardware: true } => matrix::hardware(),

@@ -17,8 +17,14 @@ const EVERY_VERSION: &[&str] = &[
     "nnopbase",
     "opapi",
     "dcmi",
+    "hccl",
+    // torch_npu links these two, and binds nothing in them.
+    "ge_runner",
+    "graph",
 ];
 const SINCE_8_5: &[&str] = &["acl_rt", "opapi_math", "opapi_nn"];
+/// torch_npu refuses a home without the last three, which may be empty.
+const FOLDERS: [&str; 4] = ["lib64", "compiler", "opp", "runtime"];
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum Version {
@@ -28,28 +34,50 @@ pub(crate) enum Version {
     V9,
 }
 
+impl Version {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::V8_1 => "8.1",
+            Self::V9 => "9",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Profile {
+    Release,
+    Debug,
+}
+
 /// Builds the library, and gives the folder for `ASCEND_HOME_PATH`.
 pub(crate) fn build(version: Version) -> Result<PathBuf> {
-    let (home, export, newer_names) = match version {
-        Version::V8_1 => ("target/sim-8.1", "8.1", &[][..]),
-        Version::V9 => ("target/sim", "9", SINCE_8_5),
+    build_in(Profile::Release, version)
+}
+
+pub(crate) fn build_in(profile: Profile, version: Version) -> Result<PathBuf> {
+    let (flag, built, homes) = match profile {
+        Profile::Release => ("--release", "target/release", "target"),
+        Profile::Debug => ("", "target/debug", "target/debug"),
+    };
+    let (home, newer_names) = match version {
+        Version::V8_1 => ("sim-8.1", &[][..]),
+        Version::V9 => ("sim", SINCE_8_5),
     };
     // A cfg, not a feature: Cargo could switch a feature on for a program that also loads CANN.
-    let mut build = cargo(
-        "rustc --release --package ascend-sim --lib --crate-type cdylib --target-dir target -- --cfg",
-    );
-    shell::run(build.arg(format!("ascend_sim_export=\"{export}\"")))?;
+    let mut build = cargo(&format!(
+        "rustc {flag} --package ascend-sim --lib --crate-type cdylib --target-dir target -- --cfg"
+    ));
+    shell::run(build.arg(format!("ascend_sim_export=\"{}\"", version.name())))?;
 
-    let home = root().join(home);
+    let home = root().join(homes).join(home);
     let folder = home.join("lib64");
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
-    fs::create_dir_all(&folder)?;
-    fs::copy(
-        root().join("target/release").join(LIBRARY),
-        folder.join(LIBRARY),
-    )?;
+    for name in FOLDERS {
+        fs::create_dir_all(home.join(name))?;
+    }
+    fs::copy(root().join(built).join(LIBRARY), folder.join(LIBRARY))?;
     for name in EVERY_VERSION.iter().chain(newer_names) {
         symlink(LIBRARY, folder.join(format!("lib{name}.so")))?;
     }

@@ -1,0 +1,32 @@
+//! `cargo xtask wheel`: the simulator and `ascend-sim run`, as a Python package.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::shell::{self, root};
+use crate::sim_lib::{self, Profile, Version};
+
+/// Builds the wheel, and gives its path. A debug one is for quick trials, and has only CANN 9.
+pub(crate) fn build(profile: Profile) -> Result<PathBuf> {
+    let (folder, versions) = match profile {
+        Profile::Release => ("target/wheels", &[Version::V8_1, Version::V9][..]),
+        Profile::Debug => ("target/debug/wheels", &[Version::V9][..]),
+    };
+    let folder = root().join(folder);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir_all(&folder)?;
+    let mut pack = Command::new("python3");
+    pack.arg(root().join("ascend-sim/python/pack.py"))
+        .arg(env!("CARGO_PKG_VERSION"))
+        .arg(folder);
+    for version in versions {
+        let home = sim_lib::build_in(profile, *version)?;
+        pack.arg(format!("{}={}", version.name(), home.display()));
+    }
+    Ok(shell::read(&mut pack)?.trim_end().into())
+}
