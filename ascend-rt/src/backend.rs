@@ -65,6 +65,9 @@ impl Backend {
     }
 
     fn new(source: Arc<dyn Source>, is_library: bool) -> Self {
+        // Any source may pass its calls on to the simulator. What cannot be released shows as a leak.
+        #[cfg(feature = "sim")]
+        ascend_sim::before_leak_check(|| drop(release_caches()));
         let (acl, aclnn, dcmi) = (
             Acl::new(source.clone()),
             Aclnn::new(source.clone()),
@@ -116,8 +119,6 @@ impl Backend {
 
     #[cfg(feature = "sim")]
     fn simulator() -> Result<Self> {
-        // What cannot be released shows as a leak.
-        ascend_sim::before_leak_check(|| drop(release_caches()));
         Ok(Self::new(Arc::new(ascend_sim::Simulator::new()), false))
     }
 

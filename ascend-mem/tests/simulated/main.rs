@@ -2,6 +2,7 @@
 
 mod calls;
 mod failures;
+mod installed;
 mod model;
 mod pools;
 
