@@ -73,7 +73,7 @@ impl Drop for Member {
             shared
                 .registry
                 .lock()
-                .remove(self.thread, &shared.placements);
+                .remove_for_good(self.thread, &shared.placements);
         }
     }
 }

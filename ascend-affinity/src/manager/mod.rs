@@ -2,6 +2,7 @@
 
 mod builder;
 mod guard;
+mod life;
 mod member;
 mod registry;
 mod start;
@@ -110,13 +111,16 @@ impl AffinityManager {
 
     /// Any thread's device, which it is assigned if it has none.
     ///
-    /// The entry of a thread that never asks or tells this manager about any thread stays until [`detach`](Self::detach).
+    /// The entry goes when the thread ends, as for [`attach_thread`](Self::attach_thread).
     #[doc(alias = "getDeviceForThread")]
     pub fn device_of(&self, thread: impl AsThread) -> Result<UserId> {
-        match thread::other(&thread) {
-            Some(other) => Ok(self.enrolled().assign(other, &self.0.list).device()),
-            None => self.current(),
-        }
+        let Some(other) = thread::other(&thread) else {
+            return self.current();
+        };
+        let mut registry = self.enrolled();
+        let device = registry.assign(other, &self.0.list).device();
+        registry.watch(other, thread.life());
+        Ok(device)
     }
 
     /// Moves the calling thread to a device, at once.
@@ -127,13 +131,20 @@ impl AffinityManager {
     }
 
     /// Moves any thread to a device. One that is running follows from its next lookup.
+    ///
+    /// The entry goes when the thread ends, if it is named by its `JoinHandle` or ever asks or tells
+    /// this manager about a thread. Rust gives no other way to see a thread end, so any other entry
+    /// stays until [`detach`](Self::detach).
     #[doc(alias = "attachThreadToDevice")]
     pub fn attach_thread(&self, thread: impl AsThread, device: UserId) -> Result<()> {
         let Some(other) = thread::other(&thread) else {
             return self.attach(device);
         };
         self.index(device)?;
-        self.enrolled().attach(other, device);
+        let mut registry = self.enrolled();
+        registry.attach(other, device);
+        registry.watch(other, thread.life());
+        drop(registry);
         member::announce(&self.0);
         Ok(())
     }

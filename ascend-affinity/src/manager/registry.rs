@@ -7,6 +7,7 @@ use std::thread::ThreadId;
 
 use rustix::thread::{Pid, gettid};
 
+use super::life::{Life, Lives};
 use super::{Cpus, Policy};
 use crate::{CpuSet, Placement, UserId, bind};
 
@@ -41,6 +42,7 @@ pub(super) struct Registry {
     policy: Policy,
     slots: HashMap<ThreadId, Slot>,
     claims: HashMap<ThreadId, Claim>,
+    lives: Lives,
     /// Threads on each device.
     loads: Vec<usize>,
     /// The place in the list that round-robin has reached.
@@ -53,13 +55,37 @@ impl Registry {
             policy,
             slots: HashMap::new(),
             claims: HashMap::new(),
+            lives: Lives::default(),
             loads: vec![0; devices],
             turn: 0,
         }
     }
 
-    pub(super) fn loads(&self) -> &[usize] {
+    pub(super) fn loads(&mut self) -> &[usize] {
+        self.remove_ended();
         &self.loads
+    }
+
+    /// Sees to it that an entry which another thread has just made does not outlive its thread.
+    pub(super) fn watch(&mut self, thread: ThreadId, life: Life) {
+        if !self.lives.watch(thread, life) {
+            self.remove_slot(thread);
+        } else if self.lives.has_doubled() {
+            self.remove_ended();
+        }
+    }
+
+    /// A thread that has a claim removes that itself.
+    fn remove_ended(&mut self) {
+        for thread in self.lives.take_ended() {
+            self.remove_slot(thread);
+        }
+    }
+
+    /// For a thread that is exiting.
+    pub(super) fn remove_for_good(&mut self, thread: ThreadId, placements: &[Placement]) {
+        self.remove(thread, placements);
+        self.lives.note_end(thread);
     }
 
     pub(super) fn device_of(&self, thread: ThreadId) -> Option<UserId> {
@@ -73,9 +99,12 @@ impl Registry {
         }
         let place = match self.policy {
             Policy::RoundRobin => self.turn,
-            Policy::LeastLoaded => (0..list.len())
-                .min_by_key(|place| self.loads[list[*place].0 as usize])
-                .unwrap_or(0),
+            Policy::LeastLoaded => {
+                let loads = self.loads();
+                (0..list.len())
+                    .min_by_key(|place| loads[list[*place].0 as usize])
+                    .unwrap_or(0)
+            }
         };
         self.turn = (place + 1) % list.len();
         self.attach(thread, list[place])
@@ -98,6 +127,11 @@ impl Registry {
 
     pub(super) fn remove(&mut self, thread: ThreadId, placements: &[Placement]) -> Option<UserId> {
         self.release(thread, placements);
+        self.remove_slot(thread)
+    }
+
+    fn remove_slot(&mut self, thread: ThreadId) -> Option<UserId> {
+        self.lives.forget(thread);
         let device = self
             .slots
             .remove(&thread)?

@@ -2,5 +2,6 @@
 
 mod dcmi;
 mod discovery;
+mod ended;
 mod manager;
 mod sysfs;
