@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ascend_rt::internal::{Access, Claim, Tracker, on_host, on_stream};
+use ascend_rt::internal::{Access, Claim, Tracker, on_host, on_stream, wait_for_conflicts};
 use smallvec::SmallVec;
 
 use crate::span::Span;
@@ -143,6 +143,8 @@ pub(crate) fn mirrored<R, E: From<Error>>(
     operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
+    // Before the locks, so that other uses of these mirrors need not wait with this one.
+    wait_for_conflicts(stream, operands)?;
     let mut mirrors: SmallVec<[_; 6]> = operands
         .iter()
         .filter_map(|operand| operand.0.mirror.as_ref())

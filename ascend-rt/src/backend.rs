@@ -193,6 +193,7 @@ impl Backend {
             code,
             device,
             message: self.take_message(),
+            earlier_fault: device.and_then(Device::first_fault),
         }))
     }
 

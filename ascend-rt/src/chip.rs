@@ -41,6 +41,15 @@ impl ChipFamily {
         !matches!(self, Self::Ascend910 | Self::Ascend310P | Self::Ascend310B)
     }
 
+    /// How many event ids a device has (runtime `07_event_management.md`). For an unknown chip, the least.
+    pub(crate) fn event_ids(self) -> usize {
+        match self {
+            Self::Ascend310P | Self::Unknown => 1023,
+            Self::Ascend910 => 65535,
+            Self::A2 | Self::A3 | Self::Ascend310B | Self::Ascend950 => 65536,
+        }
+    }
+
     /// From `supportOverflowMode` in runtime `config/*/dev_info_reg.cc`.
     pub(crate) fn has_both_overflow_modes(self) -> bool {
         matches!(self, Self::A2 | Self::A3 | Self::Unknown)

@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use crate::fork::check_not_forked;
 use crate::timeline::Mark;
 use crate::{Error, Result};
 
@@ -52,6 +53,7 @@ impl Future for Completion {
     type Output = Result<()>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
+        check_not_forked()?;
         let mut state = self.0.state.lock();
         match &*state {
             State::Over(result) => return Poll::Ready(result.clone()),
@@ -99,13 +101,9 @@ fn poll_for_ever() {
 impl Waiter {
     /// Whether it is over now.
     fn advance(&self) -> bool {
-        let result = match self
-            .mark
-            .poll(true)
-            .and_then(|passed| Ok(passed && self.mark.verify_if_last()?))
-        {
+        let result = match self.mark.poll(true) {
             Ok(false) => return false,
-            over => over.map(drop),
+            over => over.and_then(|_| self.mark.verify_if_last()),
         };
         let earlier = std::mem::replace(&mut *self.state.lock(), State::Over(result));
         if let State::Waiting(waker) = earlier {

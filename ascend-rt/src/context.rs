@@ -6,6 +6,7 @@
 use ascend_sys::acl::{ACL_ERROR_RT_CONTEXT_NULL, aclrtContext};
 
 use crate::device::defer;
+use crate::fork::check_not_forked;
 use crate::{Backend, Device, Result, acl_call};
 
 /// While it lives, this thread's C calls go to one device. See [`Device::bind`].
@@ -37,6 +38,7 @@ impl Device {
     /// different context that the thread had; a thread that had none keeps this one.
     #[inline(always)]
     pub fn bind(&self) -> Result<Bound> {
+        check_not_forked()?;
         let mut previous = current(self.backend(), self.ordinal())?;
         if previous == self.raw_context() {
             previous = std::ptr::null_mut();
@@ -52,6 +54,7 @@ impl Device {
     /// Makes this the thread's current device and leaves it so, for C++ or torch_npu code that
     /// relies on that. Nothing in this project does.
     pub fn make_current(&self) -> Result<()> {
+        check_not_forked()?;
         // SAFETY: we never release the reference that keeps this context alive.
         unsafe { acl_call!(self, aclrtSetCurrentContext(self.raw_context())) }
     }

@@ -1,5 +1,6 @@
 //! Devices. One stays open from its first use to the end of the process.
 
+use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,6 +14,7 @@ use parking_lot::Mutex;
 
 use crate::context::{self, Raw};
 use crate::event_pool::EventPool;
+use crate::fork::{check_not_forked, watch_for_forks};
 use crate::stream::Owner;
 use crate::timeline::Timeline;
 use crate::{Backend, ChipFamily, Error, Result, Stream, acl_call};
@@ -38,11 +40,12 @@ pub(crate) struct Shared {
     /// A bit for each device that copies can pass to and from.
     peers: AtomicU64,
     pub(crate) events: EventPool,
-    pub(crate) timelines: Mutex<Vec<Weak<Timeline>>>,
+    /// The streams that are open, oldest first.
+    pub(crate) timelines: Mutex<BTreeMap<u64, Arc<Timeline>>>,
     /// Streams that could not be destroyed when they were dropped.
     pub(crate) undead: Mutex<Vec<Arc<Timeline>>>,
     shared_stream: Mutex<Weak<Owner>>,
-    pub(crate) fault: OnceLock<Error>,
+    fault: OnceLock<Error>,
     deferred: Mutex<Option<Error>>,
 }
 
@@ -59,7 +62,9 @@ pub struct MemoryInfo {
 impl Device {
     /// The number of devices that this process can see, which may be 0.
     pub fn count() -> Result<u32> {
+        check_not_forked()?;
         let backend = Backend::get()?;
+        watch_for_forks();
         backend.start()?;
         let mut count = 0;
         // SAFETY: the pointer is to a local.
@@ -72,6 +77,7 @@ impl Device {
 
     /// Opens the device that has this number among the visible ones, counting from 0.
     pub fn new(ordinal: u32) -> Result<Self> {
+        check_not_forked()?;
         let slot = DEVICES.get(ordinal as usize);
         let opened = || slot.and_then(OnceLock::get).map(Self);
         if let Some(device) = opened() {
@@ -150,6 +156,7 @@ impl Device {
 
     /// The stream that all callers of this share, for as long as one of them keeps it.
     pub fn shared_stream(&self) -> Result<Stream> {
+        check_not_forked()?;
         let mut shared = self.0.shared_stream.lock();
         let stream = shared
             .upgrade()
@@ -160,6 +167,7 @@ impl Device {
 
     /// Waits for every [`Stream`] of this device, but not for other libraries' streams.
     pub fn synchronize(&self) -> Result<()> {
+        check_not_forked()?;
         self.timelines()
             .iter()
             .try_for_each(|timeline| timeline.synchronize(None).map(drop))?;
@@ -209,12 +217,21 @@ impl Device {
     }
 
     pub(crate) fn timelines(&self) -> Vec<Arc<Timeline>> {
-        self.0
-            .timelines
-            .lock()
-            .iter()
-            .filter_map(Weak::upgrade)
-            .collect()
+        self.0.timelines.lock().values().cloned().collect()
+    }
+
+    /// Drops the checkpoints that its streams have passed, without waiting.
+    pub(crate) fn poll_checkpoints(&self) -> Result<()> {
+        (self.timelines().iter()).try_for_each(|one| one.poll_checkpoints(one.queued()))
+    }
+
+    /// Keeps the device's first fault, of which later ones are often only results.
+    pub(crate) fn note_fault(&self, fault: &Error) {
+        self.0.fault.get_or_init(|| fault.clone());
+    }
+
+    pub(crate) fn first_fault(ordinal: u32) -> Option<Error> {
+        DEVICES.get(ordinal as usize)?.get()?.fault.get().cloned()
     }
 
     #[inline]
@@ -233,10 +250,7 @@ impl Device {
     pub(crate) fn release_handles(&self) -> Result<()> {
         let undead = std::mem::take(&mut *self.0.undead.lock());
         undead.iter().for_each(Timeline::close);
-        self.timelines()
-            .iter()
-            .for_each(|timeline| timeline.forget_checkpoints());
-        self.0.events.release(self)
+        self.poll_checkpoints().and(self.0.events.release(self))
     }
 }
 

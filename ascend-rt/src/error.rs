@@ -56,6 +56,11 @@ pub enum Error {
         /// The failure.
         error: Box<Error>,
     },
+    /// This process is a `fork` of one that had started the runtime.
+    #[error(
+        "devices cannot be used after fork: start the child with exec, or fork before the first use of a device"
+    )]
+    Forked,
 }
 
 impl Error {
@@ -69,7 +74,8 @@ impl Error {
     }
 
     /// Whether queued work failed on the device. Its results cannot be trusted, so from then on
-    /// every synchronize of that device and every read from it gives this error.
+    /// every synchronize of that device and every read from it gives the first such error, and
+    /// every other call that fails there names that one.
     pub fn is_device_fault(&self) -> bool {
         match self {
             Self::Call(call) => call.is_device_fault(),
@@ -91,6 +97,8 @@ pub struct CallError {
     pub device: Option<u32>,
     /// Huawei's own text, which may be empty.
     pub message: String,
+    /// The device's first fault, if that came before this call.
+    pub(crate) earlier_fault: Option<Error>,
 }
 
 impl fmt::Display for CallError {
@@ -108,6 +116,9 @@ impl fmt::Display for CallError {
         if !self.message.is_empty() {
             write!(f, ": {}", self.message)?;
         }
+        if let Some(fault) = &self.earlier_fault {
+            return write!(f, ". The likely cause is an earlier fault: {fault}");
+        }
         let fault = "Queued work failed, perhaps long before this call; the device is unusable until the process restarts";
         let advice = if self.is_device_fault() {
             Some(fault)
@@ -120,7 +131,9 @@ impl fmt::Display for CallError {
 
 impl CallError {
     /// Tasks fail with dozens of codes, and new releases add more. So whatever a stream synchronize
-    /// returns counts, unless it is known to be about the call itself.
+    /// returns counts, unless it is known to be about the call itself. The two internal errors are
+    /// not: CANN reports every error that it does not list as one, an abnormal stream included
+    /// (runtime `errcode_manage.cc:615`).
     fn is_device_fault(&self) -> bool {
         let is_about_the_call = matches!(
             self.code,
@@ -129,10 +142,9 @@ impl CallError {
                     | ACL_ERROR_RT_INVALID_HANDLE
                     | ACL_ERROR_RT_STREAM_SYNC_TIMEOUT
                     | ACL_ERROR_RT_END_OF_SEQUENCE
-                    | ACL_ERROR_RT_INTERNAL_ERROR
-                    | ACL_ERROR_RT_DRV_INTERNAL_ERROR
         );
-        self.call.starts_with("aclrtSynchronizeStream") && !is_about_the_call
+        self.earlier_fault.is_some()
+            || (self.call.starts_with("aclrtSynchronizeStream") && !is_about_the_call)
     }
 }
 
@@ -174,13 +186,19 @@ fn advice(code: i32) -> Option<&'static str> {
         ACL_ERROR_RT_MEMORY_ALLOCATION | ACL_ERROR_RT_DEVICE_OOM => {
             "Free some buffers, or see with `npu-smi info` who else uses the device"
         }
-        ACL_ERROR_RT_NO_STREAM_RESOURCE | ACL_ERROR_RT_NO_EVENT_RESOURCE => {
-            "Drop the streams and events that are no longer needed"
+        ACL_ERROR_RT_NO_STREAM_RESOURCE => "Drop the streams that are no longer needed",
+        ACL_ERROR_RT_NO_EVENT_RESOURCE => {
+            "Other code that uses the device holds all its event ids, and must destroy some events"
         }
         ACLNN_ERR_INNER_FIND_KERNEL_ERROR
         | ACLNN_ERR_INNER_OPP_PATH_NOT_FOUND
+        | ACLNN_ERR_INNER_LOAD_JSON_FAILED
         | ACLNN_ERR_INNER_OPP_KERNEL_PKG_NOT_FOUND => {
             "Install CANN's kernels package for this chip, and source its set_env.sh"
+        }
+        // An operator reports this for any of its steps that fails, without that step's own code.
+        ACLNN_ERR_INNER_NULLPTR => {
+            "Most often a kernel is missing: install CANN's kernels package for this chip, and source its set_env.sh"
         }
         _ => return None,
     })

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
-use ascend_sys::acl::aclrtEvent;
+use ascend_sys::acl::{ACL_ERROR_RT_NO_EVENT_RESOURCE, aclrtEvent};
 
-use crate::event_pool::EventHandle;
+use crate::event_pool::{EventHandle, Purpose};
 use crate::timeline::Mark;
 use crate::{Device, Error, Result, Stream, acl_call};
 
@@ -21,15 +21,32 @@ pub struct Event {
 }
 
 impl Event {
-    pub(crate) fn record(stream: &Stream, timed: bool) -> Result<Self> {
-        let (count, handle) = stream.timeline().record(timed)?;
+    /// With no event id free, CANN either waits for one or soon gives up (runtime `event.cc:401`).
+    /// This waits in both cases, for as long as one of our streams has work that may free an id.
+    pub(crate) fn record(stream: &Stream, purpose: Purpose) -> Result<Self> {
+        let mut were_idle = false;
+        let (count, handle) = loop {
+            match stream.timeline().record(purpose) {
+                Err(error) if error.code() == Some(ACL_ERROR_RT_NO_EVENT_RESOURCE) => {
+                    let timelines = stream.device().timelines();
+                    let are_idle = (timelines.iter())
+                        .try_fold(true, |all, one| Ok::<_, Error>(all && one.is_idle()?))?;
+                    if were_idle && are_idle {
+                        return Err(error);
+                    }
+                    were_idle = are_idle;
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                recorded => break recorded?,
+            }
+        };
         Ok(Self {
             handle,
             mark: Some(Mark {
                 timeline: stream.timeline().clone(),
                 count,
             }),
-            timed,
+            timed: purpose == Purpose::TimedEvent,
         })
     }
 

@@ -1,8 +1,12 @@
-//! Events are reused, since a 310P has only 1023.
+//! Events are reused, so that a warm program creates none.
 //!
 //! They come from `aclrtCreateEventExWithFlag`, whose events may be recorded again while an earlier
 //! record is still queued: a wait keeps the record that was the latest when it was made.
+//!
+//! Such an event takes one of the device's ids at each record, and frees it once that record and the
+//! waits for it are over (runtime `event.cc:539,219`). A 310P has only 1023 ids.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use ascend_sys::acl::*;
@@ -11,21 +15,40 @@ use parking_lot::Mutex;
 use crate::context::Raw;
 use crate::{Device, Result, acl_call};
 
-/// Idle events: those without timestamps, and those with.
 #[derive(Default)]
-pub(crate) struct EventPool(Mutex<[Vec<Raw>; 2]>);
+pub(crate) struct EventPool {
+    /// Those without timestamps, and those with.
+    idle: Mutex<[Vec<Raw>; 2]>,
+    /// How many events are in use as checkpoints.
+    checkpoints: AtomicUsize,
+}
 
-/// An event, and the pool that it goes back to unless it is the user's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Checkpoint,
+    Event,
+    TimedEvent,
+}
+
+/// An event, which goes back to its device's pool unless other code owns it.
 #[derive(Debug)]
 pub(crate) struct EventHandle {
     pub(crate) raw: Raw,
     pub(crate) device: Device,
-    timed: Option<bool>,
+    /// `None` if other code owns it.
+    purpose: Option<Purpose>,
+}
+
+impl Device {
+    /// Checkpoints that can be left out take at most half of the ids.
+    pub(crate) fn has_spare_event_ids(&self) -> bool {
+        self.0.events.checkpoints.load(Ordering::Relaxed) < self.family().event_ids() / 2
+    }
 }
 
 impl EventPool {
     pub(crate) fn release(&self, device: &Device) -> Result<()> {
-        let mut idle = self.0.lock();
+        let mut idle = self.idle.lock();
         for events in &mut *idle {
             while let Some(event) = events.last() {
                 let _bound = device.bind()?;
@@ -40,8 +63,9 @@ impl EventPool {
 
 impl EventHandle {
     /// The device is bound.
-    pub(crate) fn take(device: &Device, timed: bool) -> Result<Self> {
-        let idle = || device.0.events.0.lock()[usize::from(timed)].pop();
+    pub(crate) fn take(device: &Device, purpose: Purpose) -> Result<Self> {
+        let (pool, timed) = (&device.0.events, purpose == Purpose::TimedEvent);
+        let idle = pool.idle.lock()[usize::from(timed)].pop();
         let create = || {
             let (mut event, flags) = (
                 std::ptr::null_mut(),
@@ -51,17 +75,14 @@ impl EventHandle {
             unsafe { acl_call!(device, aclrtCreateEventExWithFlag(&mut event, flags)) }
                 .map(|()| Raw(event))
         };
-        let raw = match idle().map_or_else(create, Ok) {
-            // Checkpoints only make waits shorter, so they give way.
-            Err(error) if error.code() == Some(ACL_ERROR_RT_NO_EVENT_RESOURCE) => {
-                device.release_handles().and_then(|()| create())
-            }
-            taken => taken,
-        }?;
+        let raw = idle.map_or_else(create, Ok)?;
+        if purpose == Purpose::Checkpoint {
+            pool.checkpoints.fetch_add(1, Ordering::Relaxed);
+        }
         Ok(Self {
             raw,
             device: device.clone(),
-            timed: Some(timed),
+            purpose: Some(purpose),
         })
     }
 
@@ -69,7 +90,7 @@ impl EventHandle {
         Self {
             raw: Raw(raw),
             device: device.clone(),
-            timed: None,
+            purpose: None,
         }
     }
 
@@ -102,8 +123,12 @@ impl EventHandle {
 
 impl Drop for EventHandle {
     fn drop(&mut self) {
-        if let Some(timed) = self.timed {
-            self.device.0.events.0.lock()[usize::from(timed)].push(self.raw);
+        let (pool, Some(purpose)) = (&self.device.0.events, self.purpose) else {
+            return;
+        };
+        pool.idle.lock()[usize::from(purpose == Purpose::TimedEvent)].push(self.raw);
+        if purpose == Purpose::Checkpoint {
+            pool.checkpoints.fetch_sub(1, Ordering::Relaxed);
         }
     }
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod backend;
+mod checkpoint;
 mod chip;
 mod completion;
 mod context;
@@ -9,9 +10,11 @@ mod element;
 mod error;
 mod event;
 mod event_pool;
+mod fork;
 mod overflow;
 mod report;
 mod stream;
+mod sync;
 mod timeline;
 mod tracker;
 
@@ -39,9 +42,10 @@ pub mod internal {
     pub use crate::backend::on_release_caches;
     pub use crate::device::{MAX_DEVICES, defer};
     pub use crate::error::out_of_memory;
+    pub use crate::fork::check_not_forked;
     pub use crate::stream::wait_for_work;
     pub use crate::timeline::Mark;
-    pub use crate::tracker::{Access, Claim, Tracker, on_host, on_stream};
+    pub use crate::tracker::{Access, Claim, Tracker, on_host, on_stream, wait_for_conflicts};
 }
 
 /// Makes one ACL call for a [`Device`], and turns its status into a [`Result`].

@@ -3,6 +3,7 @@
 use ascend_sys::acl::{ACL_RT_OVERFLOW_MODE_INFNAN, ACL_RT_OVERFLOW_MODE_SATURATION};
 
 use crate::device::OPENING;
+use crate::fork::check_not_forked;
 use crate::{Device, Error, Result, acl_call};
 
 /// What operators give for a floating-point result that is infinite or NaN.
@@ -26,6 +27,7 @@ impl Device {
     /// CANN reports the mode that was last set in this process. If other code sets it, a stream that
     /// is older than that keeps its earlier mode.
     pub fn overflow_mode(&self) -> Result<OverflowMode> {
+        check_not_forked()?;
         let mut mode = ACL_RT_OVERFLOW_MODE_INFNAN;
         // SAFETY: the pointer is to a local.
         unsafe { acl_call!(self, aclrtGetDeviceSatMode(&mut mode))? };
@@ -53,6 +55,7 @@ impl Device {
     /// # }
     /// ```
     pub fn set_overflow_mode(&self, mode: OverflowMode) -> Result<()> {
+        check_not_forked()?;
         // A device that is opened later takes the mode of the process (runtime `api_impl.cc:3465`).
         let _opening = OPENING.lock();
         let earlier = self.overflow_mode()?;
@@ -65,8 +68,7 @@ impl Device {
                 self.soc_name()
             )));
         }
-        let has_stream = |device: &Self| device.timelines().iter().any(|one| one.is_open());
-        if let Some(device) = Self::opened().find(has_stream) {
+        if let Some(device) = Self::opened().find(|device| !device.timelines().is_empty()) {
             return Err(Error::InUse(format!(
                 "device {} has a stream, which would keep the overflow mode {earlier:?}: set the mode before making streams",
                 device.ordinal()

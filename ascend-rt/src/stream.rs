@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use ascend_sys::acl::aclrtStream;
 
+use crate::event_pool::Purpose;
+use crate::fork::check_not_forked;
 use crate::timeline::{Mark, Timeline};
 use crate::{Completion, Device, Error, Event, Result, acl_call};
 
@@ -91,22 +93,29 @@ impl Stream {
     }
 
     fn mark_tail(&self) -> Result<Mark> {
+        check_not_forked()?;
+        if !self.device().has_spare_event_ids() {
+            self.device().poll_checkpoints()?;
+        }
         // Counted as work, so that it also covers what raw calls have queued.
         let mark = Mark {
             timeline: Arc::clone(self.timeline()),
             count: self.timeline().count_work(),
         };
-        self.timeline().checkpoint(mark.count).map(|_| mark)
+        self.timeline().checkpoint_if_spare(mark.count)?;
+        Ok(mark)
     }
 
     /// Records an event after the work queued so far.
+    ///
+    /// If queued work holds all of the device's event ids, it waits until one is free.
     pub fn record_event(&self) -> Result<Event> {
-        Event::record(self, false)
+        Event::record(self, Purpose::Event)
     }
 
     /// Records an event that can also give [`Event::elapsed_since`].
     pub fn record_timed_event(&self) -> Result<Event> {
-        Event::record(self, true)
+        Event::record(self, Purpose::TimedEvent)
     }
 
     /// Makes later work here wait for `event`. For another device's event the host waits instead,

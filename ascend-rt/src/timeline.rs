@@ -3,28 +3,31 @@
 //! The count rises only after the work is queued. So whoever reads count `n` and then records an
 //! event or synchronizes has covered all work up to `n`, with no lock held across the two.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use ascend_sys::acl::*;
-use parking_lot::{Mutex, RwLock};
 use smallvec::SmallVec;
 
+use crate::checkpoint::Checkpoints;
 use crate::context::Raw;
 use crate::device::defer;
-use crate::event_pool::{EventHandle, wait_for};
+use crate::event_pool::{EventHandle, Purpose, wait_for};
+use crate::fork::check_not_forked;
+use crate::sync::{AtomicU64, Mutex, RwLock};
 use crate::{Device, Result, acl_call};
 
-/// Past this many, a stream's oldest checkpoint goes; the next one covers its work too.
-const MAX_CHECKPOINTS: usize = 32;
+/// CANN's shortest timeout.
+const SHORTEST_WAIT: Duration = Duration::from_millis(1);
 
 /// The part of a stream that outlives it, in the memory that it used.
 #[derive(Debug)]
 pub(crate) struct Timeline {
     pub(crate) device: Device,
     pub(crate) raw: Raw,
+    /// Its key among the device's open streams.
+    id: u64,
     is_ours: bool,
     /// Held for reading across each use of `raw` by someone who does not hold the `Stream`.
     is_open: RwLock<bool>,
@@ -32,10 +35,9 @@ pub(crate) struct Timeline {
     queued: AtomicU64,
     /// Work up to here is over, so its memory can be reused.
     passed: AtomicU64,
-    /// Work up to here is known not to have faulted. Only a stream synchronize tells.
+    /// If work up to here has faulted, the device knows of a fault. Only a stream synchronize tells.
     verified: AtomicU64,
-    /// Events recorded after so much work, oldest first.
-    checkpoints: Mutex<VecDeque<(u64, Arc<EventHandle>)>>,
+    pub(crate) checkpoints: Checkpoints,
     /// What this stream has already been made to wait for.
     waited: Mutex<SmallVec<[Mark; 2]>>,
     /// Other streams' unverified work whose results went into this one's, from the given count on.
@@ -52,22 +54,23 @@ pub struct Mark {
 
 impl Timeline {
     pub(crate) fn new(device: &Device, raw: aclrtStream, is_ours: bool) -> Arc<Self> {
+        let mut open = device.0.timelines.lock();
+        let id = open.last_key_value().map_or(0, |(last, _)| last + 1);
         let timeline = Arc::new(Self {
             device: device.clone(),
             raw: Raw(raw),
+            id,
             is_ours,
             is_open: RwLock::new(true),
             synchronizing: Mutex::default(),
             queued: AtomicU64::new(0),
             passed: AtomicU64::new(0),
             verified: AtomicU64::new(0),
-            checkpoints: Mutex::default(),
+            checkpoints: Checkpoints::default(),
             waited: Mutex::default(),
             sources: Mutex::default(),
         });
-        let mut all = device.0.timelines.lock();
-        all.retain(|other| other.strong_count() > 0);
-        all.push(Arc::downgrade(&timeline));
+        open.insert(id, Arc::clone(&timeline));
         timeline
     }
 
@@ -77,25 +80,22 @@ impl Timeline {
         self.queued.fetch_add(1, Ordering::AcqRel) + 1
     }
 
-    fn queued(&self) -> u64 {
+    pub(crate) fn queued(&self) -> u64 {
         self.queued.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub(crate) fn passed(&self) -> u64 {
+        self.passed.load(Ordering::Acquire)
     }
 
     pub(crate) fn note_passed(&self, count: u64) {
         self.passed.fetch_max(count, Ordering::AcqRel);
-        let mut checkpoints = self.checkpoints.lock();
-        while checkpoints
-            .pop_front_if(|(covered, _)| *covered <= count)
-            .is_some()
-        {}
+        self.checkpoints.forget_up_to(count);
     }
 
-    pub(crate) fn forget_checkpoints(&self) {
-        self.checkpoints.lock().clear();
-    }
-
-    pub(crate) fn is_open(&self) -> bool {
-        *self.is_open.read_recursive()
+    fn note_verified(&self, count: u64) {
+        self.verified.fetch_max(count, Ordering::AcqRel);
     }
 
     /// Makes a call on the stream, or gives `None` if it is closed, and so has passed everything.
@@ -106,19 +106,32 @@ impl Timeline {
             .transpose()
     }
 
-    /// Gives false if the timeout came first.
+    /// Gives false if the timeout came first. After a fault it gives the device's first.
     pub(crate) fn synchronize(&self, timeout: Option<Duration>) -> Result<bool> {
+        check_not_forked()?;
+        match self.finish(timeout) {
+            Ok(false) => Ok(false),
+            finished => self.device.check_fault().and(finished),
+        }
+    }
+
+    /// Waits for the stream, and passes a fault that CANN reports on to the device.
+    fn finish(&self, timeout: Option<Duration>) -> Result<bool> {
         let (count, device, begun) = (self.queued(), &self.device, Instant::now());
+        let left = || timeout.map(|timeout| timeout.saturating_sub(begun.elapsed()));
         // CANN reports a fault to one caller only, so another must not be told "success" before the
         // first has made the fault known.
-        let turn = timeout.map_or_else(
-            || Some(self.synchronizing.lock()),
-            |timeout| self.synchronizing.try_lock_for(timeout),
-        );
-        let Some(_turn) = turn else {
-            return Ok(self.verified.load(Ordering::Acquire) >= count);
+        let _turn = loop {
+            let Some(left) = left() else {
+                break self.synchronizing.lock();
+            };
+            match self.synchronizing.try_lock_for(left.max(SHORTEST_WAIT)) {
+                Some(turn) => break turn,
+                // The other caller is about to return.
+                None if self.is_idle()? => {}
+                None => return Ok(false),
+            }
         };
-        let timeout = timeout.map(|timeout| timeout.saturating_sub(begun.elapsed()));
         // SAFETY: `if_open` keeps the stream alive and binds its context.
         let wait = |milliseconds| unsafe {
             match milliseconds {
@@ -130,19 +143,15 @@ impl Timeline {
             }
         };
         let finished = self
-            .if_open(|| wait_for(timeout, ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, wait))
-            .inspect_err(|error| {
-                if error.is_device_fault() {
-                    device.0.fault.get_or_init(|| error.clone());
-                }
-            })?;
-        if finished == Some(false) {
-            return Ok(false);
+            .if_open(|| wait_for(left(), ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, wait))
+            .map(|finished| finished.unwrap_or(true));
+        match &finished {
+            Ok(true) => self.note_passed(count),
+            Err(error) if error.is_device_fault() => device.note_fault(error),
+            Ok(false) | Err(_) => return finished,
         }
-        self.note_passed(count);
-        device.check_fault()?;
-        self.verified.fetch_max(count, Ordering::AcqRel);
-        Ok(true)
+        self.note_verified(count);
+        finished
     }
 
     pub(crate) fn is_idle(&self) -> Result<bool> {
@@ -158,54 +167,30 @@ impl Timeline {
     }
 
     /// Records an event after all that is queued, and gives the count that it covers.
-    pub(crate) fn record(&self, timed: bool) -> Result<(u64, EventHandle)> {
+    pub(crate) fn record(&self, purpose: Purpose) -> Result<(u64, EventHandle)> {
         let (_bound, count) = (self.device.bind()?, self.queued());
-        let event = EventHandle::take(&self.device, timed)?;
+        let event = EventHandle::take(&self.device, purpose)?;
         // SAFETY: both are alive, and of the bound device. A closed stream leaves the event as it
-        // was, which can only make someone wait for an older record of it.
+        // was, but has passed every count, so nobody waits for the event.
         self.if_open(|| unsafe {
             acl_call!(self.device, aclrtRecordEvent(event.raw.0, self.raw.0))
         })?;
         Ok((count, event))
     }
 
-    fn checkpoint_after(&self, count: u64) -> Option<(u64, Arc<EventHandle>)> {
-        self.checkpoints
-            .lock()
-            .iter()
-            .find(|(covered, _)| *covered >= count)
-            .cloned()
-    }
-
-    /// The earliest checkpoint that covers `count`, which is made now if there is none.
-    pub(crate) fn checkpoint(&self, count: u64) -> Result<(u64, Arc<EventHandle>)> {
-        if let Some(found) = self.checkpoint_after(count) {
-            return Ok(found);
-        }
-        let (covered, event) = self.record(false)?;
-        let (made, mut checkpoints) = ((covered, Arc::new(event)), self.checkpoints.lock());
-        if checkpoints.len() == MAX_CHECKPOINTS {
-            checkpoints.pop_front();
-        }
-        let place = checkpoints.partition_point(|(other, _)| *other <= covered);
-        checkpoints.insert(place, made.clone());
-        Ok(made)
-    }
-
     /// Makes this stream's next work wait for `mark`, which is of another stream of this device.
-    /// The caller holds this stream.
-    pub(crate) fn wait_on_device(&self, mark: &Mark) -> Result<()> {
+    /// Gives false if there is no event id for that. The caller holds this stream.
+    pub(crate) fn wait_on_device(&self, mark: &Mark) -> Result<bool> {
         let is_same = |other: &Mark| other.is_on_same_stream(mark);
-        if self
-            .waited
-            .lock()
-            .iter()
-            .any(|other| is_same(other) && other.count >= mark.count)
-        {
-            return Ok(());
+        let covers = |other: &Mark| is_same(other) && other.count >= mark.count;
+        if mark.has_passed() || self.waited.lock().iter().any(covers) {
+            return Ok(true);
         }
-        let (count, event) = mark.timeline.checkpoint(mark.count)?;
+        let Some(checkpoint) = mark.timeline.checkpoint(mark.count)? else {
+            return Ok(false);
+        };
         // The checkpoint's count, which is what is remembered below, and may be later than the mark's.
+        let (count, event) = (checkpoint.count, &checkpoint.event);
         if mark.passed() < count {
             let _bound = self.device.bind()?;
             // SAFETY: both are alive, and of the bound device.
@@ -217,7 +202,7 @@ impl Timeline {
             count,
             ..mark.clone()
         });
-        Ok(())
+        Ok(true)
     }
 
     /// Notes that this stream's next work uses what `writer` wrote, and so depends on its success.
@@ -241,18 +226,21 @@ impl Timeline {
         }
     }
 
-    /// Waits for the stream and destroys it. One that resists stays open for a later try.
+    /// Waits for the stream and destroys it. If either fails, it stays open for a later try.
     pub(crate) fn close(self: &Arc<Self>) {
-        const DURING: &str = "dropping a stream";
-        // First on its own, since destroying would swallow a fault.
-        let finished = self.synchronize(None).map(drop);
+        if check_not_forked().is_err() {
+            return;
+        }
+        let finished = self.finish(None).map(drop);
         let mut is_open = self.is_open.write();
-        let closed = match self.is_ours {
+        let closed = match &finished {
+            // Destroying the stream would swallow a fault that nobody has been told of.
+            Err(error) if !error.is_device_fault() => finished.clone(),
+            _ if !self.is_ours => finished.clone(),
             // SAFETY: the last `Stream` is gone, and the lock keeps everyone else out.
-            true => self.device.bind().and_then(|_bound| unsafe {
+            _ => self.device.bind().and_then(|_bound| unsafe {
                 acl_call!(self.device, aclrtDestroyStream(self.raw.0))
             }),
-            false => finished.clone(),
         };
         if closed.is_ok() {
             *is_open = false;
@@ -261,10 +249,11 @@ impl Timeline {
             self.sources
                 .lock()
                 .retain(|(_, source)| !source.is_verified());
+            self.device.0.timelines.lock().remove(&self.id);
         } else {
             self.device.0.undead.lock().push(Arc::clone(self));
         }
-        defer(&self.device, DURING, finished.and(closed));
+        defer(&self.device, "dropping a stream", finished.and(closed));
     }
 }
 
@@ -290,7 +279,7 @@ impl Mark {
     /// How far its stream is known to have come. It makes no call.
     #[inline]
     pub fn passed(&self) -> u64 {
-        self.timeline.passed.load(Ordering::Acquire)
+        self.timeline.passed()
     }
 
     /// Whether the work before it is known to be over. It makes no call.
@@ -303,27 +292,22 @@ impl Mark {
     /// later poll can see it pass even if the stream is never idle.
     pub fn poll(&self, follow: bool) -> Result<bool> {
         let timeline = &self.timeline;
-        while !self.has_passed() {
-            match timeline
-                .checkpoint_after(self.count)
-                .and(timeline.checkpoint_after(0))
-            {
-                Some((count, oldest)) if oldest.is_complete()? => timeline.note_passed(count),
-                Some(_) => return Ok(false),
-                None if timeline.is_idle()? => break,
-                None if follow => return timeline.checkpoint(self.count).map(|_| false),
-                None => return Ok(false),
-            }
+        timeline.poll_checkpoints(self.count)?;
+        let is_unknown = !self.has_passed() && timeline.checkpoints.after(self.count).is_none();
+        if is_unknown && !timeline.is_idle()? && follow {
+            timeline.checkpoint_if_spare(self.count)?;
         }
-        Ok(true)
+        Ok(self.has_passed())
     }
 
     /// Waits until the work before it is over.
     pub fn wait(&self) -> Result<()> {
-        match (!self.has_passed()).then(|| self.timeline.checkpoint_after(self.count)) {
+        match (!self.has_passed()).then(|| self.timeline.checkpoints.after(self.count)) {
             None => Ok(()),
-            Some(Some((count, event))) => {
-                event.wait(None).map(|_| self.timeline.note_passed(count))
+            Some(Some(checkpoint)) => {
+                checkpoint.event.wait(None)?;
+                self.timeline.note_passed(checkpoint.count);
+                Ok(())
             }
             Some(None) => self.timeline.synchronize(None).map(drop),
         }
@@ -351,10 +335,12 @@ impl Mark {
         self.device().check_fault()
     }
 
-    /// Collects a fault, if the stream has nothing later to wait for. False asks for another try.
-    pub(crate) fn verify_if_last(&self) -> Result<bool> {
-        let is_last = self.passed() >= self.timeline.queued();
-        let settled = !is_last || self.timeline.synchronize(Some(Duration::ZERO))?;
-        self.device().check_fault().map(|()| settled)
+    /// Collects a fault in the work before it, which is over, unless the stream has later work.
+    pub(crate) fn verify_if_last(&self) -> Result<()> {
+        if self.passed() >= self.timeline.queued() {
+            // It times out behind work that is not counted, such as a wait for an event.
+            self.timeline.synchronize(Some(Duration::ZERO))?;
+        }
+        self.device().check_fault()
     }
 }

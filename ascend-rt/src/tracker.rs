@@ -1,14 +1,20 @@
 //! Ordering the uses of an allocation.
 //!
-//! An allocation remembers its last writer and its readers since. A new use locks that record,
-//! waits for what conflicts, does or queues its work, and notes itself, so no other use can come
+//! An allocation remembers its last writer and its readers since. A new use locks that record, makes
+//! its stream wait for what conflicts, queues its work, and notes itself, so no other use can come
 //! between the check and the work.
+//!
+//! The host never waits under that lock. It first waits with no lock at all. Other uses may have
+//! been queued meanwhile, and could be for ever, so it then takes a [`Reservation`], which holds up
+//! only the uses that conflict with its own, and waits for the rest.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::fork::check_not_forked;
+use crate::sync::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use crate::timeline::Mark;
 use crate::{Error, Stream};
 
@@ -23,7 +29,11 @@ pub enum Access {
 
 /// The queued uses of one allocation.
 #[derive(Debug, Default)]
-pub struct Tracker(Mutex<Uses>);
+pub struct Tracker {
+    uses: Mutex<Uses>,
+    /// Each [`Reservation`] holds it. Nobody waits for it while holding any `uses`.
+    gate: RwLock<()>,
+}
 
 /// There is at most one reader for each stream.
 #[derive(Debug, Default)]
@@ -33,7 +43,9 @@ struct Uses {
     /// Empty unless there is a `reader`.
     more_readers: Vec<Mark>,
     /// How many claims of one [`Locked`] share the lock, besides the first.
-    repeats: usize,
+    repeats: u32,
+    /// How many threads hold the gate or wait for it. While any does, every use must go through it.
+    reservations: u32,
 }
 
 impl Uses {
@@ -53,17 +65,17 @@ impl Uses {
     #[inline]
     fn are_all_on(&self, stream: &Stream) -> bool {
         let is_own = |mark: &Option<Mark>| mark.as_ref().is_none_or(|mark| mark.is_on(stream));
-        is_own(&self.writer) && is_own(&self.reader) && self.more_readers.is_empty()
+        (self.more_readers.len() | self.reservations as usize) == 0
+            && is_own(&self.writer)
+            && is_own(&self.reader)
     }
 
-    fn order_before(&self, stream: &Stream, access: Access) -> Result<(), Error> {
-        if let Some(writer) = self.writer.as_ref().filter(|writer| !writer.is_on(stream)) {
-            order(stream, writer, Mark::verify)?;
-            stream.timeline().depend_on(writer);
-        }
-        self.readers()
-            .filter(|reader| access == Access::Write && !reader.is_on(stream))
-            .try_for_each(|reader| order(stream, reader, Mark::wait))
+    /// The uses that a new one must come after. A write also follows the last write, since it may
+    /// leave part of that to be read later.
+    fn conflicts(&self, access: Access) -> impl Iterator<Item = (&Mark, Access)> {
+        let readers = self.readers().filter(move |_| access == Access::Write);
+        (self.writer.iter().map(|writer| (writer, Access::Write)))
+            .chain(readers.map(|reader| (reader, Access::Read)))
     }
 
     #[inline(always)]
@@ -98,21 +110,21 @@ impl Tracker {
     /// Forgets every use.
     #[inline(always)]
     pub fn clear(&mut self) {
-        let uses = self.0.get_mut();
+        let uses = self.uses.get_mut();
         uses.writer = None;
         uses.forget_readers();
     }
 
-    /// For a clear one, whose block's earlier owner may still be at work on it.
+    /// Orders a reused block's first use after its previous owner's pending work.
     #[inline]
     pub fn start_after(&mut self, earlier: Option<Mark>) {
-        self.0.get_mut().writer = earlier;
+        self.uses.get_mut().writer = earlier;
     }
 
     /// The uses that are not known to be over: the latest on each stream.
     #[inline]
     pub fn pending(&mut self) -> impl Iterator<Item = &Mark> {
-        let uses = &*self.0.get_mut();
+        let uses = &*self.uses.get_mut();
         // A reader on the writer's stream came after it.
         let writer = (uses.writer.as_ref()).filter(|writer| {
             !uses
@@ -155,10 +167,10 @@ impl<'a, C: Claim> Locked<'a, C> {
         let mut all_settled = true;
         for (at, claim) in claims.iter().enumerate() {
             let tracker = claim.tracker();
-            let Some(uses) = tracker.0.try_lock() else {
+            let Some(uses) = tracker.uses.try_lock() else {
                 if (claims[..at].iter()).any(|earlier| std::ptr::eq(earlier.tracker(), tracker)) {
                     // SAFETY: the earlier claim holds the lock, and no reference.
-                    unsafe { (*tracker.0.data_ptr()).repeats += 1 };
+                    unsafe { (*tracker.uses.data_ptr()).repeats += 1 };
                     continue;
                 }
                 drop(holding(&claims[..at]));
@@ -177,22 +189,40 @@ impl<'a, C: Claim> Locked<'a, C> {
         let mut trackers: SmallVec<[_; 9]> = claims.iter().map(C::tracker).collect();
         trackers.sort_unstable_by_key(|tracker| std::ptr::from_ref(*tracker));
         for same in trackers.chunk_by(|a, b| std::ptr::eq(*a, *b)) {
-            let mut uses = same[0].0.lock();
-            uses.repeats = same.len() - 1;
+            let mut uses = same[0].uses.lock();
+            uses.repeats = same.len() as u32 - 1;
             std::mem::forget(uses);
         }
     }
 
+    /// Makes `stream` wait for what conflicts. Gives false if the host has to wait instead.
+    fn order_on_device(&self, stream: &Stream) -> Result<bool, Error> {
+        for claim in self.claims {
+            // SAFETY: `self` holds this lock.
+            let uses = unsafe { &*claim.tracker().uses.data_ptr() };
+            if uses.reservations > 0 {
+                return Ok(false);
+            }
+            for (earlier, access) in uses.conflicts(claim.access()) {
+                if !order_on_device(stream, earlier, access)? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Orders `stream` after what conflicts. If that takes the host, the locks are released meanwhile,
+    /// and the caller keeps `reserved` until it has dropped the result.
     #[inline(never)]
-    fn try_each(
-        &mut self,
-        mut visit: impl FnMut(&mut Uses, Access) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.claims.iter().try_for_each(|claim| {
-            // SAFETY: `self` holds this lock, and the reference ends before the next is made.
-            let uses = unsafe { &mut *claim.tracker().0.data_ptr() };
-            visit(uses, claim.access())
-        })
+    fn order(self, stream: &Stream, reserved: &mut Option<Reservation<'a>>) -> Result<Self, Error> {
+        if self.order_on_device(stream)? {
+            return Ok(self);
+        }
+        let claims = self.claims;
+        drop(self);
+        *reserved = Some(Reservation::after_conflicts(Some(stream), claims)?);
+        Ok(Self::new(claims, |_| false).0)
     }
 }
 
@@ -202,7 +232,7 @@ impl<C: Claim> Drop for Locked<'_, C> {
         let work = (self.queued_on).map(|stream| (stream, stream.timeline().count_work()));
         for claim in self.claims {
             // SAFETY: this thread forgot a guard of it, and only its last claim drops this one.
-            let mut uses = unsafe { claim.tracker().0.make_guard_unchecked() };
+            let mut uses = unsafe { claim.tracker().uses.make_guard_unchecked() };
             if let Some((stream, count)) = work {
                 uses.note(stream, count, claim.access());
             }
@@ -214,21 +244,81 @@ impl<C: Claim> Drop for Locked<'_, C> {
     }
 }
 
+/// Keeps new uses that conflict with some claims from starting, and lets all others pass.
+struct Reservation<'a>(Vec<(&'a Tracker, GateGuard<'a>)>);
+
+enum GateGuard<'a> {
+    Read { _guard: RwLockReadGuard<'a, ()> },
+    Write { _guard: RwLockWriteGuard<'a, ()> },
+}
+
+impl<'a> Reservation<'a> {
+    /// Returns once every use that conflicts with `claims` is over, or comes before the next work
+    /// of `stream`.
+    fn after_conflicts(stream: Option<&Stream>, claims: &'a [impl Claim]) -> Result<Self, Error> {
+        wait_for_conflicts(stream, claims)?;
+        // Each gate once, and in order of address, so that two threads cannot deadlock.
+        let mut wanted: SmallVec<[_; 9]> = (claims.iter())
+            .map(|claim| (claim.tracker(), claim.access()))
+            .collect();
+        wanted.sort_unstable_by_key(|(tracker, access)| {
+            (std::ptr::from_ref(*tracker), Reverse(*access))
+        });
+        wanted.dedup_by_key(|(tracker, _)| std::ptr::from_ref(*tracker));
+        let reserve = |(tracker, access): (&'a Tracker, _)| {
+            tracker.uses.lock().reservations += 1;
+            let guard = match access {
+                Access::Read => GateGuard::Read {
+                    _guard: tracker.gate.read(),
+                },
+                Access::Write => GateGuard::Write {
+                    _guard: tracker.gate.write(),
+                },
+            };
+            (tracker, guard)
+        };
+        let reservation = Self(wanted.into_iter().map(reserve).collect());
+        wait_for_conflicts(stream, claims)?;
+        Ok(reservation)
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        for (tracker, _) in &self.0 {
+            tracker.uses.lock().reservations -= 1;
+        }
+    }
+}
+
+/// Orders the next work of `stream`, or else the host, after the uses so far that conflict with
+/// `claims`. It holds no lock while it waits, so more may have been queued by the time it returns.
+///
+/// Call it before taking a lock under which [`on_host`] or [`on_stream`] would have to wait.
+pub fn wait_for_conflicts(stream: Option<&Stream>, claims: &[impl Claim]) -> Result<(), Error> {
+    check_not_forked()?;
+    for claim in claims {
+        let conflicts: SmallVec<[_; 2]> = (claim.tracker().uses.lock())
+            .conflicts(claim.access())
+            .map(|(earlier, access)| (earlier.clone(), access))
+            .collect();
+        for (earlier, access) in conflicts {
+            match (stream, access) {
+                (Some(stream), _) if order_on_device(stream, &earlier, access)? => {}
+                (_, Access::Write) => earlier.verify()?,
+                (_, Access::Read) => earlier.wait()?,
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Runs `work`, which the host finishes itself, after the queued work that conflicts with it.
 pub fn on_host<R, E: From<Error>>(
     claims: &[impl Claim],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
-    let (mut locked, _) = Locked::new(claims, |_| false);
-    locked.try_each(|uses, access| {
-        // Also before a write, which may leave part of the earlier one to be read later.
-        uses.writer.iter().try_for_each(Mark::verify)?;
-        if access == Access::Write {
-            uses.readers().try_for_each(Mark::wait)?;
-            uses.forget_readers();
-        }
-        Ok(())
-    })?;
+    let _reserved = Reservation::after_conflicts(None, claims)?;
     work()
 }
 
@@ -240,11 +330,12 @@ pub fn on_stream<R, E: From<Error>>(
     claims: &[impl Claim],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
+    let _bound = stream.device().bind()?;
+    let mut reserved = None;
     let (mut locked, is_ordered) = Locked::new(claims, |uses| uses.are_all_on(stream));
     if !is_ordered {
-        locked.try_each(|uses, access| uses.order_before(stream, access))?;
+        locked = locked.order(stream, &mut reserved)?;
     }
-    let _bound = stream.device().bind()?;
     // A call that fails or panics may have queued part of its work, so it is noted regardless.
     locked.queued_on = Some(stream);
     let queued = queue();
@@ -252,17 +343,16 @@ pub fn on_stream<R, E: From<Error>>(
     queued
 }
 
-/// CANN refuses another device's event, so across devices the host waits.
-fn order(
-    stream: &Stream,
-    earlier: &Mark,
-    wait_on_host: fn(&Mark) -> Result<(), Error>,
-) -> Result<(), Error> {
-    if earlier.device() != stream.device() {
-        wait_on_host(earlier)
-    } else if earlier.has_passed() {
-        Ok(())
-    } else {
-        stream.timeline().wait_on_device(earlier)
+/// Makes `stream` wait for an earlier use, or gives false if the host must. CANN refuses another
+/// device's event.
+fn order_on_device(stream: &Stream, earlier: &Mark, access: Access) -> Result<bool, Error> {
+    if earlier.is_on(stream) {
+        return Ok(true);
     }
+    let timeline = stream.timeline();
+    let is_ordered = earlier.device() == stream.device() && timeline.wait_on_device(earlier)?;
+    if is_ordered && access == Access::Write {
+        timeline.depend_on(earlier);
+    }
+    Ok(is_ordered)
 }

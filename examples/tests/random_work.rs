@@ -237,7 +237,7 @@ fn sequence(seed: u64, manager: &AffinityManager) {
     let threads = random.usize(1..=3);
     let whole = insist(|| DeviceBuffer::<i32>::zeroed(&streams[0], threads * LEN));
     for _ in 0..random.usize(..3) {
-        control::fail_any_call(random.u64(1..300), 507899);
+        control::fail_any_call(random.u64(1..300), 107000);
     }
 
     let work = |(thread, random): (usize, Rng)| {

@@ -8,7 +8,8 @@ use ascend_mem::{
     Device, DeviceBuffer, Element, PinnedBuffer, Result, StoredAs, SyncedMemory, f16,
 };
 
-const INJECTED: i32 = 507899;
+/// A code that is no fault of the device, even from a synchronize.
+const INJECTED: i32 = 107000;
 
 fn again<R>(mut step: impl FnMut() -> Result<R>) -> R {
     step().unwrap_or_else(|error| {

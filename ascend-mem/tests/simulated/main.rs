@@ -2,9 +2,12 @@
 
 mod calls;
 mod failures;
+mod faults;
+mod growth;
 mod installed;
 mod model;
 mod pools;
+mod threads;
 
 use ascend_mem::{Device, Stream};
 

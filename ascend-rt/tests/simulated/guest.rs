@@ -120,11 +120,11 @@ fn a_handle_in_a_thread_local_may_fail_to_drop_at_thread_exit() {
             let stream = device.stream().unwrap();
             let exiting = std::thread::spawn(move || {
                 KEPT.set(Some(stream));
-                control::fail_any_call(nth, 507899);
+                control::fail_any_call(nth, 107000);
             });
             exiting.join().unwrap();
             assert_eq!(control::stop_failing().len(), 1);
-            assert_eq!(device.synchronize().unwrap_err().code(), Some(507899));
+            assert_eq!(device.synchronize().unwrap_err().code(), Some(107000));
         }
     });
 }

@@ -1,27 +1,11 @@
-use std::pin::Pin;
-use std::task::{Context, Poll, Waker};
+use std::thread;
 use std::time::Duration;
 
-use ascend_rt::sim::control::{self, Counters};
+use ascend_rt::sim::control::{self, Counters, Hold};
 use ascend_rt::sim::{CannVersion, Machine};
-use ascend_rt::{Completion, Device, Result, Stream};
+use ascend_rt::{Device, Stream};
 
-fn stream(ordinal: u32) -> Stream {
-    Device::new(ordinal).unwrap().stream().unwrap()
-}
-
-fn poll(completion: &mut Completion) -> Poll<Result<()>> {
-    Pin::new(completion).poll(&mut Context::from_waker(Waker::noop()))
-}
-
-fn finish(mut completion: Completion) -> Result<()> {
-    loop {
-        match poll(&mut completion) {
-            Poll::Ready(result) => return result,
-            Poll::Pending => std::thread::yield_now(),
-        }
-    }
-}
+use crate::{finish, poll, stream, wait_for_calls};
 
 #[test]
 fn timeouts_expire_on_a_held_stream_however_short() {
@@ -144,5 +128,54 @@ fn the_shared_stream_lives_as_long_as_someone_keeps_it() {
             device.shared_stream().unwrap()
         );
         assert!(control::alive().is_empty());
+    });
+}
+
+/// Makes `stream` wait until the result is dropped.
+fn block(stream: &Stream) -> (Hold, Stream) {
+    let stuck = stream.device().stream().unwrap();
+    let hold = control::hold(stuck.as_raw());
+    stream.wait_event(&stuck.record_event().unwrap()).unwrap();
+    (hold, stuck)
+}
+
+#[test]
+fn a_future_is_ready_whatever_is_stuck_behind_it() {
+    for later_checkpoints in [0, 40, 3000] {
+        Machine::new().soc("Ascend310P3").run(|| {
+            let stream = stream(0);
+            let before = block(&stream);
+            let future = stream.completion().unwrap();
+            let _after = block(&stream);
+            (0..later_checkpoints).for_each(|_| stream.checkpoint().unwrap());
+            ascend_rt::release_caches().unwrap();
+            drop(before);
+            finish(future).unwrap();
+        });
+    }
+}
+
+#[test]
+fn a_stream_that_waits_for_an_event_times_out_while_another_thread_synchronizes() {
+    Machine::new().run(|| {
+        let stream = stream(0);
+        let blocked = block(&stream);
+        let finished = thread::scope(|scope| {
+            scope.spawn(|| stream.synchronize().unwrap());
+            wait_for_calls("aclrtSynchronizeStream", 1);
+            let finished = stream.synchronize_timeout(Duration::from_millis(2));
+            drop(blocked);
+            finished
+        });
+        assert!(!finished.unwrap());
+    });
+}
+
+#[test]
+fn checkpoints_that_nobody_waits_for_do_not_pile_up() {
+    Machine::new().run(|| {
+        let stream = stream(0);
+        let counted = Counters::during(|| (0..3000).for_each(|_| stream.checkpoint().unwrap()));
+        assert!(counted.calls_matching("CreateEvent") < 100, "{counted:?}");
     });
 }

@@ -53,8 +53,7 @@ pub(crate) struct Devices {
     pub(super) default_device: Option<u32>,
     peers: FxHashSet<(u32, u32)>,
     pub(super) overflow: OverflowModes,
-    /// Events made by the program, by device.
-    pub(super) event_counts: FxHashMap<u32, usize>,
+    pub(super) event_ids: FxHashMap<u32, super::event::Id>,
 }
 
 impl Devices {

@@ -1,6 +1,11 @@
-//! Events.
+//! Events, and the ids of which a device has few.
+//!
+//! Only an event that a stream can wait for needs an id. `aclrtCreateEventWithFlag` takes it at once.
+//! The other events take a new one at each record. An id is free once the records and waits that use
+//! it are over and, but for an Ex event, the event has let go of it (runtime `api_impl.cc:2041,2072`,
+//! `event.cc:219,539`).
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Instant;
 
 use ascend_sys::acl::*;
@@ -12,7 +17,7 @@ use crate::entry::{Call, Out, Outcome};
 use crate::finding::FindingKind;
 use crate::handle::Handle;
 use crate::race::Point;
-use crate::state::{self, State};
+use crate::state::{self, Guard, State};
 
 c_functions! { acl:
     aclrtCreateEvent(event: *mut aclrtEvent) -> aclError = |_, event| create(event, Kind::Plain, ACL_EVENT_SYNC | ACL_EVENT_TIME_LINE);
@@ -43,6 +48,44 @@ pub(crate) struct Event {
     flags: u32,
     /// The latest record, and when the stream reached it.
     record: Option<(Point, Arc<OnceLock<Instant>>)>,
+    kept_id: Option<Arc<Id>>,
+    recorded_id: Weak<Id>,
+}
+
+/// A device's ids. Each clone but the first is an id in use.
+#[derive(Clone, Default)]
+pub(super) struct Id(Arc<()>);
+
+fn take_id(state: &mut Guard, device: u32) -> Outcome<Arc<Id>> {
+    let limit = config()?.family.max_events();
+    let ids = state.devices.event_ids.entry(device).or_default();
+    require!(
+        Arc::strong_count(&ids.0) <= limit,
+        ACL_ERROR_RT_NO_EVENT_RESOURCE,
+        "device {device} has all its {limit} event ids in use"
+    );
+    Ok(Arc::new(ids.clone()))
+}
+
+/// CANN tries again for a while (runtime `event.cc:401`), so the work that can run gets its chance.
+fn wait_for_id(state: &mut Guard, device: u32) -> Outcome<Arc<Id>> {
+    take_id(state, device).or_else(|_| {
+        state.engine.demand_all();
+        engine::settle(state, |state| take_id(state, device).is_ok());
+        take_id(state, device)
+    })
+}
+
+/// Keeps `id` in use until `task` has run.
+fn holding(id: Option<Arc<Id>>, mut task: Task) -> Task {
+    if id.is_some() {
+        let job = task.job.take();
+        task.job = Some(Box::new(move || {
+            drop(id);
+            job.map_or(Ok(()), |job| job())
+        }));
+    }
+    task
 }
 
 impl State {
@@ -75,15 +118,10 @@ fn create(event: Out<aclrtEvent>, kind: Kind, flags: u32) -> Outcome {
         ACL_ERROR_RT_PARAM_INVALID,
         "the flags {flags:#x} are not supported"
     );
-    let (limit, mut state) = (config()?.family.max_events(), state::lock());
+    let mut state = state::lock();
     let device = state.devices.current()?.device;
-    let count = state.devices.event_counts.entry(device).or_default();
-    require!(
-        *count < limit,
-        ACL_ERROR_RT_NO_EVENT_RESOURCE,
-        "device {device} has all its {limit} events in use"
-    );
-    *count += 1;
+    let takes_id = kind == Kind::Flagged && flags & ACL_EVENT_SYNC != 0;
+    let kept_id = takes_id.then(|| take_id(&mut state, device)).transpose()?;
     let handle = Handle::fresh();
     state.events.insert(
         handle,
@@ -92,6 +130,8 @@ fn create(event: Out<aclrtEvent>, kind: Kind, flags: u32) -> Outcome {
             kind,
             flags,
             record: None,
+            kept_id,
+            recorded_id: Weak::new(),
         },
     );
     event.set(handle.pointer())
@@ -100,29 +140,28 @@ fn create(event: Out<aclrtEvent>, kind: Kind, flags: u32) -> Outcome {
 fn destroy(call: Call, handle: Handle) -> Outcome {
     let mut state = state::lock();
     state.devices.current()?;
-    let device = state.event(call, handle)?.device;
+    state.event(call, handle)?;
     state.events.remove(&handle);
-    state
-        .devices
-        .event_counts
-        .entry(device)
-        .and_modify(|count| *count -= 1);
     Ok(())
 }
 
 fn record(call: Call, handle: Handle, stream: Handle) -> Outcome {
     let mut state = state::lock();
-    let (_, stream) = state.event_on_stream(call, handle, stream)?;
+    let (event, stream) = state.event_on_stream(call, handle, stream)?;
+    let id = match event.kind {
+        _ if event.flags & ACL_EVENT_SYNC == 0 => None,
+        Kind::Flagged => event.kept_id,
+        Kind::Plain | Kind::Reusable => Some(wait_for_id(&mut state, event.device)?),
+    };
     let reached = Arc::new(OnceLock::new());
-    let point = engine::enqueue(
-        &mut state,
-        stream,
-        Task::timestamp(call, Arc::clone(&reached)),
-    );
-    state
-        .events
-        .entry(handle)
-        .and_modify(|event| event.record = Some((point, reached)));
+    let task = Task::timestamp(call, Arc::clone(&reached));
+    let recorded_id = id.as_ref().map_or_else(Weak::new, Arc::downgrade);
+    let kept_id = id.clone().filter(|_| event.kind != Kind::Reusable);
+    let point = engine::enqueue(&mut state, stream, holding(id, task));
+    if let Some(event) = state.events.get_mut(&handle) {
+        event.record = Some((point, reached));
+        (event.kept_id, event.recorded_id) = (kept_id, recorded_id);
+    }
     Ok(())
 }
 
@@ -160,11 +199,11 @@ fn stream_wait(call: Call, stream: Handle, handle: Handle) -> Outcome {
     );
     if let Some((point, _)) = event.record {
         state.engine.order_after(stream, &point);
-        engine::enqueue(
-            &mut state,
-            stream,
-            Task::empty(call, Gate::After(point.stream, point.count)),
-        );
+        // CANN queues no wait for a record that is over, or on the same stream (`event.cc:586`).
+        let is_sent = point.stream != stream && !state.engine.has_done(point.stream, point.count);
+        let id = event.recorded_id.upgrade().filter(|_| is_sent);
+        let task = Task::empty(call, Gate::After(point.stream, point.count));
+        engine::enqueue(&mut state, stream, holding(id, task));
     }
     Ok(())
 }

@@ -153,14 +153,42 @@ fn each_family_has_its_limits() {
         Machine::new().soc(soc).run(|| {
             start();
             // The default stream is one of them.
-            let _all: Vec<_> = (1..streams)
-                .map(|_| stream())
-                .chain((0..events).map(|_| event()))
-                .collect();
+            let all: Vec<_> = (1..streams).map(|_| stream()).collect();
             assert_eq!(c!(aclrtCreateStream(&mut null_mut())), 207008);
-            assert_eq!(c!(aclrtCreateEvent(&mut null_mut())), 207007);
+
+            let mut flagged = vec![null_mut(); events];
+            for event in &mut flagged {
+                ok!(aclrtCreateEventWithFlag(event, ACL_EVENT_SYNC));
+            }
+            let refused = c!(aclrtCreateEventWithFlag(&mut null_mut(), ACL_EVENT_SYNC));
+            assert_eq!(refused, 207007);
+            assert_eq!(c!(aclrtRecordEvent(event().0, all[0].0)), 207007);
+            for event in flagged {
+                ok!(aclrtDestroyEvent(event));
+            }
         });
     }
+}
+
+#[test]
+fn an_ex_event_holds_an_id_from_its_record_until_that_and_its_waits_are_over() {
+    Machine::new().soc("Ascend310P3").run(|| {
+        start();
+        let (recorder, waiter, free) = (stream(), stream(), stream());
+        let events: Vec<_> = (0..2000).map(|_| event()).collect();
+        let holds = [&recorder, &waiter].map(|stream| control::hold(stream.0));
+        for _ in 0..1023 {
+            ok!(aclrtRecordEvent(events[0].0, recorder.0));
+            ok!(aclrtStreamWaitEvent(waiter.0, events[0].0));
+        }
+        for hold in holds {
+            assert_eq!(c!(aclrtRecordEvent(events[1].0, free.0)), 207007);
+            drop(hold);
+        }
+        for event in &events {
+            ok!(aclrtRecordEvent(event.0, free.0));
+        }
+    });
 }
 
 #[test]

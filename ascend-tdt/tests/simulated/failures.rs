@@ -15,7 +15,7 @@ use crate::{LONG, device, on_each_transport};
 fn fail_each_call(among_them: &[&str], scenario: impl Fn() -> Result<()>) {
     let (device, mut failed) = (device(), Vec::new());
     for nth in 1.. {
-        control::fail_any_call(nth, ACL_ERROR_RT_INTERNAL_ERROR);
+        control::fail_any_call(nth, ACL_ERROR_RT_INVALID_HANDLE);
         let result = scenario();
         let fired = control::stop_failing();
         let result = result.and(device.synchronize().map_err(Error::from));
