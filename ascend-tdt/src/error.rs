@@ -18,8 +18,10 @@ pub enum Error {
     /// A call that never waits found the channel empty.
     #[error("the channel is empty")]
     Empty,
-    /// The time ran out.
-    #[error("timed out waiting on the channel")]
+    /// The time ran out. For a feeder, [`waiting_for`](crate::Feeder::waiting_for) gives the stage.
+    #[error(
+        "timed out waiting for a batch from a feeder's producer, or for the other end of a channel"
+    )]
     Timeout,
     /// The channel has been closed.
     #[error("the channel is closed")]

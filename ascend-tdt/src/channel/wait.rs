@@ -106,6 +106,7 @@ impl Line {
     /// Waits for the caller's turn, or gives `None` if its time runs out behind a stalled caller.
     /// One that is only moving data is always waited for, since the channel may well have room.
     pub(crate) fn enter(&self, wait: Wait) -> Result<Option<Turn<'_>>> {
+        ascend_rt::internal::check_not_forked()?;
         let turn;
         // Declared second, so that it is unlocked before a turn that is given up leaves the line.
         let mut state = self.state.lock();

@@ -24,6 +24,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use ascend_rt::internal::check_not_forked;
 use ascend_rt::{Event, Stream};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
@@ -102,6 +103,11 @@ impl<T> Feeder<T> {
         self.next_within(Some(timeout))
     }
 
+    /// The stage that the next transfer is held up by now. After a timeout, it says where to look.
+    pub fn waiting_for(&self) -> Stage {
+        *self.progress.stage.lock()
+    }
+
     /// Its counters so far.
     pub fn stats(&self) -> Stats {
         self.stats
@@ -113,6 +119,11 @@ impl<T> Feeder<T> {
     }
 
     fn next_within(&mut self, timeout: Option<Duration>) -> Option<Result<Batch<T>>> {
+        if let Err(error) = check_not_forked() {
+            // Dropping a connection may take a lock of a thread that this process lacks.
+            std::mem::forget(self.connections.take()?);
+            return Some(Err(error.into()));
+        }
         let asked = Instant::now();
         if let Some(slot) = self.lent.take() {
             match self.stream.record_event() {
@@ -184,6 +195,17 @@ impl<T> FusedIterator for Feeder<T> {}
 
 impl<T> Drop for Feeder<T> {
     fn drop(&mut self) {
+        if check_not_forked().is_err() {
+            // The threads stayed in the parent, so none can be told to stop, or be joined.
+            let Threads {
+                mover, producers, ..
+            } = &mut self.threads;
+            return std::mem::forget((
+                self.connections.take(),
+                mover.take(),
+                std::mem::take(producers),
+            ));
+        }
         self.end(None);
         let Threads {
             mover,

@@ -78,12 +78,15 @@ impl<T> Mover<T> {
                 && !fence.is_complete()?
             {
                 held_by = Stage::Device;
+                *self.progress.stage.lock() = Stage::Device;
                 if !self.outlasts(&fence)? {
                     break;
                 }
             }
             let begun = Instant::now();
+            *self.progress.stage.lock() = Stage::Link;
             let tensors = self.link.transfer(&ticket.slot)?;
+            *self.progress.stage.lock() = Stage::Producer;
             link_free_at = Instant::now();
             let arrived = Arrived {
                 batch: Batch {

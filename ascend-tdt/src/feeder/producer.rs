@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use ascend_rt::Event;
 use crossbeam_channel::{Receiver, Sender};
+use parking_lot::Mutex;
 
+use super::Stage;
 use super::staging::{Identity, Slot, Staging};
 use crate::{BoxError, Error, ProducerError, Result};
 
@@ -37,6 +39,8 @@ pub(super) struct Progress {
     /// No batch after this one is begun.
     last: AtomicU64,
     is_cancelled: AtomicBool,
+    /// What the mover is waiting for.
+    pub(super) stage: Mutex<Stage>,
 }
 
 impl Progress {
@@ -44,6 +48,7 @@ impl Progress {
         Self {
             last: AtomicU64::new(u64::MAX),
             is_cancelled: AtomicBool::new(false),
+            stage: Mutex::new(Stage::Producer),
         }
     }
 

@@ -226,3 +226,25 @@ fn a_failed_drop_elsewhere_neither_ends_a_feed_nor_is_lost() {
         assert!(error.contains("dropping a stream"), "{error}");
     });
 }
+
+#[test]
+fn a_feeder_in_the_child_of_a_fork_is_an_error_and_can_be_dropped() {
+    Machine::new().run(|| {
+        let builder = Feeder::builder(&device().stream().unwrap());
+        let mut feeder = builder.spawn(|_| Ok(Some(()))).unwrap();
+        // SAFETY: the child only uses the feeder, and the alarm ends it if it hangs.
+        unsafe {
+            let (process, mut status) = (libc::fork(), -1);
+            if process == 0 {
+                libc::alarm(60);
+                let first = feeder.next();
+                let is_right = matches!(first, Some(Err(Error::Runtime(ascend_rt::Error::Forked))))
+                    && feeder.next().is_none();
+                drop(feeder);
+                libc::_exit((!is_right).into());
+            }
+            libc::waitpid(process, &mut status, 0);
+            assert_eq!(status, 0);
+        }
+    });
+}

@@ -54,6 +54,9 @@ fn a_held_stream_stops_the_host_at_the_depth_and_no_batch_is_overwritten() {
             assert!((0..DEPTH).all(|_| log_next(&mut feeder, &log, crate::LONG)));
             assert!(!log_next(&mut feeder, &log, Duration::from_millis(100)));
             assert_eq!(Counters::now().host_to_device, DEPTH as u64 * 64);
+            while feeder.waiting_for() != Stage::Device {
+                thread::sleep(Duration::from_millis(1));
+            }
             drop(hold);
             assert!((DEPTH..3 * DEPTH).all(|_| log_next(&mut feeder, &log, crate::LONG)));
             let expected = (0..3 * DEPTH as u64).flat_map(|index| [index; 8]);
@@ -172,5 +175,18 @@ fn the_counters_name_the_slow_stage() {
             );
             stream.synchronize().unwrap();
         }
+    });
+}
+
+#[test]
+fn a_feeder_that_times_out_names_the_producer() {
+    on_each_transport(Machine::new(), |stream, transport| {
+        let (request, requests) = crossbeam_channel::bounded::<()>(0);
+        let builder = Feeder::builder(stream).transport(transport);
+        let mut feeder = builder.spawn(move |_| Ok(requests.recv().ok())).unwrap();
+        let error = feeder.next_timeout(Duration::ZERO).unwrap().unwrap_err();
+        assert!(error.to_string().contains("producer"), "{error}");
+        assert_eq!(feeder.waiting_for(), Stage::Producer);
+        drop(request);
     });
 }
