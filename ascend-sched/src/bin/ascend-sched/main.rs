@@ -1,7 +1,6 @@
 //! The `ascend-sched` command.
 
 #[cfg(feature = "kube")]
-#[path = "../../kube/mod.rs"]
 mod kube;
 mod offline;
 mod terminal;

@@ -1,7 +1,7 @@
 //! The state machine, driven as kube-scheduler and the watches would drive it.
 
 mod gangs;
-#[path = "../../../../tests/e2e/rig/objects.rs"]
+#[path = "../../../../../../tests/e2e/rig/objects.rs"]
 #[allow(dead_code, reason = "shared with the end-to-end tests")]
 mod objects;
 mod pods;
