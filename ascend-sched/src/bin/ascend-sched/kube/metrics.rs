@@ -77,7 +77,7 @@ impl Metrics {
                 ("gangs", "Gangs that ask for chips.", census.gangs),
             ] {
                 page.family(name, "gauge", help);
-                page.labelled("state", states);
+                page.labelled("state", states.into_iter().map(|(k, v)| (k, v as u64)));
             }
         }
         page.text

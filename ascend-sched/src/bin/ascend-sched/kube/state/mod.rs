@@ -1,179 +1,186 @@
 //! Every decision of the extender, as a state machine that does no I/O and reads no clock.
 //!
-//! In go the cluster's objects ([`ledger`]), kube-scheduler's requests ([`filter`], [`binding`],
-//! [`preempt`]) and the time. Out come the replies and, from [`State::tick`], [`Action`]s.
+//! In go the cluster's objects, kube-scheduler's requests and the time. Out come the replies and,
+//! from [`State::tick`], [`Action`]s. Each part owns its data, and uses only the parts before it:
 //!
-//! The invariant: a chip is promised only if the device plugin lists it as free and no live pod or
-//! reservation has it. A preemptor may reserve the chips of its victims, but is not let through
-//! until that holds for them too.
+//! 1. [`nodes`]: what Kubernetes and Huawei's agents say of each node.
+//! 2. [`pods`]: the pods, their gangs and their disruption budgets.
+//! 3. [`ledger`]: who has which chips, with our reservations.
+//! 4. [`policy`]: the decisions.
 
-mod binding;
-mod claim;
-mod filter;
-mod gang;
-mod host;
 mod ledger;
-mod plan;
-mod pod;
-mod preempt;
-mod reservation;
-mod roster;
-mod summary;
-mod table;
+mod names;
+mod nodes;
+mod object;
+mod outbox;
+mod pods;
+mod policy;
 #[cfg(test)]
 mod tests;
-mod timeout;
-mod victims;
-mod wake;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::HashSet;
 
-use ascend_sched::{Cluster, Scheduler, Topology};
+use ascend_sched::Cluster;
 
-pub(super) use binding::{Order, Outcome};
-pub(super) use ledger::{GroupApi, Kind, Object};
-pub(super) use pod::PodName;
-pub(super) use summary::Census;
-pub(super) use table::Table;
-
-use gang::Gang;
-use host::{Hosts, Slot};
-use ledger::Group;
-use pod::{GangKey, Uid};
-use reservation::Entry;
-use victims::Budget;
-
-/// The time since 1970.
-type Time = Duration;
-
-pub(super) struct Settings {
-    pub(super) scheduler: Scheduler,
-    pub(super) scheduler_name: String,
-    /// Also how long any reservation lasts, and how long a gang waits before nodes are kept for it.
-    pub(super) gang_timeout: Duration,
-    /// A cluster whose only use is to know the user's own topologies.
-    pub(super) topologies: Cluster,
-}
-
-#[derive(Debug)]
-pub(super) enum Action {
-    /// Make kube-scheduler try the pod again.
-    Wake(PodName),
-    /// Report a refusal to [`State::eviction_failed`].
-    Evict(PodName),
-    Event(Event),
-    /// Report the outcome to [`State::end_table`].
-    WriteTable(Table),
-}
-
-#[derive(Debug)]
-pub(super) struct Event {
-    pub(super) subject: Subject,
-    pub(super) warning: bool,
-    pub(super) reason: &'static str,
-    pub(super) message: String,
-}
-
-#[derive(Debug)]
-pub(super) enum Subject {
-    Pod(PodName),
-    Node(Arc<str>),
-}
+use super::plugin::{REPORT_PREFIX, Report};
+use super::protocol::{BindRequest, Filtered, Offer, PreemptReply, PreemptRequest, Priority};
+pub(super) use names::PodName;
+use names::{GangKey, Time, Uid};
+use nodes::Machine;
+pub(super) use object::{Kind, Object};
+pub(super) use outbox::{Action, Event, Subject, Table};
+use pods::Group;
+pub(super) use pods::GroupApi;
+pub(super) use policy::binding::{Order, Outcome};
+use policy::board::Board;
+pub(super) use policy::board::Settings;
+use policy::gang::Gangs;
+pub(super) use policy::summary::Census;
+use policy::summary::{self, Notices};
+use policy::{binding, filter, wake};
 
 pub(super) struct State {
-    settings: Settings,
-    now: Time,
+    board: Board,
+    gangs: Gangs,
+    notices: Notices,
     started: bool,
-    hosts: Hosts,
-    /// Those that some node has had.
-    topologies: Vec<Topology>,
-    pods: HashMap<Uid, Entry>,
-    /// The pods that are not bound.
-    pending: BTreeSet<Uid>,
-    gangs: BTreeMap<GangKey, Gang>,
-    groups: BTreeMap<(GroupApi, GangKey), Group>,
-    /// By namespace, then name.
-    budgets: BTreeMap<String, BTreeMap<String, Budget>>,
-    /// Rises whenever something that did not fit might.
-    epoch: u64,
-    /// How many nodes have come under our management.
-    arrivals: u64,
-    /// The hosts that may have gained room since waiting pods were last looked at.
-    changed: BTreeSet<Slot>,
-    /// Pods that were bound without us, and are yet to be reported.
-    intruders: Vec<Uid>,
-    actions: Vec<Action>,
 }
 
 impl State {
     pub(super) fn new(settings: Settings) -> Self {
         Self {
-            settings,
-            now: Time::ZERO,
+            board: Board::new(settings),
+            gangs: Gangs::default(),
+            notices: Notices::default(),
             started: false,
-            hosts: Hosts::default(),
-            topologies: Vec::new(),
-            pods: HashMap::new(),
-            pending: BTreeSet::new(),
-            gangs: BTreeMap::new(),
-            groups: BTreeMap::new(),
-            budgets: BTreeMap::new(),
-            epoch: 0,
-            arrivals: 0,
-            changed: BTreeSet::new(),
-            intruders: Vec::new(),
-            actions: Vec::new(),
         }
     }
 
     pub(super) fn set_time(&mut self, now: Time) {
-        self.now = now;
+        self.board.ledger.set_time(now);
+    }
+
+    pub(super) fn learn(&mut self, object: Object) {
+        let (kind, key) = (object.kind(), object.key());
+        self.update(kind, &key, Some(object));
+    }
+
+    pub(super) fn forget(&mut self, kind: Kind, key: &str) {
+        self.update(kind, key, None);
+    }
+
+    fn update(&mut self, kind: Kind, key: &str, object: Option<Object>) {
+        let Board {
+            settings,
+            ledger,
+            claims,
+            ..
+        } = &mut self.board;
+        let (namespace, name) = key.split_once('/').unwrap_or_default();
+        let mut altered = None;
+        match (kind, object) {
+            (_, Some(Object::Pod(pod))) => ledger.learn_pod(*pod, &settings.scheduler_name, true),
+            (Kind::Pod, None) => ledger.forget_pod(key),
+            (_, Some(Object::Node(node))) => {
+                altered = ledger.set_machine(key, Some(Machine::new(*node, &settings.topologies)));
+            }
+            (Kind::Node, None) => altered = ledger.set_machine(key, None),
+            (_, Some(Object::Report(map))) => {
+                let node = key.strip_prefix(REPORT_PREFIX);
+                altered =
+                    node.and_then(|node| ledger.set_report(node, Some(Report::parse(&map.data))));
+            }
+            (Kind::Report, None) => {
+                let node = key.strip_prefix(REPORT_PREFIX);
+                altered = node.and_then(|node| ledger.set_report(node, None));
+            }
+            (_, Some(Object::Budget(budget))) => ledger.set_budget(namespace, name, Some(budget)),
+            (Kind::Budget, None) => ledger.set_budget(namespace, name, None),
+            (_, Some(Object::Group(api, group))) => {
+                ledger.set_group(api, GangKey::new(namespace, name), Some(Group::new(&group)));
+            }
+            (Kind::Group(api), None) => ledger.set_group(api, GangKey::new(namespace, name), None),
+        }
+        if let Some(slot) = altered {
+            claims.reconsider(slot, ledger);
+        }
+        self.gangs.catch_up(&mut self.board);
+    }
+
+    /// The [`Object::key`] of everything of this kind that we know.
+    pub(super) fn keys(&self, kind: Kind) -> HashSet<String> {
+        let (nodes, pods) = (self.board.ledger.nodes(), self.board.ledger.pods());
+        let hosts = nodes.iter().map(|(_, host)| host);
+        match kind {
+            Kind::Pod => pods.iter().map(|pod| pod.name.uid.to_string()).collect(),
+            Kind::Node => nodes
+                .managed()
+                .map(|(_, host)| host.name.to_string())
+                .collect(),
+            Kind::Report => (hosts.filter(|host| host.report.is_some()))
+                .map(|host| format!("{REPORT_PREFIX}{}", host.name))
+                .collect(),
+            Kind::Budget => pods.budgets().keys().collect(),
+            Kind::Group(api) => pods
+                .groups(api)
+                .map(|key| format!("{}/{}", key.namespace, key.name))
+                .collect(),
+        }
     }
 
     /// Does what is due. The first call says that the whole cluster has been read.
     pub(super) fn tick(&mut self) -> Vec<Action> {
+        let board = &mut self.board;
         if !std::mem::replace(&mut self.started, true) {
-            self.resume();
+            wake::resume(board, &mut self.gangs);
         }
-        self.expire();
-        self.look_at_gangs();
-        self.report_trouble();
-        self.wake_those_that_fit();
-        std::mem::take(&mut self.actions)
+        wake::expire(&mut board.ledger);
+        self.gangs.look(board);
+        self.notices.report(board);
+        wake::those_that_fit(board);
+        let woken = board.ledger.news.woken.drain(..).map(Action::Wake);
+        woken.chain(board.outbox.take()).collect()
     }
 
-    fn deadline(&self) -> Time {
-        self.now + self.settings.gang_timeout
+    /// Takes the place of [`Self::tick`] while we may not bind.
+    pub(super) fn pause(&mut self) {
+        self.gangs.pause(&self.board);
     }
 
-    fn record(&mut self, subject: Subject, warning: bool, reason: &'static str, message: String) {
-        self.actions.push(Action::Event(Event {
-            subject,
-            warning,
-            reason,
-            message,
-        }));
+    pub(super) fn filter(&mut self, offer: Offer<'_>) -> Filtered {
+        filter::filter(&mut self.board, &mut self.gangs, offer)
     }
 
-    fn tell(&mut self, uid: &str, reason: &'static str, message: String) {
-        let subject = Subject::Pod(self.pods[uid].pod.name.clone());
-        self.record(subject, false, reason, message);
+    pub(super) fn prioritize(&self, offer: &Offer<'_>) -> Vec<Priority> {
+        filter::prioritize(&self.board, offer)
     }
 
-    fn warn(&mut self, uid: &str, reason: &'static str, message: String) {
-        let subject = Subject::Pod(self.pods[uid].pod.name.clone());
-        self.record(subject, true, reason, message);
+    pub(super) fn preempt(&mut self, request: PreemptRequest) -> PreemptReply {
+        filter::preempt(&mut self.board, &mut self.gangs, request)
     }
-}
 
-/// "a, b, c and 7 more".
-fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(5).map(|i| i.to_string()).collect();
-    match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+    pub(super) fn begin_bind(&mut self, request: &BindRequest) -> Result<Order, String> {
+        binding::begin(&mut self.board, &mut self.gangs, request)
+    }
+
+    pub(super) fn end_bind(&mut self, uid: &Uid, outcome: Outcome) {
+        binding::end(&mut self.board.ledger, uid, outcome);
+    }
+
+    pub(super) fn eviction_failed(&mut self, uid: &Uid, cause: &str) {
+        self.board.eviction_failed(uid, cause);
+    }
+
+    /// `outcome` says whether the ConfigMap exists, or why it could not be filled.
+    pub(super) fn end_table(&mut self, table: &Table, outcome: Result<bool, String>) {
+        self.gangs.end_table(&mut self.board, table, outcome);
+    }
+
+    pub(super) fn census(&self) -> Census {
+        summary::census(&self.board, &self.gangs)
+    }
+
+    pub(super) fn snapshot(&self) -> ascend_sched::Result<(Cluster, Vec<String>)> {
+        summary::snapshot(&self.board.ledger)
     }
 }

@@ -210,12 +210,10 @@ fn no_order_of_events_gives_a_chip_twice_strands_a_pod_or_leaks() {
         (0..400).for_each(|_| run.step());
         run.drain();
         let state = &run.world.state;
-        assert!(state.pods.is_empty() && state.pending.is_empty() && state.gangs.is_empty());
-        assert!(
-            state
-                .hosts
-                .iter()
-                .all(|(_, host)| host.tenants.is_empty() && host.claim.is_none())
-        );
+        let ledger = &state.board.ledger;
+        assert_eq!(ledger.pods().iter().count() + ledger.pending().count(), 0);
+        assert_eq!(state.gangs.keys().count() + state.board.claims.count(), 0);
+        let mut slots = 0..ledger.nodes().len();
+        assert!(slots.all(|slot| ledger.usage(slot).tenants.is_empty()));
     }
 }

@@ -7,27 +7,12 @@ use std::rc::Rc;
 use ascend_sched::schedule::{Constraints, NoFit, PodPlacement, Refusal, Seat};
 use ascend_sched::{ChipSet, Cluster, Error, Job, Node, Topology};
 
-use super::State;
-use super::host::{Host, Slot, Slots};
-use super::pod::{Pod, Uid};
-use super::reservation::Progress;
+use super::board::Board;
+use super::ground::Ground;
 use super::roster::Roster;
-use crate::kube::resources::Resources;
-
-/// A host as a plan is to see it: as it is, or with some tenants gone.
-pub(super) struct Ground<'a> {
-    pub(super) node: Node,
-    pub(super) room: Cow<'a, Resources>,
-}
-
-impl Host {
-    pub(super) fn ground(&self) -> Option<Ground<'_>> {
-        Some(Ground {
-            node: self.chips.clone()?,
-            room: Cow::Borrowed(&self.room),
-        })
-    }
-}
+use crate::kube::state::ledger::Progress;
+use crate::kube::state::nodes::{Slot, Slots};
+use crate::kube::state::pods::Pod;
 
 /// Where one member goes.
 pub(super) struct Spot {
@@ -39,14 +24,12 @@ pub(super) struct Spot {
 
 /// Some members of a gang, to be placed all or none.
 pub(super) struct Planner<'a> {
-    pub(super) state: &'a State,
+    pub(super) board: &'a Board,
     pub(super) roster: &'a Roster,
     /// By position: the hosts that the member may use, or `None` if it is not being placed.
     allowed: Vec<Option<Rc<Slots>>>,
     /// For each topology in the cluster.
     jobs: Vec<ascend_sched::Result<Job>>,
-    /// A block that has lost all its members may leave its super-pod.
-    loose: bool,
 }
 
 /// Which hosts count as feasible for a member, of those that its own rules admit.
@@ -79,48 +62,42 @@ impl Feasible {
 impl<'a> Planner<'a> {
     /// `open` are positions in the roster.
     pub(super) fn new(
-        state: &'a State,
+        board: &'a Board,
         roster: &'a Roster,
         open: &[usize],
         feasible: Feasible,
     ) -> Self {
+        let ledger = &board.ledger;
         let mut allowed = vec![None; roster.members.len()];
         // Members mostly come from one template, so their rules are worked through once.
         let mut last = None;
         for &position in open {
-            let entry = &state.pods[&roster.members[position].1];
+            let entry = ledger.entry(roster.uid(position));
             let rules = entry.pod.ask().map(|ask| &ask.rules);
             last.take_if(|(known, _)| *known != rules);
             let (_, admitted) = last.get_or_insert_with(|| {
-                let hosts = state
-                    .hosts
+                let hosts = ledger
+                    .nodes()
                     .iter()
-                    .filter(|(_, host)| host.admits(&entry.pod));
+                    .filter(|(_, host)| entry.pod.may_use(host));
                 (rules, Rc::new(hosts.map(|(slot, _)| slot).collect()))
             });
-            allowed[position] = Some(feasible.narrow(admitted, entry.progress.as_deref()));
+            allowed[position] = Some(feasible.narrow(admitted, entry.progress));
         }
-        let half_bound = state.gangs[&roster.key].half_bound.as_ref();
-        let patience = state.settings.gang_timeout / 2;
+        let topologies = ledger.nodes().topologies().iter();
+        let jobs = topologies
+            .map(|topology| roster.job(ledger, topology))
+            .collect();
         Self {
-            state,
+            board,
             roster,
             allowed,
-            jobs: state
-                .topologies
-                .iter()
-                .map(|t| state.job(roster, t))
-                .collect(),
-            loose: half_bound.is_some_and(|half| half.since + patience <= state.now),
+            jobs,
         }
-    }
-
-    pub(super) fn uid(&self, position: usize) -> &'a Uid {
-        &self.roster.members[position].1
     }
 
     pub(super) fn pod(&self, position: usize) -> &'a Pod {
-        &self.state.pods[self.uid(position)].pod
+        self.board.ledger.entry(self.roster.uid(position)).pod
     }
 
     /// The first member being placed that may use the host.
@@ -129,61 +106,58 @@ impl<'a> Planner<'a> {
         allowed.position(|slots| slots.as_ref().is_some_and(|slots| slots.contains(slot)))
     }
 
-    fn admitted(&self) -> impl Iterator<Item = (Slot, &'a Host)> + use<'a> {
+    /// The hosts that some member's rules allow.
+    fn admitted(&self) -> Slots {
         let mut any = Slots::new();
         self.allowed
             .iter()
             .flatten()
             .for_each(|slots| any.union_with(slots));
-        self.state
-            .hosts
-            .iter()
-            .filter(move |(slot, _)| any.contains(*slot))
+        any
     }
 
-    fn is_open(&self, host: &Host) -> bool {
-        host.is_open_to(Some(&self.roster.key), self.roster.seniority)
+    fn is_open(&self, slot: Slot) -> bool {
+        let Roster { key, seniority, .. } = self.roster;
+        self.board
+            .claims
+            .closed_by(slot, Some(key), *seniority)
+            .is_none()
     }
 
     /// The hosts that some member may use, in order of name.
-    pub(super) fn hosts(&self) -> Vec<(Slot, &'a Host)> {
-        let usable = |(_, host): &(Slot, &Host)| host.chips.is_some() && self.is_open(host);
-        let mut hosts: Vec<_> = self.admitted().filter(usable).collect();
-        hosts.sort_by_key(|(_, host)| &host.name);
+    pub(super) fn hosts(&self) -> Vec<Slot> {
+        let ledger = &self.board.ledger;
+        let usable = |&slot: &Slot| ledger.usage(slot).chips.is_some() && self.is_open(slot);
+        let mut hosts: Vec<_> = self.admitted().ones().filter(usable).collect();
+        hosts.sort_by_key(|&slot| &ledger.nodes()[slot].name);
         hosts
     }
 
     /// The gang as a job for this topology.
     pub(super) fn job(&self, topology: &Topology) -> ascend_sched::Result<&Job> {
-        let mut known = self.state.topologies.iter().zip(&self.jobs);
-        let (_, job) = known
-            .find(|(own, _)| *own == topology)
-            .expect("a node's topology is noted");
+        let job = &self.jobs[self.board.ledger.nodes().kind_of(topology)];
         job.as_ref().map_err(Clone::clone)
     }
 
     /// The node of a member that has chips.
     fn node_of(&self, position: usize) -> Option<&'a Node> {
-        let slot = self.state.slot_of(&self.state.pods[self.uid(position)])?;
-        self.state.hosts[slot].chips.as_ref()
+        let ledger = &self.board.ledger;
+        let slot = ledger.slot_of(ledger.entry(self.roster.uid(position)))?;
+        ledger.usage(slot).chips.as_ref()
     }
 
     /// Plans on the cluster as it is.
     pub(super) fn plan(&self) -> Result<Vec<Spot>, String> {
-        let hosts = self.hosts().into_iter();
-        self.plan_on(
-            hosts
-                .filter_map(|(slot, host)| Some((slot, host.ground()?)))
-                .collect(),
-        )
+        let ground = |slot| Ground::new(&self.board.ledger, slot);
+        self.plan_on(self.hosts().into_iter().filter_map(ground).collect())
     }
 
     /// A gang runs on one topology, and on one chip model if it can.
-    pub(super) fn plan_on(&self, grounds: Vec<(Slot, Ground<'_>)>) -> Result<Vec<Spot>, String> {
+    pub(super) fn plan_on(&self, grounds: Vec<Ground<'_>>) -> Result<Vec<Spot>, String> {
         let settled = (0..self.allowed.len()).find_map(|position| self.node_of(position));
         let mut pools = BTreeMap::<_, Vec<_>>::new();
-        for ground @ (_, Ground { node, .. }) in &grounds {
-            let topology = node.topology();
+        for ground in &grounds {
+            let topology = ground.node.topology();
             if settled.is_none_or(|other| other.topology() == topology) {
                 let pool = pools.entry((topology.chips(), topology.name()));
                 pool.or_default().push(ground);
@@ -194,7 +168,7 @@ impl<'a> Planner<'a> {
             let mut by_model = BTreeMap::<_, Vec<_>>::new();
             for &ground in pool {
                 by_model
-                    .entry(ground.1.node.model())
+                    .entry(ground.node.model())
                     .or_default()
                     .push(ground);
             }
@@ -213,7 +187,7 @@ impl<'a> Planner<'a> {
     pub(super) fn plan_with_fewest<'g>(
         &self,
         most: usize,
-        grounds: impl Fn(usize) -> Vec<(Slot, Ground<'g>)>,
+        grounds: impl Fn(usize) -> Vec<Ground<'g>>,
     ) -> Option<Vec<Spot>> {
         let mut best = self.plan_on(grounds(most)).ok()?;
         let (mut low, mut high) = (0, most);
@@ -227,10 +201,10 @@ impl<'a> Planner<'a> {
         Some(best)
     }
 
-    fn solve(&self, pool: &[&(Slot, Ground<'_>)]) -> ascend_sched::Result<Vec<Spot>> {
-        let topology = pool[0].1.node.topology();
+    fn solve(&self, pool: &[&Ground<'_>]) -> ascend_sched::Result<Vec<Spot>> {
+        let topology = pool[0].node.topology();
         let job = self.job(topology)?;
-        let mut cluster = Cluster::from_nodes(pool.iter().map(|(_, ground)| ground.node.clone()))?;
+        let mut cluster = Cluster::from_nodes(pool.iter().map(|ground| ground.node.clone()))?;
         let homes = self.homes(job);
         let mut seats = Vec::new();
         for (position, allowed) in self.allowed.iter().enumerate() {
@@ -254,15 +228,15 @@ impl<'a> Planner<'a> {
             pool,
         };
         let placement = self
-            .state
+            .board
             .settings
             .scheduler
             .complete(&cluster, job, &seats, &limits)?;
         let placed = placement.pods().iter().filter_map(|pod| {
-            let (slot, _) = pool.get(cluster.position(pod.node())?)?;
+            let slot = pool.get(cluster.position(pod.node())?)?.slot;
             Some(Spot {
                 position: pod.rank(),
-                slot: *slot,
+                slot,
                 chips: pod.chips(),
             })
         });
@@ -279,7 +253,11 @@ impl<'a> Planner<'a> {
             let lost = members
                 .clone()
                 .all(|position| self.allowed[position].is_some());
-            let recorded = self.roster.plan.as_ref().filter(|_| !(lost && self.loose));
+            let recorded = self
+                .roster
+                .plan
+                .as_ref()
+                .filter(|_| !(lost && self.roster.loose));
             let living = members.find_map(|position| self.node_of(position)?.super_pod());
             living.or_else(|| *recorded?.super_pods.get(block)?)
         };
@@ -299,10 +277,15 @@ impl<'a> Planner<'a> {
         let mut reasons: Vec<_> = (reasons.filter(|(refusal, _)| *refusal != Refusal::Offline))
             .map(|(refusal, nodes)| (*nodes, refusal.to_string()))
             .collect();
-        let count = |test: &dyn Fn(&Host) -> bool| self.admitted().filter(|(_, h)| test(h)).count();
-        reasons.push((count(&|host| host.chips.is_none()), "out of service".into()));
+        let (ledger, admitted) = (&self.board.ledger, self.admitted());
+        let count =
+            |test: &dyn Fn(Slot) -> bool| admitted.ones().filter(|&slot| test(slot)).count();
         reasons.push((
-            count(&|host| !self.is_open(host)),
+            count(&|slot| ledger.usage(slot).chips.is_none()),
+            "out of service".into(),
+        ));
+        reasons.push((
+            count(&|slot| !self.is_open(slot)),
             "kept for an older gang".into(),
         ));
         let reasons: Vec<_> = (reasons.iter().filter(|(nodes, _)| *nodes > 0).take(6))
@@ -326,40 +309,23 @@ impl<'a> Planner<'a> {
     }
 }
 
-impl State {
-    pub(super) fn job(&self, roster: &Roster, topology: &Topology) -> ascend_sched::Result<Job> {
-        let sizes = roster
-            .members
-            .iter()
-            .map(|(_, uid)| self.pods[uid].pod.wanted);
-        let job = sizes.fold(Job::builder(topology), |job, chips| job.pod(chips));
-        roster
-            .sp_block
-            .into_iter()
-            .fold(job, |job, chips| job.sp_block(chips))
-            .build()
-    }
-}
-
 /// All that is not chips, in the form that the core asks for.
 struct Limits<'a> {
     planner: &'a Planner<'a>,
-    pool: &'a [&'a (Slot, Ground<'a>)],
+    pool: &'a [&'a Ground<'a>],
 }
 
 impl Constraints for Limits<'_> {
     fn allows(&self, rank: usize, node: usize) -> bool {
         let both = self.planner.allowed[rank].as_ref().zip(self.pool.get(node));
-        both.is_some_and(|(allowed, (slot, _))| allowed.contains(*slot))
+        both.is_some_and(|(allowed, ground)| allowed.contains(ground.slot))
     }
 
     fn fit_together(&self, ranks: &[usize], node: usize) -> bool {
-        let (Some((slot, ground)), Some((&last, earlier))) =
-            (self.pool.get(node), ranks.split_last())
+        let (Some(ground), Some((&last, earlier))) = (self.pool.get(node), ranks.split_last())
         else {
             return false;
         };
-        let state = self.planner.state;
         let newcomer = self.planner.pod(last);
         let earlier = earlier.iter().map(|&position| self.planner.pod(position));
         let mut total = Cow::Borrowed(&newcomer.requests);
@@ -367,10 +333,12 @@ impl Constraints for Limits<'_> {
             .clone()
             .for_each(|pod| total.to_mut().add(&pod.requests));
         // kube-scheduler has checked the pod against strangers, but perhaps not against its kin.
-        let tenants = state.hosts[*slot]
-            .tenants
-            .iter()
-            .map(|uid| &state.pods[uid].pod);
+        let tenants = self
+            .planner
+            .board
+            .ledger
+            .tenants(ground.slot)
+            .map(|entry| entry.pod);
         let kin = tenants.filter(|pod| pod.gang_key() == newcomer.gang_key());
         ground.room.lacks(&total).is_none()
             && !kin.chain(earlier).any(|pod| pod.clashes_with(newcomer))

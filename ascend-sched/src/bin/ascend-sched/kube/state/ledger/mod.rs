@@ -1,0 +1,195 @@
+//! Who has which chips: the bound pods, and our reservations on top of them.
+//!
+//! The invariant: a chip is promised only if the device plugin lists it as free and no live pod or
+//! reservation has it. A preemptor may reserve the chips of its victims, but is not let through
+//! until that holds for them too.
+//!
+//! Every change to a node or a pod passes through here, so that the invariant holds after each.
+//! The ledger never calls a policy. It notes what has changed, and the policies collect the notes.
+
+mod entry;
+mod intake;
+mod reserve;
+mod usage;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::names::{GangKey, PodName, Time, Uid};
+use super::nodes::{Nodes, Slot};
+use super::pods::{Phase, Pods};
+pub(crate) use entry::{Entry, Progress, Reservation, Stage};
+pub(crate) use usage::Usage;
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    now: Time,
+    /// How long a reservation lasts.
+    patience: Duration,
+    nodes: Nodes,
+    pods: Pods,
+    /// By slot.
+    usage: Vec<Usage>,
+    pending: BTreeMap<Uid, Progress>,
+    epoch: u64,
+    pub(crate) news: News,
+}
+
+/// What has happened since the policies last looked.
+#[derive(Default)]
+pub(crate) struct News {
+    /// The hosts that have changed, and so may have gained room.
+    pub(crate) hosts: BTreeSet<Slot>,
+    /// The gangs of which some member, reservation or PodGroup has changed.
+    pub(crate) gangs: BTreeSet<GangKey>,
+    /// Pods that were bound without us.
+    pub(crate) intruders: Vec<Uid>,
+    /// Pods that kube-scheduler should try again.
+    pub(crate) woken: Vec<PodName>,
+}
+
+impl Ledger {
+    pub(crate) fn new(patience: Duration) -> Self {
+        Self {
+            patience,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn set_time(&mut self, now: Time) {
+        self.now = now;
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.now
+    }
+
+    /// When a reservation that is made now ends.
+    pub(crate) fn deadline(&self) -> Time {
+        self.now + self.patience
+    }
+
+    /// Counts changes that may free capacity, so that a plan that failed is retried only after one.
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    pub(crate) fn nodes(&self) -> &Nodes {
+        &self.nodes
+    }
+
+    pub(crate) fn pods(&self) -> &Pods {
+        &self.pods
+    }
+
+    pub(crate) fn usage(&self, slot: Slot) -> &Usage {
+        &self.usage[slot]
+    }
+
+    pub(crate) fn get(&self, uid: &str) -> Option<Entry<'_>> {
+        let record = self.pods.get(uid)?;
+        let pod = &record.pod;
+        let progress = pod.ask().and_then(|_| self.pending.get(uid));
+        let reservation = progress.and_then(|progress| progress.reservation.as_ref());
+        Some(Entry {
+            pod,
+            record,
+            leaving: record.is_leaving(self.now),
+            progress,
+            chips: reservation.map_or(pod.held(), |reservation| reservation.chips),
+        })
+    }
+
+    /// The entry of a pod that is known to exist.
+    pub(crate) fn entry(&self, uid: &str) -> Entry<'_> {
+        self.get(uid).expect("the pod is in the ledger")
+    }
+
+    pub(crate) fn tenants(&self, slot: Slot) -> impl Iterator<Item = Entry<'_>> + Clone {
+        self.usage[slot].tenants.iter().map(|uid| self.entry(uid))
+    }
+
+    pub(crate) fn pending(&self) -> impl Iterator<Item = Entry<'_>> {
+        self.pending.keys().map(|uid| self.entry(uid))
+    }
+
+    pub(crate) fn members(&self, key: &GangKey) -> impl Iterator<Item = Entry<'_>> + use<'_> {
+        self.pods.members(key).map(|uid| self.entry(uid))
+    }
+
+    /// The host on which the pod is bound, or has a reservation.
+    pub(crate) fn slot_of(&self, entry: Entry<'_>) -> Option<Slot> {
+        match &entry.pod.phase {
+            Phase::Bound(node) => self.nodes.find(node),
+            _ => entry.reservation().map(|reservation| reservation.slot),
+        }
+    }
+
+    /// Why a host takes no pods, if its usage has no [`chips`](Usage::chips).
+    pub(crate) fn absence(&self, slot: Option<Slot>) -> String {
+        let Some(slot) = slot.filter(|&slot| self.nodes[slot].machine.is_some()) else {
+            return "not managed by ascend-sched: its labels do not match --node-selector".into();
+        };
+        match &self.usage[slot].fault {
+            None => "no report from the Ascend device plugin yet".into(),
+            Some(fault) => format!("node {} is out of service: {fault}", self.nodes[slot].name),
+        }
+    }
+
+    /// What kube-scheduler has told us of a pending pod.
+    pub(crate) fn progress(&mut self, uid: &str) -> Option<&mut Progress> {
+        self.pending.get_mut(uid)
+    }
+
+    /// Notes that something which did not fit the host might now.
+    pub(crate) fn note_room(&mut self, slot: Slot) {
+        self.epoch += 1;
+        self.news.hosts.insert(slot);
+    }
+
+    pub(crate) fn touch_gang_of(&mut self, uid: &str) {
+        let key = self.pods.get(uid).and_then(|record| record.pod.gang_key());
+        self.news.gangs.extend(key.cloned());
+    }
+
+    /// Wakes the pod if we were the ones to refuse it.
+    pub(crate) fn wake(&mut self, uid: &str) {
+        if self
+            .progress(uid)
+            .is_some_and(|progress| std::mem::take(&mut progress.asleep))
+        {
+            let name = self.entry(uid).pod.name.clone();
+            self.news.woken.push(name);
+        }
+    }
+
+    /// Wakes the pod whatever we know of it.
+    pub(crate) fn rouse(&mut self, uid: &str) {
+        if let Some(progress) = self.progress(uid) {
+            progress.asleep = true;
+            self.wake(uid);
+        }
+    }
+
+    /// Counts the pod as leaving from now on, and against its budgets.
+    pub(crate) fn doom(&mut self, uid: &str) {
+        self.pods.doom(uid, self.deadline());
+        self.touch_gang_of(uid);
+    }
+
+    /// Counts the pod as staying for a while, and ends the reservations that waited for it to go.
+    pub(crate) fn spare(&mut self, uid: &Uid) {
+        self.pods.spare(uid, self.deadline());
+        self.touch_gang_of(uid);
+        let neighbours = self
+            .slot_of(self.entry(uid))
+            .into_iter()
+            .flat_map(|slot| self.tenants(slot));
+        let waiting =
+            neighbours.filter(|other| other.reservation().is_some_and(|r| r.victims.contains(uid)));
+        for other in Vec::from_iter(waiting.map(|other| other.uid().clone())) {
+            self.release(&other);
+            self.wake(&other);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Makes and ends reservations, and keeps each host's usage in step with them.
+
+use std::sync::Arc;
+
+use ascend_sched::ChipSet;
+
+use super::{Ledger, Reservation, Stage, Usage};
+use crate::kube::state::names::{Time, Uid};
+use crate::kube::state::nodes::Slot;
+use crate::kube::state::pods::Plan;
+
+impl Ledger {
+    /// A reservation of chips that are free.
+    pub(crate) fn reservation(&self, slot: Slot, chips: ChipSet) -> Reservation {
+        Reservation {
+            slot,
+            chips,
+            stage: Stage::Ready,
+            until: self.deadline(),
+            victims: Vec::new(),
+            seat: None,
+        }
+    }
+
+    /// A reservation that lasts until the victims have had their time to stop.
+    pub(crate) fn hold(&self, slot: Slot, chips: ChipSet, victims: &[Uid]) -> Reservation {
+        let grace = victims.iter().map(|uid| self.entry(uid).pod.grace).max();
+        Reservation {
+            stage: Stage::Awaiting,
+            until: self.deadline() + grace.unwrap_or_default(),
+            victims: victims.to_vec(),
+            ..self.reservation(slot, chips)
+        }
+    }
+
+    /// Reserves for a pod that is pending and has no reservation.
+    pub(crate) fn reserve(&mut self, uid: &Uid, reservation: Reservation) {
+        let slot = reservation.slot;
+        if let Some(progress) = self.progress(uid) {
+            progress.reservation = Some(reservation);
+            self.usage[slot].tenants.push(uid.clone());
+            self.recount(slot);
+        }
+    }
+
+    /// Ends the pod's reservation, unless a bind has been sent for it.
+    pub(crate) fn release(&mut self, uid: &str) {
+        let reservation = self.progress(uid).map(|progress| &mut progress.reservation);
+        if let Some(ended) = reservation.and_then(|r| r.take_if(|r| r.stage < Stage::Binding)) {
+            self.touch_gang_of(uid);
+            self.vacate(ended.slot, uid);
+        }
+    }
+
+    fn reservation_mut(&mut self, uid: &str) -> Option<&mut Reservation> {
+        self.progress(uid)?.reservation.as_mut()
+    }
+
+    pub(crate) fn set_stage(&mut self, uid: &str, stage: Stage) {
+        if let Some(reservation) = self.reservation_mut(uid) {
+            reservation.stage = stage;
+            self.touch_gang_of(uid);
+        }
+    }
+
+    /// Gives a member's reservation its rank and plan, unless a bind has been sent for it.
+    pub(crate) fn seat(&mut self, uid: &str, rank: usize, plan: &Arc<Plan>, until: Time) {
+        if let Some(reservation) = self
+            .reservation_mut(uid)
+            .filter(|r| r.stage < Stage::Binding)
+        {
+            reservation.seat = Some((rank, plan.clone()));
+            reservation.until = reservation.until.max(until);
+        }
+    }
+
+    /// The `predicate-time` of the next pod that is bound to the host.
+    pub(crate) fn next_stamp(&mut self, slot: Slot) -> u64 {
+        let now = self.now.as_nanos().try_into().unwrap_or(0);
+        let stamp = &mut self.usage[slot].stamp;
+        *stamp = stamp.saturating_add(1).max(now);
+        *stamp
+    }
+
+    pub(super) fn vacate(&mut self, slot: Slot, uid: &str) {
+        self.usage[slot].tenants.retain(|tenant| **tenant != *uid);
+        self.refresh(slot);
+    }
+
+    pub(super) fn is_vacant(&self, slot: Slot) -> bool {
+        let host = &self.nodes[slot];
+        host.machine.is_none() && host.report.is_none() && self.usage[slot].tenants.is_empty()
+    }
+
+    /// Brings a host up to date after any change, and settles the reservations on it.
+    pub(super) fn refresh(&mut self, slot: Slot) {
+        self.recount(slot);
+        if self.nodes[slot].machine.is_some() {
+            self.note_room(slot);
+        }
+        if self.is_vacant(slot) {
+            self.nodes.remove(slot);
+            self.usage[slot] = Usage::default();
+            let notes = self
+                .pending
+                .values_mut()
+                .flat_map(|p| [&mut p.feasible, &mut p.preemptible]);
+            for slots in notes.flatten().filter(|slots| slots.contains(slot)) {
+                slots.remove(slot);
+            }
+        } else if self.usage[slot].promised {
+            for uid in self.usage[slot].tenants.clone() {
+                self.settle(&uid);
+            }
+        }
+    }
+
+    fn recount(&mut self, slot: Slot) {
+        let host = &self.nodes[slot];
+        let Some(machine) = &host.machine else {
+            let usage = &mut self.usage[slot];
+            usage.promised = !usage.tenants.is_empty();
+            (usage.chips, usage.fault) = (None, None);
+            return;
+        };
+        let (mut room, mut taken, mut promised) =
+            (machine.allocatable.clone(), ChipSet::EMPTY, false);
+        let mut fault = None;
+        for entry in self.tenants(slot) {
+            let pod = entry.pod;
+            room.subtract(&pod.requests);
+            taken |= entry.chips;
+            promised |= !pod.is_bound();
+            if let (Err(problem), true) = (&pod.annotated, pod.is_bound() && pod.wanted > 0) {
+                fault = Some(format!("pod {} has a malformed {problem}", pod.name));
+            }
+        }
+        let usage = &mut self.usage[slot];
+        (usage.room, usage.taken, usage.promised) = (room, taken, promised);
+        (usage.chips, usage.fault) = match fault.map_or_else(|| host.survey(taken), Err) {
+            Ok(chips) => (chips, None),
+            Err(fault) => (None, Some(fault)),
+        };
+    }
+
+    /// Lets a reservation go ahead once its chips are free, and ends one whose chips are lost.
+    pub(crate) fn settle(&mut self, uid: &Uid) {
+        let entry = self.entry(uid);
+        let Some(reservation) = entry.reservation().filter(|r| r.stage < Stage::Binding) else {
+            return;
+        };
+        let (slot, chips) = (reservation.slot, reservation.chips);
+        let (host, usage) = (&self.nodes[slot], &self.usage[slot]);
+        let in_gang = reservation
+            .seat
+            .as_ref()
+            .is_some_and(|(_, plan)| plan.distributed);
+        let sound = usage.chips.as_ref().is_some_and(|node| {
+            let cut_off = node.network_unhealthy() & chips;
+            chips.is_subset(node.chips() - node.unhealthy())
+                && node.is_valid_set(chips, 1 + usize::from(in_gang))
+                && (!in_gang || cut_off.is_empty())
+        });
+        let in_the_way = |other: &Uid| {
+            reservation.victims.contains(other)
+                || other != uid && !(self.entry(other).chips & chips).is_empty()
+        };
+        let free = host
+            .report()
+            .is_some_and(|report| chips.is_subset(report.free))
+            && !usage.tenants.iter().any(in_the_way);
+        // A lone pod's node was offered a moment ago, but a gang's may have been tainted since.
+        let admitted = reservation.seat.is_none() || entry.pod.may_use(host);
+        match (reservation.stage, sound && admitted, free) {
+            (Stage::Awaiting, true, true) => {
+                let (deadline, alone) = (self.deadline(), reservation.seat.is_none());
+                if let Some(reservation) = self.reservation_mut(uid) {
+                    reservation.stage = Stage::Ready;
+                    reservation.until = reservation.until.max(deadline);
+                }
+                self.touch_gang_of(uid);
+                if alone {
+                    self.wake(uid);
+                }
+            }
+            (Stage::Awaiting, true, false) | (_, true, true) => {}
+            _ => {
+                self.release(uid);
+                self.wake(uid);
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! One node, as Kubernetes and Huawei's agents describe it.
+
+use std::sync::Arc;
+
+use ascend_sched::rank_table::Addresses;
+use ascend_sched::{ChipSet, Node};
+
+use super::machine::{MODEL_LABEL, Machine, TYPE_LABEL};
+use crate::kube::plugin::{REPORT_PREFIX, Report};
+
+/// A node that we manage, or a name that some report or pod refers to.
+#[derive(Debug, Default)]
+pub(crate) struct Host {
+    pub(crate) name: Arc<str>,
+    pub(crate) machine: Option<Machine>,
+    pub(crate) report: Option<Result<Report, String>>,
+}
+
+impl Host {
+    pub(crate) fn report(&self) -> Option<&Report> {
+        self.report.as_ref()?.as_ref().ok()
+    }
+
+    /// The node's addresses, as far as it has told them.
+    pub(crate) fn addresses(&self) -> Option<Addresses> {
+        let machine = self.machine.as_ref()?;
+        let mut addresses = Addresses::new(machine.address.parse().ok()?);
+        for device in machine.devices.as_ref().ok()? {
+            if let Ok(ip) = device.ip.parse() {
+                addresses = addresses.device(device.id, ip, Some(device.super_device_id));
+            }
+        }
+        Some(addresses)
+    }
+
+    /// The node as the placement core sees it, if there is enough to go by.
+    pub(crate) fn survey(&self, taken: ChipSet) -> Result<Option<Node>, String> {
+        let (Some(machine), Some(report)) = (&self.machine, &self.report) else {
+            return Ok(None);
+        };
+        let topology = machine.topology.as_ref()?;
+        let devices = machine.devices.as_ref()?;
+        let report = report.as_ref().map_err(|problem| {
+            format!(
+                "ConfigMap {REPORT_PREFIX}{} is malformed: {problem}",
+                self.name
+            )
+        })?;
+        if report.switch_failed {
+            return Err("the device plugin reports its switch as unhealthy".into());
+        }
+        let node = || {
+            let ids = ChipSet::from_ids(devices.iter().map(|device| device.id))?
+                | report.free
+                | report.unhealthy
+                | report.network_unhealthy
+                | taken;
+            let mut node = Node::new(self.name.clone(), topology);
+            if !devices.is_empty() || !ids.is_subset(node.chips()) {
+                node = Node::with_chips(self.name.clone(), topology, ids)?;
+            }
+            node.set_unhealthy(report.unhealthy)?;
+            node.set_network_unhealthy(report.network_unhealthy)?;
+            node.set_busy((node.chips() - report.free - report.unhealthy) | taken)?;
+            node.set_super_pod(report.super_pod.try_into().ok());
+            node.set_model(machine.labels.get(MODEL_LABEL));
+            Ok(Some(node))
+        };
+        node().map_err(|error: ascend_sched::Error| {
+            format!(
+                "the chips that it and its pods name do not suit its label {TYPE_LABEL} ({error})"
+            )
+        })
+    }
+}

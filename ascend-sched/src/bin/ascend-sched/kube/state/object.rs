@@ -1,0 +1,53 @@
+//! The kinds of object that the state learns from.
+
+use super::pods::GroupApi;
+use crate::kube::objects::{self, Meta};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kind {
+    Node,
+    Pod,
+    Report,
+    Budget,
+    Group(GroupApi),
+}
+
+pub(crate) enum Object {
+    Node(Box<objects::Node>),
+    Pod(Box<objects::Pod>),
+    Report(objects::ConfigMap),
+    Budget(objects::Budget),
+    Group(GroupApi, objects::PodGroup),
+}
+
+impl Object {
+    pub(super) fn kind(&self) -> Kind {
+        match self {
+            Self::Node(_) => Kind::Node,
+            Self::Pod(_) => Kind::Pod,
+            Self::Report(_) => Kind::Report,
+            Self::Budget(_) => Kind::Budget,
+            Self::Group(api, _) => Kind::Group(*api),
+        }
+    }
+
+    pub(crate) fn meta(&self) -> &Meta {
+        match self {
+            Self::Node(node) => &node.metadata,
+            Self::Pod(pod) => &pod.metadata,
+            Self::Report(map) => &map.metadata,
+            Self::Budget(budget) => &budget.metadata,
+            Self::Group(_, group) => &group.metadata,
+        }
+    }
+
+    /// What tells it from others of its kind.
+    pub(crate) fn key(&self) -> String {
+        let meta = self.meta();
+        match self {
+            Self::Pod(_) => meta.uid.clone(),
+            Self::Node(_) | Self::Report(_) => meta.name.clone(),
+            Self::Budget(_) | Self::Group(..) => format!("{}/{}", meta.namespace, meta.name),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What the state asks the rest of the program to do in the cluster.
+
+use std::sync::Arc;
+
+use super::names::{GangKey, PodName};
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    /// Make kube-scheduler try the pod again.
+    Wake(PodName),
+    /// Report a refusal to `State::eviction_failed`.
+    Evict(PodName),
+    Event(Event),
+    /// Report the outcome to `State::end_table`.
+    WriteTable(Table),
+}
+
+#[derive(Debug)]
+pub(crate) struct Event {
+    pub(crate) subject: Subject,
+    pub(crate) warning: bool,
+    pub(crate) reason: &'static str,
+    pub(crate) message: String,
+}
+
+#[derive(Debug)]
+pub(crate) enum Subject {
+    Pod(PodName),
+    Node(Arc<str>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Table {
+    pub(crate) gang: GangKey,
+    /// What the job in `rings-config-<job>` may be called, the likeliest first.
+    pub(crate) jobs: Vec<String>,
+    /// The text, or why there is none: that is worth an event only if the ConfigMap exists.
+    pub(crate) json: Result<String, String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Outbox(Vec<Action>);
+
+impl Outbox {
+    pub(crate) fn push(&mut self, action: Action) {
+        self.0.push(action);
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        subject: Subject,
+        warning: bool,
+        reason: &'static str,
+        message: String,
+    ) {
+        self.push(Action::Event(Event {
+            subject,
+            warning,
+            reason,
+            message,
+        }));
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<Action> {
+        std::mem::take(&mut self.0)
+    }
+}

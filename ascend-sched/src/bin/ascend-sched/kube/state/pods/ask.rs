@@ -1,0 +1,73 @@
+//! What a pending pod demands of its node.
+
+use crate::kube::objects::{PodSpec, Strings};
+use crate::kube::resources::Resources;
+use crate::kube::selector::{NodeTerm, Toleration};
+use crate::kube::state::names::some_of;
+use crate::kube::state::nodes::Machine;
+
+/// What matters only until a pod is bound.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Ask {
+    pub(crate) rules: Rules,
+    /// It has preferences that only kube-scheduler can weigh.
+    pub(crate) soft: bool,
+    pub(crate) gated: bool,
+    /// Why no node can ever run it.
+    pub(crate) defect: Option<String>,
+}
+
+/// The pod's hard rules about the node itself. kube-scheduler has the last word on these, but says
+/// nothing of nodes that are full, nor when a node that it once offered gets a taint.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Rules {
+    node_selector: Strings,
+    terms: Option<Vec<NodeTerm>>,
+    tolerations: Vec<Toleration>,
+}
+
+impl Rules {
+    pub(crate) fn admit(&self, name: &str, machine: &Machine) -> bool {
+        let any = |terms: &Vec<NodeTerm>| terms.iter().any(|t| t.matches(name, &machine.labels));
+        self.tolerate(machine, false)
+            && machine.labels.include(&self.node_selector)
+            && self.terms.as_ref().is_none_or(any)
+    }
+
+    /// Whether all the node's soft taints are tolerated, or all its hard ones.
+    pub(crate) fn tolerate(&self, machine: &Machine, soft: bool) -> bool {
+        let mut taints = machine.taints.iter().filter(|t| t.is_soft() == soft);
+        taints.all(|taint| self.tolerations.iter().any(|t| t.covers(taint)))
+    }
+}
+
+impl Ask {
+    pub(super) fn new(spec: &PodSpec) -> Self {
+        let affinity = &spec.affinity;
+        let mut spreads = spec.topology_spread_constraints.iter();
+        let users: Vec<_> = (spec.init_containers.iter().chain(&spec.containers))
+            .filter(|c| Resources::parse(&c.resources.requests).chips() > 0)
+            .map(|c| &c.name)
+            .collect();
+        let terms = affinity.node_affinity.required.as_ref();
+        Self {
+            rules: Rules {
+                node_selector: spec.node_selector.clone(),
+                terms: terms.map(|terms| terms.node_selector_terms.clone()),
+                tolerations: spec.tolerations.clone(),
+            },
+            soft: !affinity.node_affinity.preferred.is_empty()
+                || !affinity.pod_affinity.preferred.is_empty()
+                || !affinity.pod_anti_affinity.preferred.is_empty()
+                || spreads.any(|spread| spread.when_unsatisfiable == "ScheduleAnyway"),
+            gated: !spec.scheduling_gates.is_empty(),
+            defect: (users.len() > 1).then(|| {
+                format!(
+                    "containers {} each ask for NPUs, but the device plugin can serve only one \
+                     container of a pod",
+                    some_of(users)
+                )
+            }),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Which gang a pod is in, and what the pod says of that gang.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::kube::objects::{Meta, PodSpec};
+use crate::kube::plugin::{self, quote};
+use crate::kube::state::names::GangKey;
+
+const GROUP: &str = "scheduling.k8s.io/group-name";
+pub(crate) const GANG_SIZE: &str = "ascend-sched/gang-size";
+pub(crate) const SP_BLOCK: &str = "sp-block";
+pub(crate) const PLAN: &str = "ascend-sched/plan";
+
+/// What a gang's survivors must remember for those who replace the others. It is stored on every
+/// member, so fields may be added but never changed.
+#[derive(Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Plan {
+    /// Tells this run of the gang from an earlier one whose pods are still about.
+    pub(crate) run: u64,
+    /// Rises each time that some of the run is planned again.
+    pub(crate) revision: u32,
+    /// How many members with chips make the gang whole.
+    pub(crate) pods: usize,
+    /// Whether it has several members with chips, counting any beyond those.
+    pub(crate) distributed: bool,
+    /// By block, for a gang with an `sp-block`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) super_pods: Vec<Option<u32>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Membership {
+    pub(crate) key: GangKey,
+    pub(crate) size: Option<String>,
+    pub(crate) rank: Option<String>,
+    /// Its index in a Job or StatefulSet.
+    pub(crate) index: Option<usize>,
+    /// The kind and name of what would replace it.
+    pub(crate) controller: Option<(String, String)>,
+    pub(crate) plan: Option<Arc<Plan>>,
+    pub(crate) ip: Option<IpAddr>,
+}
+
+impl Membership {
+    pub(super) fn new(meta: &Meta, spec: &PodSpec, ip: &str) -> Option<Self> {
+        const JOB_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+        let name = meta.annotation(GROUP).filter(|name| !name.is_empty())?;
+        let controller = meta.owner_references.iter().find(|owner| owner.controller);
+        let ordinal = controller
+            .filter(|owner| owner.kind == "StatefulSet")
+            .and_then(|_| meta.name.rsplit('-').next());
+        let mut variables = spec.containers.iter().flat_map(|container| &container.env);
+        let task = variables.find(|variable| variable.name == "VC_TASK_INDEX");
+        let indexes = [
+            meta.annotation(JOB_INDEX),
+            meta.labels.get(JOB_INDEX),
+            meta.labels.get("apps.kubernetes.io/pod-index"),
+            ordinal,
+            task.map(|variable| variable.value.as_str()),
+        ];
+        // A pod that we have not bound may carry a copy of another's plan.
+        let plan = meta.annotation(PLAN).filter(|_| !spec.node_name.is_empty());
+        Some(Self {
+            key: GangKey::new(&meta.namespace, name),
+            size: meta.annotation(GANG_SIZE).map(String::from),
+            rank: meta.annotation(plugin::RANK).map(String::from),
+            index: indexes.into_iter().find_map(|index| index?.parse().ok()),
+            controller: controller.map(|owner| (owner.kind.clone(), owner.name.clone())),
+            plan: plan.and_then(|text| serde_json::from_str(text).ok().map(Arc::new)),
+            ip: ip.parse().ok(),
+        })
+    }
+}
+
+/// Reads an annotation that must be a whole number within `range`.
+pub(crate) fn number(
+    key: &str,
+    text: &str,
+    range: std::ops::RangeInclusive<usize>,
+) -> Result<usize, String> {
+    let number = text.trim().parse().ok().filter(|n| range.contains(n));
+    number.ok_or_else(|| {
+        let (text, low, high) = (quote(text), range.start(), range.end());
+        format!("{key} is {text}, and must be a whole number from {low} to {high}")
+    })
+}
+
+pub(crate) fn parse_sp_block(text: Option<&str>) -> Result<Option<u32>, String> {
+    let chips = text.map(|text| number(SP_BLOCK, text, 1..=1 << 24));
+    Ok(chips.transpose()?.map(|chips| chips as u32))
+}

@@ -1,0 +1,176 @@
+//! The pods, the gangs that they name, and the objects that speak of them. This part knows
+//! nothing of reservations.
+
+mod ask;
+mod budgets;
+mod membership;
+mod pod;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::names::{GangKey, Time, Uid};
+use crate::kube::objects;
+pub(crate) use ask::Ask;
+use budgets::Budgets;
+pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, SP_BLOCK, number, parse_sp_block};
+pub(crate) use pod::{Phase, Pod};
+
+/// Whose definition of PodGroup an object follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum GroupApi {
+    Volcano,
+    Plugins,
+}
+
+/// A PodGroup.
+pub(crate) struct Group {
+    pub(crate) size: i64,
+    pub(crate) sp_block: Option<String>,
+}
+
+impl Group {
+    pub(crate) fn new(object: &objects::PodGroup) -> Self {
+        Self {
+            size: object.spec.min_member,
+            sp_block: object.metadata.annotation(SP_BLOCK).map(String::from),
+        }
+    }
+}
+
+/// A pod, and what we know of it beyond its object.
+pub(crate) struct Record {
+    pub(crate) pod: Pod,
+    /// Set while we know it only from a request, which may be older than its deletion.
+    pub(crate) unconfirmed_until: Option<Time>,
+    /// Until then it counts as leaving: we have asked for its eviction.
+    doomed_until: Time,
+    /// Until then it is no victim: its eviction was refused.
+    pub(crate) spared_until: Time,
+}
+
+impl Record {
+    pub(crate) fn is_leaving(&self, now: Time) -> bool {
+        self.pod.leaves.is_some() || now < self.doomed_until
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pods {
+    by_uid: HashMap<Uid, Record>,
+    gangs: BTreeMap<GangKey, BTreeSet<Uid>>,
+    groups: BTreeMap<(GroupApi, GangKey), Group>,
+    budgets: Budgets,
+}
+
+impl Pods {
+    pub(crate) fn get(&self, uid: &str) -> Option<&Record> {
+        self.by_uid.get(uid)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Pod> {
+        self.by_uid.values().map(|record| &record.pod)
+    }
+
+    /// Adds a pod, or a new version of one. A pod that has ended is kept only for its gang.
+    pub(crate) fn insert(&mut self, pod: Pod, unconfirmed_until: Option<Time>) {
+        let uid = pod.name.uid.clone();
+        let old = self.remove(&uid);
+        let counts = unconfirmed_until.is_none() && pod.phase != Phase::Over;
+        if let Some(key) = pod.gang_key().filter(|_| counts) {
+            self.gangs
+                .entry(key.clone())
+                .or_default()
+                .insert(uid.clone());
+        } else if matches!(pod.phase, Phase::Succeeded | Phase::Over) {
+            return;
+        }
+        let (doomed_until, spared_until) = old
+            .map(|old| (old.doomed_until, old.spared_until))
+            .unwrap_or_default();
+        self.by_uid.insert(
+            uid,
+            Record {
+                pod,
+                unconfirmed_until,
+                doomed_until,
+                spared_until,
+            },
+        );
+    }
+
+    pub(crate) fn remove(&mut self, uid: &str) -> Option<Record> {
+        let record = self.by_uid.remove(uid)?;
+        if let Some(key) = record.pod.gang_key()
+            && let Some(members) = self.gangs.get_mut(key)
+            && members.remove(uid)
+            && members.is_empty()
+        {
+            self.gangs.remove(key);
+        }
+        Some(record)
+    }
+
+    pub(crate) fn members(&self, key: &GangKey) -> impl Iterator<Item = &Uid> + use<'_> {
+        self.gangs.get(key).into_iter().flatten()
+    }
+
+    pub(crate) fn group(&self, key: &GangKey) -> Option<&Group> {
+        let apis = [GroupApi::Volcano, GroupApi::Plugins];
+        apis.into_iter()
+            .find_map(|api| self.groups.get(&(api, key.clone())))
+    }
+
+    pub(crate) fn groups(&self, api: GroupApi) -> impl Iterator<Item = &GangKey> {
+        let keys = self.groups.keys();
+        keys.filter_map(move |(own, key)| (*own == api).then_some(key))
+    }
+
+    pub(crate) fn set_group(&mut self, api: GroupApi, key: GangKey, group: Option<Group>) {
+        match group {
+            Some(group) => self.groups.insert((api, key), group),
+            None => self.groups.remove(&(api, key)),
+        };
+    }
+
+    pub(crate) fn budgets(&self) -> &Budgets {
+        &self.budgets
+    }
+
+    pub(crate) fn set_budget(
+        &mut self,
+        namespace: &str,
+        name: &str,
+        budget: Option<objects::Budget>,
+    ) {
+        let running = |uid: &Uid| self.by_uid.get(uid).is_some_and(|r| r.pod.leaves.is_none());
+        match budget {
+            Some(budget) => self.budgets.learn(budget, running),
+            None => self.budgets.forget(namespace, name),
+        }
+    }
+
+    /// Whether the disruption budgets let all these pods be evicted.
+    pub(crate) fn within_budgets<'a>(
+        &'a self,
+        pods: impl IntoIterator<Item = &'a Pod>,
+        now: Time,
+    ) -> bool {
+        let gone = |uid: &Uid| self.get(uid).is_none_or(|record| record.is_leaving(now));
+        self.budgets.allow(pods, gone)
+    }
+
+    /// Counts the pod as leaving, and against its budgets.
+    pub(crate) fn doom(&mut self, uid: &str, until: Time) {
+        if let Some(record) = self.by_uid.get_mut(uid) {
+            record.doomed_until = until;
+            self.budgets.spend(&record.pod);
+        }
+    }
+
+    /// Counts the pod as staying, whoever wants its chips.
+    pub(crate) fn spare(&mut self, uid: &str, until: Time) {
+        if let Some(record) = self.by_uid.get_mut(uid) {
+            (record.doomed_until, record.spared_until) = (Time::ZERO, until);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! `/bind`: whether a pod may be bound, and what is written on it.
+
+use std::collections::BTreeMap;
+
+use super::board::Board;
+use super::gang::{Gangs, Trigger};
+use super::lone::{Jobs, Judge};
+use crate::kube::plugin;
+use crate::kube::protocol::BindRequest;
+use crate::kube::state::ledger::{Entry, Ledger, Stage};
+use crate::kube::state::names::{PodName, Uid};
+use crate::kube::state::pods::PLAN;
+
+/// A bind to be sent. Report how it went to [`end`].
+#[derive(Debug)]
+pub(crate) struct Order {
+    pub(crate) pod: PodName,
+    pub(crate) version: String,
+    pub(crate) annotations: BTreeMap<&'static str, String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Outcome {
+    Bound,
+    /// And no request that was sent can still bind it.
+    NotBound,
+}
+
+/// The caller must finish each bind of a node before it begins the next.
+pub(crate) fn begin(
+    board: &mut Board,
+    gangs: &mut Gangs,
+    request: &BindRequest,
+) -> Result<Order, String> {
+    let cleared = board.ledger.get(&request.pod_uid).and_then(|entry| {
+        let (pod, progress) = (&entry.pod.name, entry.progress?);
+        let matches = *pod.name == request.pod_name
+            && *pod.namespace == request.pod_namespace
+            && progress.cleared.iter().any(|node| **node == request.node);
+        matches.then(|| (pod.clone(), progress.version.clone()))
+    });
+    let (pod, version) = cleared.ok_or("ascend-sched has not cleared this pod for this node")?;
+    let mut annotations = BTreeMap::new();
+    if board.ledger.entry(&pod.uid).pod.wanted > 0 {
+        secure_chips(board, gangs, &pod.uid, &request.node)?;
+        annotations = annotate(&mut board.ledger, &pod.uid).ok_or("the node is gone")?;
+    }
+    board.ledger.set_stage(&pod.uid, Stage::Binding);
+    if let Some(progress) = board.ledger.progress(&pod.uid) {
+        progress.cleared = Vec::new();
+    }
+    Ok(Order {
+        pod,
+        version,
+        annotations,
+    })
+}
+
+pub(crate) fn end(ledger: &mut Ledger, uid: &Uid, outcome: Outcome) {
+    if ledger.get(uid).and_then(Entry::stage) != Some(Stage::Binding) {
+        return;
+    }
+    match outcome {
+        Outcome::Bound => ledger.set_stage(uid, Stage::Bound),
+        Outcome::NotBound => {
+            ledger.set_stage(uid, Stage::Ready);
+            // A member keeps its place in the plan for kube-scheduler's next attempt.
+            match ledger.entry(uid).pod.gang {
+                Some(_) => ledger.settle(uid),
+                None => ledger.release(uid),
+            }
+            ledger.wake(uid);
+        }
+    }
+}
+
+/// Makes sure that the pod has a reservation on the node, and may use it now.
+fn secure_chips(board: &mut Board, gangs: &mut Gangs, uid: &Uid, node: &str) -> Result<(), String> {
+    let slot = board.ledger.nodes().find(node).ok_or("the node is gone")?;
+    let entry = board.ledger.entry(uid);
+    if let Some(key) = entry.pod.gang_key().cloned() {
+        gangs.advance(board, &key, Trigger::Request);
+        gangs.may_go(&key)?;
+    } else if entry.reservation().is_none() {
+        let jobs = Jobs::new(board, entry.pod);
+        let chips = Judge::new(board, entry.pod, &jobs).pick(slot);
+        let chips = chips.map_err(|why| format!("the pod no longer fits node {node}: {why}"))?;
+        let reservation = board.ledger.reservation(slot, chips);
+        board.ledger.reserve(uid, reservation);
+    }
+    match board.ledger.entry(uid).reservation() {
+        Some(held) if held.slot == slot && held.stage == Stage::Ready => Ok(()),
+        _ => Err(format!(
+            "the pod's chips on node {node} are no longer to be had"
+        )),
+    }
+}
+
+fn annotate(ledger: &mut Ledger, uid: &str) -> Option<BTreeMap<&'static str, String>> {
+    let slot = ledger.entry(uid).reservation()?.slot;
+    let stamp = ledger.next_stamp(slot);
+    let (entry, host) = (ledger.entry(uid), &ledger.nodes()[slot]);
+    let reservation = entry.reservation()?;
+    let (machine, chips) = (host.machine.as_ref()?, reservation.chips);
+    let names = plugin::chip_names(chips);
+    let distributed = reservation
+        .seat
+        .as_ref()
+        .is_some_and(|(_, plan)| plan.distributed);
+    let mut annotations = BTreeMap::from([
+        (plugin::RESOURCE, names.clone()),
+        (plugin::PREDICATE_TIME, stamp.to_string()),
+        (plugin::DISTRIBUTED, distributed.to_string()),
+    ]);
+    if let Some((rank, plan)) = &reservation.seat {
+        annotations.insert(plugin::RANK, rank.to_string());
+        annotations.insert(PLAN, serde_json::to_string(plan).ok()?);
+    }
+    // The device plugin does not match a request for all chips to its pod, and so may never
+    // write these two.
+    let whole = chips.len() == machine.allocatable.chips();
+    // A pod made from a copy of a running one brings along that one's chips.
+    let copied = !matches!(entry.pod.annotated, Ok((_, real)) if real.is_empty());
+    if whole || copied {
+        let (devices, super_pod) = (machine.devices.as_ref().ok()?, host.report()?.super_pod);
+        let name = &entry.pod.name.name;
+        let value = plugin::configuration(name, &machine.address, super_pod, devices, chips);
+        annotations.extend(value.map(|value| (plugin::CONFIGURATION, value)));
+        annotations.insert(plugin::REAL, names);
+    }
+    Some(annotations)
+}

@@ -1,0 +1,61 @@
+//! What every policy reads and acts on.
+
+use std::time::Duration;
+
+use ascend_sched::{Cluster, Scheduler};
+
+use super::claims::Claims;
+use crate::kube::state::ledger::Ledger;
+use crate::kube::state::names::Uid;
+use crate::kube::state::outbox::{Action, Outbox, Subject};
+
+pub(crate) struct Settings {
+    pub(crate) scheduler: Scheduler,
+    pub(crate) scheduler_name: String,
+    /// Also how long any reservation lasts, and how long a gang waits before nodes are kept for it.
+    pub(crate) gang_timeout: Duration,
+    /// A cluster whose only use is to know the user's own topologies.
+    pub(crate) topologies: Cluster,
+}
+
+pub(crate) struct Board {
+    pub(crate) settings: Settings,
+    pub(crate) ledger: Ledger,
+    pub(crate) claims: Claims,
+    pub(crate) outbox: Outbox,
+}
+
+impl Board {
+    pub(crate) fn new(settings: Settings) -> Self {
+        Self {
+            ledger: Ledger::new(settings.gang_timeout),
+            claims: Claims::default(),
+            outbox: Outbox::default(),
+            settings,
+        }
+    }
+
+    pub(super) fn tell(&mut self, uid: &str, reason: &'static str, message: String) {
+        let subject = Subject::Pod(self.ledger.entry(uid).pod.name.clone());
+        self.outbox.record(subject, false, reason, message);
+    }
+
+    pub(super) fn warn(&mut self, uid: &str, reason: &'static str, message: String) {
+        let subject = Subject::Pod(self.ledger.entry(uid).pod.name.clone());
+        self.outbox.record(subject, true, reason, message);
+    }
+
+    pub(super) fn evict(&mut self, uid: &str) {
+        self.ledger.doom(uid);
+        let name = self.ledger.entry(uid).pod.name.clone();
+        self.outbox.push(Action::Evict(name));
+    }
+
+    pub(crate) fn eviction_failed(&mut self, uid: &Uid, cause: &str) {
+        if self.ledger.get(uid).is_some() {
+            self.ledger.spare(uid);
+            let message = format!("ascend-sched could not evict this pod: {cause}");
+            self.warn(uid, "EvictionFailed", message);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! The replies to `/filter`, `/prioritize` and `/preempt`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::board::Board;
+use super::gang::{Gangs, Trigger};
+use super::lone::{Jobs, Judge, Merit};
+use super::preempt;
+use crate::kube::protocol::{Filtered, Name, Offer, PreemptReply, PreemptRequest, Priority};
+use crate::kube::state::ledger::Stage;
+use crate::kube::state::names::Uid;
+use crate::kube::state::nodes::{Slot, Slots};
+
+/// Why a pod is refused.
+enum Refused {
+    Everywhere(String),
+    /// One reason for each node offered.
+    Each(Vec<String>),
+}
+
+pub(crate) fn filter(board: &mut Board, gangs: &mut Gangs, offer: Offer<'_>) -> Filtered {
+    let names = offer.node_names;
+    let uid = board.ledger.meet(offer.pod, &board.settings.scheduler_name);
+    let verdict = match &uid {
+        Some(uid) => judge(board, gangs, uid, &names),
+        None => Err(Refused::Everywhere("the pod needs no node any more".into())),
+    };
+    if let Some(progress) = uid.and_then(|uid| board.ledger.progress(&uid)) {
+        progress.asleep = verdict.is_err();
+        progress.cleared = verdict.as_ref().cloned().unwrap_or_default();
+    }
+    let names = names.into_iter().map(|name| name.0.into_owned());
+    let mut filtered = Filtered::default();
+    match verdict {
+        Ok(passed) => filtered.passed = passed,
+        Err(Refused::Each(reasons)) => filtered.failed.extend(names.zip(reasons)),
+        Err(Refused::Everywhere(why)) => filtered.failed.extend(names.map(|n| (n, why.clone()))),
+    }
+    filtered
+}
+
+fn judge(
+    board: &mut Board,
+    gangs: &mut Gangs,
+    uid: &Uid,
+    names: &[Name<'_>],
+) -> Result<Vec<Arc<str>>, Refused> {
+    let (entry, nodes) = (board.ledger.entry(uid), board.ledger.nodes());
+    let everywhere = |reason: &str| Err(Refused::Everywhere(reason.into()));
+    // kube-scheduler also sends us a pod whose limit is zero chips.
+    if entry.pod.wanted == 0 {
+        return Ok(names.iter().map(|name| name.0.as_ref().into()).collect());
+    }
+    if let Some(defect) = entry.pod.ask().and_then(|ask| ask.defect.as_ref()) {
+        return everywhere(defect);
+    }
+    if entry.stage() >= Some(Stage::Binding) {
+        return everywhere("an earlier bind of this pod is still being confirmed");
+    }
+    let offered: Vec<_> = names.iter().map(|name| nodes.find(&name.0)).collect();
+    let mut feasible = Slots::with_capacity(nodes.len());
+    feasible.extend(offered.iter().flatten().copied());
+    if let Some(key) = entry.pod.gang_key().cloned() {
+        let slot = gangs.filter_member(board, &key, uid, feasible);
+        return Ok(vec![
+            board.ledger.nodes()[slot.map_err(Refused::Everywhere)?]
+                .name
+                .clone(),
+        ]);
+    }
+
+    if let Some(reservation) = entry.reservation() {
+        let node = &nodes[reservation.slot].name;
+        if reservation.stage == Stage::Awaiting {
+            let chips = reservation.chips;
+            return everywhere(&format!(
+                "waiting for chips {chips} of node {node} to be freed"
+            ));
+        }
+        if feasible.contains(reservation.slot) {
+            return Ok(vec![node.clone()]);
+        }
+        board.ledger.release(uid);
+    }
+    let chosen = choose(board, uid, &offered);
+    if let Some(progress) = board.ledger.progress(uid) {
+        progress.feasible = Some(feasible);
+    }
+    chosen
+}
+
+fn choose(
+    board: &mut Board,
+    uid: &Uid,
+    offered: &[Option<Slot>],
+) -> Result<Vec<Arc<str>>, Refused> {
+    let (pod, nodes) = (board.ledger.entry(uid).pod, board.ledger.nodes());
+    let jobs = Jobs::new(board, pod);
+    let judge = Judge::new(board, pod, &jobs);
+    let rate = |&slot: &Slot| Some((judge.merit(slot)?, Reverse(&nodes[slot].name), slot));
+    let fitting = offered.iter().flatten().filter_map(rate);
+    if pod.ask().is_some_and(|ask| ask.soft) {
+        let names: Vec<_> = fitting.map(|(_, name, _)| name.0.clone()).collect();
+        if !names.is_empty() {
+            return Ok(names);
+        }
+    } else if let Some((_, Reverse(name), slot)) = fitting.max()
+        && let Ok(chips) = judge.pick(slot)
+    {
+        let (name, reservation) = (name.clone(), board.ledger.reservation(slot, chips));
+        board.ledger.reserve(uid, reservation);
+        return Ok(vec![name]);
+    }
+    let reason = |slot: &Option<Slot>| match *slot {
+        Some(slot) => judge.pick(slot).err(),
+        None => Some(board.ledger.absence(None)),
+    };
+    Err(Refused::Each(offered.iter().filter_map(reason).collect()))
+}
+
+/// Spreads the distinct merits of the nodes evenly over the scores 1 to 10.
+pub(crate) fn prioritize(board: &Board, offer: &Offer<'_>) -> Vec<Priority> {
+    let Some(entry) = board.ledger.get(&offer.pod.metadata.uid) else {
+        return Vec::new();
+    };
+    let (jobs, nodes) = (Jobs::new(board, entry.pod), board.ledger.nodes());
+    let judge = Judge::new(board, entry.pod, &jobs);
+    let slots = offer.node_names.iter().filter_map(|n| nodes.find(&n.0));
+    let merits: Vec<_> = slots
+        .filter_map(|slot| Some((slot, judge.merit(slot)?)))
+        .collect();
+    let mut ladder: Vec<_> = merits.iter().map(|(_, merit)| *merit).collect();
+    ladder.sort_unstable();
+    ladder.dedup();
+    let priority = |(slot, merit): (Slot, Merit)| {
+        let better = ladder.len() - ladder.partition_point(|other| *other <= merit);
+        Priority {
+            host: nodes[slot].name.clone(),
+            score: 10 - (9 * better).div_ceil(ladder.len().max(2) - 1),
+        }
+    };
+    merits.into_iter().map(priority).collect()
+}
+
+/// kube-scheduler evicts for a lone pod, as we tell it to. For a gang we answer with no nodes and
+/// evict ourselves, because kube-scheduler would do it for one member at a time, and a member that
+/// fits no node cannot be woken to ask.
+pub(crate) fn preempt(
+    board: &mut Board,
+    gangs: &mut Gangs,
+    request: PreemptRequest,
+) -> PreemptReply {
+    let Some(uid) = board
+        .ledger
+        .meet(request.pod, &board.settings.scheduler_name)
+    else {
+        return PreemptReply::default();
+    };
+    let pod = board.ledger.entry(&uid).pod;
+    if pod.wanted == 0 {
+        let chosen = request.candidates;
+        return PreemptReply { chosen };
+    }
+    let candidates = request.candidates.iter();
+    let candidates: BTreeMap<_, _> = candidates
+        .filter_map(|(node, victims)| Some((board.ledger.nodes().find(node)?, victims)))
+        .collect();
+    if let Some(key) = pod.gang_key().cloned() {
+        let slots: Slots = candidates.into_keys().collect();
+        if let Some(progress) = board.ledger.progress(&uid)
+            && progress.preemptible.replace(slots) != progress.preemptible
+        {
+            board.ledger.touch_gang_of(&uid);
+            gangs.advance(board, &key, Trigger::Request);
+        }
+        return PreemptReply::default();
+    }
+    preempt::for_lone_pod(board, &uid, &candidates).unwrap_or_default()
+}

@@ -1,0 +1,51 @@
+//! A host as a plan is to see it: as it is, or with some tenants gone.
+
+use std::borrow::Cow;
+
+use ascend_sched::{ChipSet, Node};
+
+use crate::kube::resources::Resources;
+use crate::kube::state::ledger::{Entry, Ledger};
+use crate::kube::state::nodes::Slot;
+
+#[derive(Clone)]
+pub(super) struct Ground<'a> {
+    pub(super) slot: Slot,
+    pub(super) node: Node,
+    pub(super) room: Cow<'a, Resources>,
+}
+
+impl<'a> Ground<'a> {
+    pub(super) fn new(ledger: &'a Ledger, slot: Slot) -> Option<Self> {
+        let usage = ledger.usage(slot);
+        let (node, room) = (usage.chips.clone()?, Cow::Borrowed(&usage.room));
+        Some(Self { slot, node, room })
+    }
+
+    /// The host once these tenants are gone, and the free list has caught up.
+    pub(super) fn without(
+        ledger: &'a Ledger,
+        slot: Slot,
+        gone: impl Fn(Entry<'a>) -> bool,
+    ) -> Option<Self> {
+        let mut ground = Self::new(ledger, slot)?;
+        let (mut freed, mut kept) = (ledger.usage(slot).lagging(ledger.now()), ChipSet::EMPTY);
+        for entry in ledger.tenants(slot) {
+            if gone(entry) {
+                freed |= entry.chips;
+                ground.room.to_mut().add(&entry.pod.requests);
+            } else {
+                kept |= entry.chips;
+            }
+        }
+        let busy = (ground.node.busy() - freed) | kept;
+        ground.node.set_busy(busy).ok()?;
+        Some(ground)
+    }
+
+    /// Gives these chips and resources to a pod.
+    pub(super) fn take(&mut self, chips: ChipSet, requests: &Resources) -> Option<()> {
+        self.room.to_mut().subtract(requests);
+        self.node.set_busy(self.node.busy() | chips).ok()
+    }
+}

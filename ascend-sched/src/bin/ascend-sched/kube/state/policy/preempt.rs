@@ -1,0 +1,240 @@
+//! Preemption. Nobody is evicted unless the preemptor, and all of its gang, will then fit.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::board::Board;
+use super::ground::Ground;
+use super::lone::{Jobs, Judge};
+use super::plan::{Feasible, Planner, Spot};
+use super::roster::Roster;
+use super::victims::{Demand, Eviction, can_go, make_room};
+use crate::kube::protocol::{PreemptReply, Victim, Victims};
+use crate::kube::state::ledger::{Ledger, Reservation, Stage};
+use crate::kube::state::names::Uid;
+use crate::kube::state::nodes::{Slot, Slots};
+use crate::kube::state::pods::Pod;
+
+/// How many plans a gang tries when disruption budgets spoil one after another.
+const ATTEMPTS: usize = 8;
+
+/// Holds chips for the pod on one of kube-scheduler's candidates, and names the victims there.
+pub(super) fn for_lone_pod(
+    board: &mut Board,
+    uid: &Uid,
+    candidates: &BTreeMap<Slot, &Victims>,
+) -> Option<PreemptReply> {
+    let entry = board.ledger.entry(uid);
+    if entry.pod.ask()?.defect.is_none() {
+        // kube-scheduler has just found that the pod cannot go where it is ready to.
+        if entry.stage() == Some(Stage::Ready) {
+            board.ledger.release(uid);
+        }
+        if board.ledger.entry(uid).reservation().is_none() {
+            hold_cheapest(board, uid, candidates);
+        }
+    }
+    victims_to_name(board, uid)
+}
+
+fn victims_to_name(board: &mut Board, uid: &str) -> Option<PreemptReply> {
+    let entry = board.ledger.entry(uid);
+    let hold = entry.reservation().filter(|r| r.stage == Stage::Awaiting)?;
+    let victims = hold.victims.iter().filter_map(|uid| board.ledger.get(uid));
+    let victims: Vec<_> = (victims.map(|victim| victim.pod))
+        .filter(|victim| victim.leaves.is_none() && victim.priority < entry.pod.priority)
+        .map(|victim| victim.name.uid.clone())
+        .collect();
+    let node = board.ledger.nodes()[hold.slot].name.to_string();
+    victims.iter().for_each(|uid| board.ledger.doom(uid));
+    let pods: Vec<_> = victims
+        .iter()
+        .map(|uid| Victim {
+            uid: uid.to_string(),
+        })
+        .collect();
+    (!pods.is_empty()).then(|| PreemptReply {
+        chosen: [(node, Victims { pods })].into(),
+    })
+}
+
+fn hold_cheapest(board: &mut Board, uid: &Uid, candidates: &BTreeMap<Slot, &Victims>) {
+    let entry = board.ledger.entry(uid);
+    let pod = entry.pod;
+    let evicting = candidates.iter().map(|(&slot, proposed)| {
+        (
+            slot,
+            pod.priority,
+            unexplained(&board.ledger, slot, pod, proposed),
+        )
+    });
+    // A node that we refused may be about to fit, and then no eviction is called for.
+    let refused = entry.offered().into_iter().flat_map(Slots::ones);
+    let waiting = refused.filter(|&slot| pod.may_use(&board.ledger.nodes()[slot]));
+    let waiting = waiting.map(|slot| (slot, i32::MIN, Vec::new()));
+    let options = evicting.chain(waiting).collect();
+    hold_best_of(board, uid, options);
+}
+
+/// Holds chips for a lone pod on the cheapest of some hosts, each with the priority below
+/// which it may evict there and the victims that it must.
+fn hold_best_of(board: &mut Board, uid: &Uid, options: Vec<(Slot, i32, Vec<Uid>)>) {
+    let pod = board.ledger.entry(uid).pod;
+    let jobs = Jobs::new(board, pod);
+    let judge = Judge::new(board, pod, &jobs);
+    let evictions = options.iter().filter_map(|(slot, priority, forced)| {
+        let closed = board.claims.closed_by(*slot, None, pod.seniority());
+        let node = board
+            .ledger
+            .usage(*slot)
+            .chips
+            .as_ref()
+            .filter(|_| closed.is_none())?;
+        let demand = Demand {
+            guests: vec![(pod, judge.fit(node)?)],
+            priority: *priority,
+            forced,
+            elsewhere: &[],
+        };
+        Some((*slot, make_room(board, *slot, &demand)?))
+    });
+    let best =
+        evictions.min_by_key(|(slot, eviction)| (eviction.cost, &board.ledger.nodes()[*slot].name));
+    if let Some((slot, Eviction { victims, chips, .. })) = best {
+        let hold = board.ledger.hold(slot, chips[0], &victims);
+        board.ledger.reserve(uid, hold);
+        board.ledger.settle(uid);
+    }
+}
+
+/// The chipless victims that kube-scheduler proposes though there would be room without them.
+/// It has some reason that we cannot see, such as a volume.
+fn unexplained(ledger: &Ledger, slot: Slot, pod: &Pod, proposed: &Victims) -> Vec<Uid> {
+    let victims = proposed.pods.iter().filter_map(|v| ledger.get(&v.uid));
+    let victims: Vec<_> = victims.map(|entry| entry.pod).collect();
+    let mut room = ledger.usage(slot).room.clone();
+    victims.iter().for_each(|victim| room.add(&victim.requests));
+    let unexplained = victims.into_iter().filter(|victim| {
+        let mut room = room.clone();
+        room.subtract(&victim.requests);
+        victim.wanted == 0 && room.lacks(&pod.requests).is_none()
+    });
+    unexplained.map(|victim| victim.name.uid.clone()).collect()
+}
+
+/// After a restart, holds again the chips of victims that are still on their way out.
+pub(super) fn resume(board: &mut Board, uid: &Uid) {
+    let entry = board.ledger.entry(uid);
+    let nominated = entry
+        .progress
+        .and_then(|p| board.ledger.nodes().find(&p.nominated));
+    if let (Some(slot), None, None) = (nominated, &entry.pod.gang, entry.reservation()) {
+        hold_best_of(board, uid, vec![(slot, i32::MIN, Vec::new())]);
+    }
+}
+
+/// Reservations for members of a gang, each with its position in the roster.
+pub(super) type Holds = Vec<(usize, Reservation)>;
+
+/// Evicts for all of `batch` and returns what to hold for it, or does nothing.
+pub(super) fn for_gang(board: &mut Board, roster: &Roster, batch: &[usize]) -> Option<Holds> {
+    let asked = batch.iter().any(|&position| {
+        let progress = board.ledger.entry(roster.uid(position)).progress;
+        progress.is_some_and(|progress| progress.preemptible.is_some())
+    });
+    let planner = asked.then(|| Planner::new(board, roster, batch, Feasible::OrPreemptible))?;
+    let (holds, victims) = plan_evictions(&planner)?;
+    for uid in &victims {
+        if !board.ledger.entry(uid).leaving {
+            board.tell(
+                uid,
+                "Preempted",
+                format!("evicted to make room for {}", roster.key),
+            );
+            board.evict(uid);
+        }
+    }
+    Some(holds)
+}
+
+/// Opens hosts to eviction, the cheapest first, until the gang fits.
+fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, Vec<Uid>)> {
+    let (board, priority) = (planner.board, planner.roster.seniority.0);
+    let hosts = planner.hosts();
+    let mut costs: Vec<_> = (hosts.iter())
+        .filter_map(|&slot| {
+            let eviction = room_for(planner, slot, &[planner.first_allowed(slot)?], &[])?;
+            Some((eviction.cost, slot))
+        })
+        .collect();
+    costs.sort_by_key(|&(cost, _)| cost);
+    for _ in 0..ATTEMPTS {
+        let grounds = |count: usize| {
+            let opened: Slots = costs[..count].iter().map(|&(_, slot)| slot).collect();
+            let ground = |slot| {
+                Ground::without(&board.ledger, slot, |entry| {
+                    let stranger = entry.pod.gang_key() != Some(&planner.roster.key);
+                    let evicting = stranger && opened.contains(slot);
+                    can_go(board, entry, if evicting { priority } else { i32::MIN })
+                })
+            };
+            hosts.iter().filter_map(|&slot| ground(slot)).collect()
+        };
+        match choose_victims(planner, &planner.plan_with_fewest(costs.len(), grounds)?) {
+            Ok(found) => return Some(found),
+            Err(spoilt) => costs.retain(|(_, slot)| !spoilt.contains(slot)),
+        }
+    }
+    None
+}
+
+/// The fewest victims that a plan needs, or the hosts where the budgets do not allow them.
+fn choose_victims(planner: &Planner<'_>, spots: &[Spot]) -> Result<(Holds, Vec<Uid>), Vec<Slot>> {
+    let mut guests = BTreeMap::<Slot, Vec<usize>>::new();
+    spots
+        .iter()
+        .for_each(|spot| guests.entry(spot.slot).or_default().push(spot.position));
+    let (mut holds, mut victims, mut spoilt) = (Vec::new(), Vec::new(), Vec::new());
+    for (slot, mut positions) in guests {
+        positions.sort_by_key(|&position| Reverse(planner.pod(position).wanted));
+        let Some(eviction) = room_for(planner, slot, &positions, &victims) else {
+            spoilt.push(slot);
+            continue;
+        };
+        let hold = |&chips| planner.board.ledger.hold(slot, chips, &eviction.victims);
+        holds.extend(positions.into_iter().zip(eviction.chips.iter().map(hold)));
+        victims.extend(eviction.victims);
+    }
+    if spoilt.is_empty() {
+        Ok((holds, victims))
+    } else {
+        Err(spoilt)
+    }
+}
+
+fn room_for(
+    planner: &Planner<'_>,
+    slot: Slot,
+    positions: &[usize],
+    elsewhere: &[Uid],
+) -> Option<Eviction> {
+    let job = planner
+        .job(planner.board.ledger.usage(slot).chips.as_ref()?.topology())
+        .ok()?;
+    let scheduler = &planner.board.settings.scheduler;
+    let fits = positions
+        .iter()
+        .map(|&position| scheduler.fit(job, position).ok());
+    let fits: Vec<_> = fits.collect::<Option<_>>()?;
+    let demand = Demand {
+        guests: positions
+            .iter()
+            .map(|&position| planner.pod(position))
+            .zip(&fits)
+            .collect(),
+        priority: planner.roster.seniority.0,
+        forced: &[],
+        elsewhere,
+    };
+    make_room(planner.board, slot, &demand)
+}

@@ -1,0 +1,224 @@
+//! Finds chips for the members of a complete gang that have none, and reserves them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::board::Board;
+use super::plan::{Feasible, Planner, Spot};
+use super::preempt::{self, Holds};
+use super::roster::{Roll, Roster};
+use super::starving;
+use super::timeout::HalfBound;
+use crate::kube::state::ledger::{Entry, Ledger, Stage};
+use crate::kube::state::names::{Time, Uid, some_of};
+use crate::kube::state::pods::Plan;
+
+/// How long a gang that seems to fit gives kube-scheduler to offer the nodes, before it evicts.
+const HOPE: Duration = Duration::from_secs(5);
+/// How often a plan is tried again when only time has passed.
+const RETRY: Duration = Duration::from_secs(1);
+
+/// What one gang remembers of its earlier attempts.
+#[derive(Default)]
+pub(super) struct Seating {
+    /// The epoch and time of the last plan that failed, unless the gang has changed since.
+    failed: Option<(u64, Time)>,
+    /// Why that plan failed.
+    reason: Option<String>,
+    /// A large gang pauses between failures, or each of its members would set off another.
+    rest_until: Time,
+    /// The count of new nodes when its members were last asked about them.
+    arrivals: u64,
+    /// Since when it would fit if kube-scheduler offered the nodes that we presume it will.
+    hopeful_since: Option<Time>,
+}
+
+impl Seating {
+    pub(super) fn new(ledger: &Ledger) -> Self {
+        Self {
+            arrivals: ledger.nodes().arrivals(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn note_change(&mut self) {
+        self.failed = None;
+    }
+
+    /// Returns why some members still wait.
+    pub(super) fn seat(
+        &mut self,
+        board: &mut Board,
+        roster: &Roster,
+        roll: &Roll,
+        half_bound: Option<&HalfBound>,
+    ) -> Option<String> {
+        let (key, now, epoch) = (&roster.key, board.ledger.now(), board.ledger.epoch());
+        let (open, needed) = open(&board.ledger, roster);
+        if open.is_empty() {
+            let awaiting = |uid: &&Uid| board.ledger.entry(uid).stage() == Some(Stage::Awaiting);
+            let names = roll.waiting.iter().filter(awaiting);
+            let names: BTreeSet<_> = names
+                .map(|uid| &board.ledger.entry(uid).pod.name.name)
+                .collect();
+            let any = !names.is_empty();
+            return any.then(|| format!("the chips held for {} are being freed", some_of(names)));
+        }
+        // These change their minds with time alone.
+        let restless = self.hopeful_since.is_some() || half_bound.is_some();
+        let review = board
+            .claims
+            .review(key)
+            .is_some_and(|review| review.at <= now);
+        let unchanged = |(then, at)| then == epoch && !review && !(restless && at + RETRY <= now);
+        if now < self.rest_until || self.failed.is_some_and(unchanged) {
+            return self.reason.clone();
+        }
+
+        // A gang that already holds chips cannot wait for its members to come by, or other pods
+        // would take theirs after a restart. A member that is not offered its node is planned again.
+        let mending = half_bound.is_some_and(|half| !half.timed_out);
+        // Members beyond the quorum come along if they fit.
+        let fewer = |&count: &usize| (count > needed).then(|| needed.max(count / 2));
+        let planned = std::iter::successors(Some(open.len()), fewer).find_map(|count| {
+            let batch = &open[..count];
+            let offered = batch
+                .iter()
+                .all(|&at| board.ledger.entry(roster.uid(at)).offered().is_some());
+            (offered || mending).then(|| {
+                Planner::new(board, roster, batch, Feasible::Offered)
+                    .plan()
+                    .ok()
+            })?
+        });
+        if let Some(spots) = planned {
+            let reservations = spots
+                .iter()
+                .map(|s| (s.position, board.ledger.reservation(s.slot, s.chips)));
+            let reservations = reservations.collect();
+            self.commit(board, roster, reservations);
+            return self.seat(board, roster, roll, half_bound);
+        }
+        let seated = roster.members.len() - open.len();
+        if seated > 0 && seated < roster.quorum && !roll.started {
+            // The others may be in the way, and must not sit on their chips if they are not.
+            roll.waiting
+                .iter()
+                .for_each(|uid| board.ledger.release(uid));
+            return self.seat(board, roster, roll, half_bound);
+        }
+
+        let batch = &open[..needed];
+        let presumed = Planner::new(board, roster, batch, Feasible::Presumed).plan();
+        let arrivals = board.ledger.nodes().arrivals();
+        if presumed.is_ok() && std::mem::replace(&mut self.arrivals, arrivals) != arrivals {
+            // kube-scheduler may have offered the new node before we knew of it.
+            roll.waiting.iter().for_each(|uid| board.ledger.wake(uid));
+        }
+        self.hopeful_since = presumed.is_ok().then(|| self.hopeful_since.unwrap_or(now));
+        let hopeless = self.hopeful_since.is_none_or(|since| since + HOPE <= now);
+        if hopeless && let Some(holds) = preempt::for_gang(board, roster, batch) {
+            self.commit(board, roster, holds);
+            return self.seat(board, roster, roll, half_bound);
+        }
+        if seated < roster.quorum {
+            starving::guard(
+                board,
+                roster,
+                batch,
+                half_bound.is_some(),
+                self.hopeful_since,
+            );
+        }
+        let reason = match presumed {
+            Ok(spots) => not_offered(&board.ledger, roster, &spots),
+            Err(reason) => reason,
+        };
+        let (epoch, work) = (
+            board.ledger.epoch(),
+            open.len() * board.ledger.nodes().len(),
+        );
+        self.failed = Some((epoch, now));
+        self.rest_until = now + Duration::from_millis(work as u64 / 10_000).min(RETRY);
+        self.reason = Some(reason);
+        self.reason.clone()
+    }
+
+    /// Reserves for members, given by position, under a new revision of the gang's plan.
+    fn commit(&mut self, board: &mut Board, roster: &Roster, reservations: Holds) {
+        let ledger = &mut board.ledger;
+        let until = reservations
+            .iter()
+            .map(|(_, r)| r.until)
+            .max()
+            .unwrap_or_default();
+        for (position, reservation) in reservations {
+            ledger.reserve(roster.uid(position), reservation);
+        }
+        let before = roster.plan.as_deref();
+        let plan = Arc::new(Plan {
+            // In microseconds, which every reader of JSON can hold exactly.
+            run: before.map_or(ledger.now().as_micros() as u64, |plan| plan.run),
+            revision: before.map_or(0, |plan| plan.revision.saturating_add(1)),
+            pods: roster.quorum,
+            distributed: roster.members.len() > 1,
+            super_pods: super_pods(ledger, roster),
+        });
+        for (rank, uid) in &roster.members {
+            ledger.seat(uid, *rank, &plan, until);
+        }
+        roster
+            .members
+            .iter()
+            .for_each(|(_, uid)| ledger.settle(uid));
+        board.claims.dismiss(&roster.key, ledger);
+        ledger.news.gangs.insert(roster.key.clone());
+        (self.failed, self.reason, self.hopeful_since) = (None, None, None);
+    }
+}
+
+/// The positions of the members without chips, and how many of them must be placed together.
+fn open(ledger: &Ledger, roster: &Roster) -> (Vec<usize>, usize) {
+    let is_open = |entry: Entry<'_>| entry.progress.is_some() && entry.reservation().is_none();
+    let positions = 0..roster.members.len();
+    let open: Vec<_> = positions
+        .filter(|&at| is_open(ledger.entry(roster.uid(at))))
+        .collect();
+    let needed = match roster.sp_block {
+        Some(_) => open.len(),
+        None => roster
+            .quorum
+            .saturating_sub(roster.members.len() - open.len())
+            .max(1),
+    };
+    (open, needed)
+}
+
+fn not_offered(ledger: &Ledger, roster: &Roster, presumed: &[Spot]) -> String {
+    let lacking = presumed.iter().filter_map(|spot| {
+        let entry = ledger.entry(roster.uid(spot.position));
+        let offered = entry.progress?.feasible.as_ref();
+        (!offered.is_some_and(|slots| slots.contains(spot.slot))).then_some(&entry.pod.name.name)
+    });
+    format!(
+        "there are chips for all, but kube-scheduler has not offered those nodes for pod(s) {}",
+        some_of(lacking)
+    )
+}
+
+/// By block: the super-pod that its members are in.
+fn super_pods(ledger: &Ledger, roster: &Roster) -> Vec<Option<u32>> {
+    let (Some(chips), Some((_, first))) = (roster.sp_block, roster.members.first()) else {
+        return Vec::new();
+    };
+    let pods = (chips / ledger.entry(first).pod.wanted).max(1) as usize;
+    let home = |(block, members): (usize, &[(usize, Uid)])| {
+        let mut slots = members
+            .iter()
+            .filter_map(|(_, uid)| ledger.slot_of(ledger.entry(uid)));
+        let living = slots.find_map(|slot| ledger.usage(slot).chips.as_ref()?.super_pod());
+        living.or_else(|| *roster.plan.as_ref()?.super_pods.get(block)?)
+    };
+    roster.members.chunks(pods).enumerate().map(home).collect()
+}

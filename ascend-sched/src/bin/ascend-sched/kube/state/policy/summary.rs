@@ -1,0 +1,126 @@
+//! What the state tells operators about the cluster.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ascend_sched::{ChipSet, Cluster, Node};
+
+use super::board::Board;
+use super::gang::Gangs;
+use crate::kube::state::ledger::Ledger;
+use crate::kube::state::outbox::Subject;
+
+/// Counts by state, for the metrics.
+#[derive(Debug)]
+pub(crate) struct Census {
+    pub(crate) nodes: Vec<(&'static str, usize)>,
+    pub(crate) chips: Vec<(&'static str, usize)>,
+    pub(crate) pods: Vec<(&'static str, usize)>,
+    pub(crate) gangs: Vec<(&'static str, usize)>,
+}
+
+pub(crate) fn census(board: &Board, gangs: &Gangs) -> Census {
+    let ledger = &board.ledger;
+    let managed = || {
+        ledger
+            .nodes()
+            .managed()
+            .map(|(slot, _)| &ledger.usage(slot).chips)
+    };
+    let chips = |set: fn(&Node) -> ChipSet| {
+        managed()
+            .flatten()
+            .map(|node| set(node).len() as usize)
+            .sum()
+    };
+    let pods = |reserved| {
+        let ours = ledger.pending().filter(|e| e.pod.wanted > 0 && e.pod.ours);
+        ours.filter(|e| e.reservation().is_some() == reserved)
+            .count()
+    };
+    let (waiting, half_bound) = gangs.census();
+    Census {
+        nodes: vec![
+            ("in_service", managed().flatten().count()),
+            ("out_of_service", managed().filter(|n| n.is_none()).count()),
+            ("kept_for_gang", board.claims.count()),
+        ],
+        chips: vec![
+            ("free", chips(Node::free)),
+            ("busy", chips(|node| node.busy() - node.unhealthy())),
+            ("unhealthy", chips(Node::unhealthy)),
+        ],
+        pods: vec![("waiting", pods(false)), ("reserved", pods(true))],
+        gangs: vec![("waiting", waiting), ("half_bound", half_bound)],
+    }
+}
+
+/// The cluster in order of name, and a line for each node that takes no pods.
+pub(crate) fn snapshot(ledger: &Ledger) -> ascend_sched::Result<(Cluster, Vec<String>)> {
+    let mut hosts: Vec<_> = ledger.nodes().managed().collect();
+    hosts.sort_by_key(|(_, host)| &host.name);
+    let (mut cluster, mut notes) = (Cluster::new(), Vec::new());
+    for (slot, host) in hosts {
+        let Some(machine) = &host.machine else {
+            continue;
+        };
+        let usage = ledger.usage(slot);
+        let mut node = usage.chips.clone();
+        if node.is_none() {
+            notes.push(match usage.fault {
+                Some(_) => ledger.absence(Some(slot)),
+                None => format!("node {}: {}", host.name, ledger.absence(Some(slot))),
+            });
+            let topology = machine.topology.as_ref().ok();
+            node = topology.map(|topology| Node::new(host.name.clone(), topology));
+        }
+        if let Some(mut node) = node {
+            node.set_offline(usage.chips.is_none() || machine.is_cordoned());
+            node.set_addresses(host.addresses());
+            cluster.add(node)?;
+        }
+    }
+    Ok((cluster, notes))
+}
+
+/// By node, the fault that the last event told of.
+#[derive(Default)]
+pub(crate) struct Notices(BTreeMap<Arc<str>, String>);
+
+impl Notices {
+    /// Records an event for each node that has gone out of service, come back or been intruded on.
+    pub(crate) fn report(&mut self, board: &mut Board) {
+        let Board { ledger, outbox, .. } = board;
+        self.0.retain(|name, _| ledger.nodes().find(name).is_some());
+        for &slot in &ledger.news.hosts {
+            let (name, usage) = (&ledger.nodes()[slot].name, ledger.usage(slot));
+            let node = || Subject::Node(name.clone());
+            if let Some(fault) = &usage.fault {
+                if self.0.insert(name.clone(), fault.clone()).as_ref() != Some(fault) {
+                    outbox.record(node(), true, "NPUsOutOfService", ledger.absence(Some(slot)));
+                }
+            } else if usage.chips.is_some() && self.0.remove(name).is_some() {
+                let message = "it takes NPU pods again".into();
+                outbox.record(node(), false, "NPUsInService", message);
+            }
+        }
+        for uid in std::mem::take(&mut board.ledger.news.intruders) {
+            let entry = board.ledger.get(&uid);
+            let host = entry
+                .and_then(|entry| board.ledger.slot_of(entry))
+                .map(|s| &board.ledger.nodes()[s]);
+            if let (Some(entry), Some(host)) = (entry, host.filter(|h| h.machine.is_some())) {
+                let message = format!(
+                    "NPU pod {} was put on node {} by another scheduler, so its chips may be given \
+                     out twice: set its schedulerName to {}",
+                    entry.pod.name, host.name, board.settings.scheduler_name
+                );
+                let node = Subject::Node(host.name.clone());
+                board
+                    .outbox
+                    .record(node, true, "ForeignNPUPod", message.clone());
+                board.warn(&uid, "ForeignNPUPod", message);
+            }
+        }
+    }
+}

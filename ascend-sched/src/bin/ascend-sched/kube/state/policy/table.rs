@@ -1,0 +1,129 @@
+//! The rank table of a gang that is bound.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash as _, Hasher as _};
+use std::time::Duration;
+
+use ascend_sched::Placement;
+use ascend_sched::rank_table::{Addresses, RankTable};
+use ascend_sched::schedule::PodPlacement;
+
+use super::board::Board;
+use super::roster::{Roll, Roster};
+use crate::kube::state::ledger::Ledger;
+use crate::kube::state::names::{GangKey, Time};
+use crate::kube::state::outbox::{Action, Table};
+
+/// What stands in the ConfigMap while members wait, so that none starts on an outdated table.
+const INITIALIZING: &str = r#"{"status":"initializing"}"#;
+
+#[derive(Default)]
+pub(super) struct TableState {
+    /// The digest of the last table that was tried.
+    digest: u64,
+    in_flight: bool,
+    /// When to try that again, if it has not been written.
+    retry: Option<Time>,
+    failures: u32,
+    warned: bool,
+}
+
+impl TableState {
+    /// Has the table written if it has changed, and says when to come back.
+    pub(super) fn keep(
+        &mut self,
+        board: &mut Board,
+        key: &GangKey,
+        roll: &Roll,
+        roster: Option<&Roster>,
+    ) -> Option<Time> {
+        let controllers: BTreeSet<_> = roll
+            .controllers(&board.ledger)
+            .into_iter()
+            .flatten()
+            .collect();
+        // Huawei's operator writes the tables of its own jobs.
+        if self.in_flight || controllers.iter().any(|(kind, _)| kind == "AscendJob") {
+            return None;
+        }
+        let json = match roster {
+            _ if !roll.waiting.is_empty() => Ok(INITIALIZING.into()),
+            Some(roster) if !roster.members.is_empty() => rank_table(&board.ledger, roster),
+            _ => return None,
+        };
+        let mut jobs = vec![key.name.to_string()];
+        jobs.extend(
+            controllers
+                .into_iter()
+                .map(|(_, name)| name.clone())
+                .take(4),
+        );
+        jobs.dedup();
+        let gang = key.clone();
+        let table = Table { gang, jobs, json };
+
+        let mut hasher = DefaultHasher::new();
+        table.json.hash(&mut hasher);
+        let (digest, now) = (hasher.finish(), board.ledger.now());
+        if self.digest != digest {
+            (self.digest, self.failures) = (digest, 0);
+        } else if self.retry.is_none_or(|at| now < at) {
+            return self.retry;
+        }
+        self.in_flight = true;
+        board.outbox.push(Action::WriteTable(table));
+        None
+    }
+
+    /// `outcome` says whether the ConfigMap exists, or why it could not be filled.
+    pub(super) fn end(&mut self, board: &mut Board, table: &Table, outcome: Result<bool, String>) {
+        self.in_flight = false;
+        let placeholder = table.json.as_deref() == Ok(INITIALIZING);
+        let settled = outcome.as_ref().is_ok_and(|&exists| exists || placeholder);
+        let pause = Duration::from_secs(1 << self.failures.min(7));
+        self.retry = (!settled).then(|| board.ledger.now() + pause);
+        self.failures += 1;
+        let warned = std::mem::replace(&mut self.warned, outcome.is_err());
+        let member = board.ledger.pods().members(&table.gang).next().cloned();
+        if let (Err(cause), false, Some(uid)) = (outcome, warned, member) {
+            let message = format!("cannot write the rank table of {}: {cause}", table.gang);
+            board.warn(&uid, "RankTableFailed", message);
+        }
+        board.ledger.news.gangs.insert(table.gang.clone());
+    }
+}
+
+fn rank_table(ledger: &Ledger, roster: &Roster) -> Result<String, String> {
+    let (mut pods, mut all, mut topology) = (Vec::new(), Vec::new(), None);
+    for (position, (_, uid)) in roster.members.iter().enumerate() {
+        let entry = ledger.entry(uid);
+        let host = ledger.slot_of(entry).map(|slot| &ledger.nodes()[slot]);
+        let host = host.ok_or_else(|| format!("pod {} has no node", entry.pod.name))?;
+        let known = host.addresses().ok_or_else(|| {
+            format!(
+                "node {} has no InternalIP, or no valid baseDeviceInfos",
+                host.name
+            )
+        })?;
+        all.push(
+            entry
+                .membership()
+                .ip
+                .into_iter()
+                .fold(known, Addresses::container),
+        );
+        let chips = match entry.pod.annotated {
+            Ok((_, real)) if entry.pod.is_bound() && !real.is_empty() => real,
+            _ => entry.chips,
+        };
+        pods.push(PodPlacement::new(position, host.name.clone(), chips));
+        topology = topology.or(host.machine.as_ref().and_then(|m| m.topology.as_ref().ok()));
+    }
+    let topology = topology.ok_or("its nodes have no known topology")?;
+    let table = roster
+        .job(ledger, topology)
+        .and_then(|job| RankTable::with_addresses(&job, &Placement::from_pods(pods)?, &all));
+    table
+        .map(|table| table.to_json())
+        .map_err(|error| error.to_string())
+}
