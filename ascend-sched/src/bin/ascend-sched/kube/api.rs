@@ -4,10 +4,8 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use axum::http::{Method, Request, header};
-use futures_util::Stream;
 use k8s_openapi::jiff::Timestamp;
 use kube::config::KubeConfigOptions;
-use kube::core::WatchEvent;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -17,8 +15,6 @@ use super::state::PodName;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const PAGE: usize = 500;
-/// How long the API server keeps one watch open.
-pub(super) const WATCH_SECONDS: u64 = 240;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -86,7 +82,6 @@ struct Page<T> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct PageMeta {
-    resource_version: String,
     r#continue: String,
 }
 
@@ -136,12 +131,12 @@ impl Api {
         reply.await.map(drop)
     }
 
-    /// Reads a consistent snapshot a page at a time, and returns the version to watch from.
+    /// Reads a consistent snapshot a page at a time.
     pub(super) async fn list<T: DeserializeOwned>(
         &self,
         collection: &Collection,
         mut each: impl FnMut(T),
-    ) -> Result<String, Failure> {
+    ) -> Result<(), Failure> {
         let mut next = String::new();
         loop {
             let url = collection.url(&[("limit", &PAGE.to_string()), ("continue", &next)]);
@@ -149,24 +144,13 @@ impl Api {
             page.items.into_iter().for_each(&mut each);
             next = page.metadata.r#continue;
             if next.is_empty() {
-                return Ok(page.metadata.resource_version);
+                return Ok(());
             }
         }
     }
 
-    pub(super) async fn watch<T: Clone + DeserializeOwned>(
-        &self,
-        collection: &Collection,
-        version: &str,
-    ) -> Result<impl Stream<Item = kube::Result<WatchEvent<T>>> + use<T>, Failure> {
-        let url = collection.url(&[
-            ("watch", "true"),
-            ("allowWatchBookmarks", "true"),
-            ("resourceVersion", version),
-            ("timeoutSeconds", &WATCH_SECONDS.to_string()),
-        ]);
-        let events = self.0.request_events(request(Method::GET, &url, None)?);
-        Ok(events.await?)
+    pub(super) fn client(&self) -> kube::Client {
+        self.0.clone()
     }
 
     /// Changes an annotation of the pod, which has two effects: kube-scheduler tries again a pod

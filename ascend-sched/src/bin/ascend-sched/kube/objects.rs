@@ -157,6 +157,18 @@ pub(super) struct Rules<T: Default> {
     pub(super) preferred: Vec<IgnoredAny>,
 }
 
+macro_rules! with_metadata {
+    ($($name:ident),*) => {$(
+        impl AsRef<Meta> for $name {
+            fn as_ref(&self) -> &Meta {
+                &self.metadata
+            }
+        }
+    )*};
+}
+
+with_metadata!(Node, Pod, ConfigMap, Budget, PodGroup);
+
 impl Meta {
     pub(super) fn annotation(&self, key: &str) -> Option<&str> {
         self.annotations.get(key).map(String::as_str)

@@ -47,6 +47,6 @@ pub(super) async fn run(args: Args) -> Result<()> {
 
 async fn read<T: DeserializeOwned>(api: &Api, source: Source<T>, state: &mut State) -> Result<()> {
     let listing = api.list(&source.collection, |item| state.learn((source.wrap)(item)));
-    let outcome = listing.await.map(drop);
+    let outcome = listing.await;
     outcome.with_context(|| format!("cannot list {}", source.collection.path))
 }

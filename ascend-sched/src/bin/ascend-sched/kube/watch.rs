@@ -1,23 +1,27 @@
 //! Keeps the state in step with the cluster.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt::Debug;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt as _;
-use kube::core::WatchEvent;
+use kube::core::{DynamicResourceScope, ObjectMeta, Resource};
+use kube::runtime::WatchStreamExt as _;
+use kube::runtime::watcher::{self, Event, watcher};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 use tokio::sync::oneshot;
-use tokio::time::{Instant, sleep, timeout};
 
-use super::api::{Collection, Failure, WATCH_SECONDS};
-use super::objects::{Budget, ConfigMap, Node, Pod, PodGroup};
+use super::api::Collection;
+use super::objects::{Budget, ConfigMap, Meta, Node, Pod, PodGroup};
 use super::session::Session;
 use super::state::{GroupApi, Kind, Object};
 
 /// How often to look whether a PodGroup definition has been installed.
 const ABSENT_RETRY: Duration = Duration::from_secs(15);
-const RETRY: Duration = Duration::from_secs(1);
 
 /// One kind of object, and where to find it.
 pub(super) struct Source<T> {
@@ -35,12 +39,16 @@ fn source<T>(kind: Kind, path: &'static str, labels: &str, wrap: fn(T) -> Object
     }
 }
 
-pub(super) fn nodes(selector: &str) -> Source<Box<Node>> {
-    source(Kind::Node, "/api/v1/nodes", selector, Object::Node)
+pub(super) fn nodes(selector: &str) -> Source<Node> {
+    source(Kind::Node, "/api/v1/nodes", selector, |node| {
+        Object::Node(Box::new(node))
+    })
 }
 
-pub(super) fn pods() -> Source<Box<Pod>> {
-    source(Kind::Pod, "/api/v1/pods", "", Object::Pod)
+pub(super) fn pods() -> Source<Pod> {
+    source(Kind::Pod, "/api/v1/pods", "", |pod| {
+        Object::Pod(Box::new(pod))
+    })
 }
 
 pub(super) fn reports() -> Source<ConfigMap> {
@@ -87,7 +95,7 @@ pub(super) async fn start(session: &Arc<Session>, node_selector: &str) {
     }
 }
 
-impl<T: Clone + DeserializeOwned + Send + 'static> Source<T> {
+impl<T: AsRef<Meta> + Clone + Debug + DeserializeOwned + Send + 'static> Source<T> {
     fn spawn(self, session: &Arc<Session>) -> oneshot::Receiver<()> {
         let (listed, snapshot) = oneshot::channel();
         session.spawn(self.run(session.clone(), listed));
@@ -95,82 +103,121 @@ impl<T: Clone + DeserializeOwned + Send + 'static> Source<T> {
     }
 
     async fn run(self, session: Arc<Session>, listed: oneshot::Sender<()>) {
-        let (path, mut listed) = (self.collection.path, Some(listed));
-        loop {
-            let version = match self.relist(&session).await {
-                Ok(version) => version,
-                Err(failure) => {
-                    tracing::warn!("cannot list {path}: {failure}");
-                    sleep(RETRY).await;
-                    continue;
-                }
-            };
+        let mut listed = Some(listed);
+        let mut announce = || {
             if let Some(listed) = listed.take() {
                 let _ = listed.send(());
             }
-            match version {
-                Some(version) => self.follow(&session, version).await,
-                None => sleep(ABSENT_RETRY).await,
-            }
-        }
-    }
-
-    /// Returns no version for a custom resource that is not installed.
-    async fn relist(&self, session: &Session) -> Result<Option<String>, Failure> {
-        // Only what we knew before the snapshot was taken is proved gone by its absence.
-        let mut gone = session.state().keys(self.kind);
-        let listing = session.api.list(&self.collection, |item| {
-            let object = (self.wrap)(item);
-            gone.remove(&object.key());
-            session.state().learn(object);
-        });
-        let version = match (listing.await, self.kind) {
-            (Err(failure), Kind::Group(_)) if failure.code() == Some(404) => None,
-            (listing, _) => Some(listing?),
         };
-        let mut state = session.state();
-        gone.iter().for_each(|key| state.forget(self.kind, key));
-        Ok(version)
-    }
-
-    /// Applies changes until the API server can no longer give them without a gap.
-    async fn follow(&self, session: &Session, mut version: String) {
-        let limit = Duration::from_secs(WATCH_SECONDS + 30);
         loop {
-            let started = Instant::now();
-            let watch = self.watch_once(session, &mut version);
-            let outcome = timeout(limit, watch).await;
-            tokio::time::sleep_until(started + RETRY).await;
-            if let Ok(Err(failure)) = outcome {
-                tracing::warn!("the watch of {} broke: {failure}", self.collection.path);
-                if failure.code().is_some() {
-                    return;
-                }
-            }
+            self.follow(&session, &mut announce).await;
+            let gone = session.state().keys(self.kind);
+            gone.iter()
+                .for_each(|key| session.state().forget(self.kind, key));
+            announce();
+            tokio::time::sleep(ABSENT_RETRY).await;
         }
     }
 
-    async fn watch_once(&self, session: &Session, version: &mut String) -> Result<(), Failure> {
-        let mut events = pin!(session.api.watch::<T>(&self.collection, version).await?);
+    /// Applies every change, and calls `listed` after each snapshot. Returns only if the kind is a
+    /// custom resource that is not installed.
+    async fn follow(&self, session: &Session, mut listed: impl FnMut()) {
+        let Collection { path, selector } = &self.collection;
+        let api = kube::Api::<Watched<T>>::all_with(session.api.client(), path);
+        let config = watcher::Config {
+            label_selector: selector.clone().map(|(_, labels)| labels),
+            ..watcher::Config::default()
+        };
+        let mut events = pin!(watcher(api, config).default_backoff());
+        let mut gone = HashSet::new();
         while let Some(event) = events.next().await {
-            match event? {
-                WatchEvent::Added(item) | WatchEvent::Modified(item) => {
-                    let object = (self.wrap)(item);
-                    version.clone_from(&object.meta().resource_version);
+            match event {
+                // Only what we knew before the snapshot was taken is proved gone by its absence.
+                Ok(Event::Init) => gone = session.state().keys(self.kind),
+                Ok(Event::InitApply(item)) => {
+                    let object = (self.wrap)(item.object);
+                    gone.remove(&object.key());
                     session.state().learn(object);
                 }
-                WatchEvent::Deleted(item) => {
-                    let object = (self.wrap)(item);
-                    version.clone_from(&object.meta().resource_version);
-                    session.state().forget(self.kind, &object.key());
+                Ok(Event::InitDone) => {
+                    for key in std::mem::take(&mut gone) {
+                        session.state().forget(self.kind, &key);
+                    }
+                    listed();
                 }
-                WatchEvent::Bookmark(mark) => *version = mark.metadata.resource_version,
-                WatchEvent::Error(status) => {
-                    let (code, message) = (status.code, status.message);
-                    return Err(Failure::Refused { code, message });
+                Ok(Event::Apply(item)) => session.state().learn((self.wrap)(item.object)),
+                Ok(Event::Delete(item)) => {
+                    session
+                        .state()
+                        .forget(self.kind, &(self.wrap)(item.object).key());
                 }
+                Err(error) => match (status_code(&error), self.kind) {
+                    (Some(404), Kind::Group(_)) => return,
+                    _ => tracing::warn!("cannot watch {path}: {error}"),
+                },
             }
         }
-        Ok(())
+    }
+}
+
+fn status_code(error: &watcher::Error) -> Option<u16> {
+    use watcher::Error::{InitialListFailed, WatchStartFailed};
+    match error {
+        InitialListFailed(kube::Error::Api(status))
+        | WatchStartFailed(kube::Error::Api(status)) => Some(status.code),
+        _ => None,
+    }
+}
+
+/// One of our cut-down objects, with the two things that kube's watcher needs of it: the path of
+/// its collection, and its resource version.
+#[derive(Clone, Debug)]
+struct Watched<T> {
+    meta: ObjectMeta,
+    object: T,
+}
+
+impl<'de, T: AsRef<Meta> + Deserialize<'de>> Deserialize<'de> for Watched<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let object = T::deserialize(input)?;
+        let meta = ObjectMeta {
+            resource_version: Some(object.as_ref().resource_version.clone()),
+            ..ObjectMeta::default()
+        };
+        Ok(Self { meta, object })
+    }
+}
+
+impl<T> Resource for Watched<T> {
+    type DynamicType = &'static str;
+    type Scope = DynamicResourceScope;
+
+    fn url_path(path: &Self::DynamicType, _: Option<&str>) -> String {
+        (*path).into()
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.meta
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.meta
+    }
+
+    // kube uses these four to make the path, which we give whole.
+    fn kind(_: &Self::DynamicType) -> Cow<'_, str> {
+        Cow::default()
+    }
+
+    fn group(_: &Self::DynamicType) -> Cow<'_, str> {
+        Cow::default()
+    }
+
+    fn version(_: &Self::DynamicType) -> Cow<'_, str> {
+        Cow::default()
+    }
+
+    fn plural(_: &Self::DynamicType) -> Cow<'_, str> {
+        Cow::default()
     }
 }
