@@ -13,7 +13,7 @@ use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 use super::bind::bind;
-use super::metrics::Metrics;
+use super::metrics::{self, Metrics};
 use super::protocol::BindReply;
 use super::session::Session;
 
@@ -52,7 +52,7 @@ impl Server {
         let readyz = async |State(server): State<Arc<Self>>| server.ready().map(|_| "ok\n");
         let metrics = async |State(server): State<Arc<Self>>| {
             let census = server.ready().ok().map(|session| session.state().census());
-            let format = [(header::CONTENT_TYPE, "text/plain; version=0.0.4")];
+            let format = [(header::CONTENT_TYPE, metrics::CONTENT_TYPE)];
             (format, server.metrics.render(census))
         };
         Router::new()

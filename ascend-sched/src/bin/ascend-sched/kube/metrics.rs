@@ -1,109 +1,103 @@
-//! Prometheus metrics. Every label value is a constant of ours, so none needs escaping.
+//! Prometheus metrics.
 
-use std::collections::BTreeMap;
-use std::fmt::{Display, Write as _};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use prometheus_client::encoding::text::{encode, encode_registry};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
 
 use super::state::Census;
 
-const BUCKETS: [f64; 6] = [0.001, 0.005, 0.025, 0.1, 1.0, f64::INFINITY];
+pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+const PREFIX: &str = "ascend_sched";
+const BUCKETS: [f64; 5] = [0.001, 0.005, 0.025, 0.1, 1.0];
 
-#[derive(Debug, Default)]
-pub(super) struct Metrics(Mutex<Counters>);
+/// A name and a value. Both are constants of ours, so neither needs escaping.
+type Label = [(&'static str, &'static str); 1];
 
-#[derive(Debug, Default)]
-struct Counters {
-    requests: BTreeMap<(&'static str, u16), u64>,
-    /// By verb: the requests within each bucket, and their seconds in all.
-    durations: BTreeMap<&'static str, ([u64; BUCKETS.len()], f64)>,
-    actions: BTreeMap<&'static str, u64>,
-    events: BTreeMap<&'static str, u64>,
+#[derive(Debug)]
+pub(super) struct Metrics {
+    registry: Registry,
+    requests: Family<(Label, [(&'static str, u16); 1]), Counter>,
+    durations: Family<Label, Histogram>,
+    actions: Family<Label, Counter>,
+    events: Family<Label, Counter>,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let mut this = Self {
+            registry: Registry::with_prefix(PREFIX),
+            requests: Family::default(),
+            durations: Family::new_with_constructor(|| Histogram::new(BUCKETS)),
+            actions: Family::default(),
+            events: Family::default(),
+        };
+        let registry = &mut this.registry;
+        registry.register(
+            "requests",
+            "Requests from kube-scheduler",
+            this.requests.clone(),
+        );
+        registry.register(
+            "request_seconds",
+            "Time taken to answer",
+            this.durations.clone(),
+        );
+        registry.register(
+            "actions",
+            "What was done in the cluster",
+            this.actions.clone(),
+        );
+        registry.register("events", "Kubernetes events recorded", this.events.clone());
+        this
+    }
 }
 
 impl Metrics {
     pub(super) fn count_request(&self, verb: &'static str, code: u16, took: Duration) {
-        let mut counters = self.0.lock();
-        *counters.requests.entry((verb, code)).or_default() += 1;
-        let (buckets, sum) = counters.durations.entry(verb).or_default();
-        *sum += took.as_secs_f64();
-        for (count, limit) in buckets.iter_mut().zip(BUCKETS) {
-            *count += u64::from(took.as_secs_f64() <= limit);
-        }
+        let verb = [("verb", verb)];
+        self.requests.get_or_create(&(verb, [("code", code)])).inc();
+        self.durations
+            .get_or_create(&verb)
+            .observe(took.as_secs_f64());
     }
 
     pub(super) fn count_action(&self, action: &'static str) {
-        *self.0.lock().actions.entry(action).or_default() += 1;
+        self.actions.get_or_create(&[("action", action)]).inc();
     }
 
     pub(super) fn count_event(&self, reason: &'static str) {
-        *self.0.lock().events.entry(reason).or_default() += 1;
+        self.events.get_or_create(&[("reason", reason)]).inc();
     }
 
     /// A standby has no census.
     pub(super) fn render(&self, census: Option<Census>) -> String {
-        let counters = self.0.lock();
-        let mut page = Page::default();
-        page.family("ready", "gauge", "Whether this replica answers requests.");
-        page.sample("", u8::from(census.is_some()));
-
-        page.family("requests_total", "counter", "Requests from kube-scheduler.");
-        for ((verb, code), count) in &counters.requests {
-            page.sample(&format!("{{verb=\"{verb}\",code=\"{code}\"}}"), count);
-        }
-        page.family("request_seconds", "histogram", "Time taken to answer.");
-        for (verb, (buckets, sum)) in &counters.durations {
-            for (count, limit) in buckets.iter().zip(BUCKETS) {
-                let limit = limit.to_string().replace("inf", "+Inf");
-                page.sample(&format!("_bucket{{verb=\"{verb}\",le=\"{limit}\"}}"), count);
-            }
-            page.sample(&format!("_sum{{verb=\"{verb}\"}}"), sum);
-            page.sample(
-                &format!("_count{{verb=\"{verb}\"}}"),
-                buckets[BUCKETS.len() - 1],
-            );
-        }
-        page.family("actions_total", "counter", "What was done in the cluster.");
-        page.labelled("action", counters.actions.iter().map(|(k, v)| (*k, *v)));
-        page.family("events_total", "counter", "Kubernetes events recorded.");
-        page.labelled("reason", counters.events.iter().map(|(k, v)| (*k, *v)));
-
+        let mut gauges = Registry::with_prefix(PREFIX);
+        let ready = ConstGauge::new(i64::from(census.is_some()));
+        gauges.register("ready", "Whether this replica answers requests", ready);
         if let Some(census) = census {
             for (name, help, states) in [
-                ("nodes", "Managed nodes.", census.nodes),
-                ("chips", "Chips of the nodes in service.", census.chips),
-                ("pods", "Pods that ask for chips.", census.pods),
-                ("gangs", "Gangs that ask for chips.", census.gangs),
+                ("nodes", "Managed nodes", census.nodes),
+                ("chips", "Chips of the nodes in service", census.chips),
+                ("pods", "Pods that ask for chips", census.pods),
+                ("gangs", "Gangs that ask for chips", census.gangs),
             ] {
-                page.family(name, "gauge", help);
-                page.labelled("state", states.into_iter().map(|(k, v)| (k, v as u64)));
+                let family = Family::<Label, Gauge>::default();
+                for (state, count) in states {
+                    family.get_or_create(&[("state", state)]).set(count as i64);
+                }
+                gauges.register(name, help, family);
             }
         }
-        page.text
-    }
-}
-
-#[derive(Default)]
-struct Page {
-    text: String,
-    family: String,
-}
-
-impl Page {
-    fn family(&mut self, name: &str, kind: &str, help: &str) {
-        self.family = format!("ascend_sched_{name}");
-        let name = &self.family;
-        let _ = writeln!(self.text, "# HELP {name} {help}\n# TYPE {name} {kind}");
-    }
-
-    fn sample(&mut self, suffix: &str, value: impl Display) {
-        let _ = writeln!(self.text, "{}{suffix} {value}", self.family);
-    }
-
-    fn labelled(&mut self, label: &str, samples: impl IntoIterator<Item = (&'static str, u64)>) {
-        for (name, value) in samples {
-            self.sample(&format!("{{{label}=\"{name}\"}}"), value);
-        }
+        let mut page = String::new();
+        let written =
+            encode_registry(&mut page, &gauges).and_then(|()| encode(&mut page, &self.registry));
+        written.expect("a string takes any text");
+        // Prometheus 2 compares bounds as text, so the other spelling would start a new series.
+        page.replace(r#"le="1.0""#, r#"le="1""#)
     }
 }
