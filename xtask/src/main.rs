@@ -2,6 +2,7 @@
 
 mod bench;
 mod codegen;
+mod compat;
 mod lint;
 mod matrix;
 mod package;
@@ -47,9 +48,17 @@ enum Task {
         /// Run it on each real device instead, with the ABI check and the probes, and write a report.
         #[arg(long)]
         hardware: bool,
+        /// Only these simulated chips, such as 310P [default: all].
+        #[arg(conflicts_with = "hardware", value_parser = matrix::families())]
+        chips: Vec<String>,
     },
-    /// Export the last release's source into target/released, and print its folder.
-    Released,
+    /// Check that today's crates keep the last release's API, and pass its tests and examples.
+    ///
+    /// Needs git's history, and cargo-semver-checks for the part `api`.
+    Compat {
+        /// The parts to check [default: all].
+        parts: Vec<compat::Part>,
+    },
     /// Compare every operator with PyTorch. Needs it in ASCEND_PYTHON (default python3).
     Pytorch,
     /// Compare the example programs with numpy and transformers on real models, which it downloads.
@@ -90,9 +99,9 @@ fn run(task: Task) -> anyhow::Result<()> {
         }
         Task::TorchNpu(options) => torch_npu::run(options),
         Task::Doctor => plain("run --quiet --package ascend-rt --features sim --example doctor"),
-        Task::Matrix { hardware: false } => matrix::simulated(),
-        Task::Matrix { hardware: true } => matrix::hardware(),
-        Task::Released => release::export().map(|tree| println!("{}", tree.display())),
+        Task::Matrix { hardware: true, .. } => matrix::hardware(),
+        Task::Matrix { chips, .. } => matrix::simulated(&chips),
+        Task::Compat { parts } => compat::run(&parts),
         Task::Pytorch => plain("test --workspace --test pytorch -- --ignored --nocapture"),
         Task::Models => plain(
             "test --release --package ascend-examples --features models --test numpy --test transformers -- --ignored --nocapture",

@@ -10,10 +10,13 @@ use crate::shell::{self, root};
 
 const COMMIT: &str = "6e6faf6c2dffa5baa6e3a1d4e658d88cf28437e2";
 
+/// The commit's short name.
+pub(crate) const NAME: &str = COMMIT.split_at(7).0;
+
 /// Exports the released commit into `target/`, unless it is there already, and gives its folder.
 pub(crate) fn export() -> Result<PathBuf> {
     let parent = root().join("target/released");
-    let tree = parent.join(&COMMIT[..7]);
+    let tree = parent.join(NAME);
     if !tree.exists() {
         fs::create_dir_all(&parent)?;
         // Renamed when complete, so that an interrupted export is never used.

@@ -1,12 +1,12 @@
 //! The workspace, as Cargo describes it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::shell::{self, cargo};
+use crate::shell::{self, cargo, root};
 
 /// The published crates, each after all that it depends on, with the row of the architecture that
 /// it is on. A crate depends only on lower rows, and `None` stands alone.
@@ -49,13 +49,17 @@ pub(crate) struct Target {
 
 /// The packages, the published ones first and in the order of [`CRATES`].
 pub(crate) fn packages() -> Result<Vec<Package>> {
+    packages_in(root())
+}
+
+/// Like [`packages`], for the workspace in `folder`.
+pub(crate) fn packages_in(folder: &Path) -> Result<Vec<Package>> {
     #[derive(Deserialize)]
     struct Metadata {
         packages: Vec<Package>,
     }
-    let Metadata { mut packages } = serde_json::from_str(&shell::read(&mut cargo(
-        "metadata --no-deps --format-version 1",
-    ))?)?;
+    let json = shell::read(cargo("metadata --no-deps --format-version 1").current_dir(folder))?;
+    let Metadata { mut packages } = serde_json::from_str(&json)?;
     packages.sort_by_key(|package| {
         CRATES
             .iter()

@@ -6,4 +6,4 @@ mod simulated;
 mod tally;
 
 pub(crate) use hardware::hardware;
-pub(crate) use simulated::simulated;
+pub(crate) use simulated::{families, simulated};

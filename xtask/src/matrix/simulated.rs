@@ -18,15 +18,21 @@ const CHIPS: [(&str, &str, LeftOut); 5] = [
     ),
 ];
 const VERSIONS: [(Version, &str, &str); 2] = [
-    (Version::V8_1, "8.1", "ACL: 1.13"),
     (Version::V9, "9.x", "ACL: 1.17"),
+    (Version::V8_1, "8.1", "ACL: 1.13"),
 ];
 
-pub(crate) fn simulated() -> Result<()> {
+pub(crate) fn families() -> [&'static str; CHIPS.len()] {
+    CHIPS.map(|(family, ..)| family)
+}
+
+/// Runs the cells of the families in `only`, or of all if it is empty.
+pub(crate) fn simulated(only: &[String]) -> Result<()> {
+    let is_wanted = |family: &str| only.is_empty() || only.iter().any(|name| name == family);
     let (suite, mut cells) = (Suite::build()?, Vec::new());
     for (version, cann, acl) in VERSIONS {
         let home = sim_lib::build(version)?.display().to_string();
-        for (family, soc, left_out) in CHIPS {
+        for (family, soc, left_out) in CHIPS.into_iter().filter(|chip| is_wanted(chip.0)) {
             for (way, backend, says) in [
                 ("in process", "sim", "runtime: built in"),
                 ("shared library", "cann", &format!("runtime: {home}")),
