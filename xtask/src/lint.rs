@@ -18,23 +18,46 @@ pub(crate) fn run() -> Result<()> {
     ensure!(broken.is_empty(), "{}", broken.join("\n"));
 
     shell::run(&mut cargo("fmt --all --check"))?;
-    shell::run(&mut cargo(
-        "clippy --locked --workspace --all-targets --all-features -- -D warnings",
-    ))?;
+    let mut together = String::from("--workspace");
+    for Package { name, features, .. } in &packages {
+        for feature in features.keys().filter(|feature| !is_large(feature)) {
+            together += &format!(" --features={name}/{feature}");
+        }
+    }
+    let clippy = |flags: &str| {
+        shell::run(&mut cargo(&format!(
+            "clippy --locked {flags} -- -D warnings"
+        )))
+    };
+    clippy(&format!("{together} --all-targets"))?;
     for Package { name, features, .. } in &packages {
         let alone = features
             .keys()
             .map(String::as_str)
             .filter(|feature| *feature != "default");
         for feature in std::iter::once("").chain(alone) {
-            shell::run(&mut cargo(&format!(
-                "clippy --package {name} --no-default-features --features={feature} -- -D warnings"
-            )))?;
+            let targets = if is_large(feature) {
+                "--all-targets"
+            } else {
+                ""
+            };
+            clippy(&format!(
+                "--package {name} --no-default-features --features={feature} {targets}"
+            ))?;
         }
     }
-    shell::run(
-        cargo("doc --workspace --no-deps --all-features --lib").env("RUSTDOCFLAGS", "-D warnings"),
-    )
+    // `kube` adds nothing to a library.
+    for flags in [&together, "--package ascend-examples --features models"] {
+        let mut doc = cargo(&format!("doc {flags} --no-deps --lib"));
+        shell::run(doc.env("RUSTDOCFLAGS", "-D warnings"))?;
+    }
+    Ok(())
+}
+
+/// Whether a feature brings over a hundred crates. Cargo checks them again for each other set of
+/// features, so such a feature is linted only alone.
+fn is_large(feature: &str) -> bool {
+    matches!(feature, "kube" | "models")
 }
 
 fn broken_rules(package: &Package) -> Vec<String> {

@@ -16,6 +16,14 @@ pub(crate) fn cargo(arguments: &str) -> Command {
     command
         .current_dir(root())
         .args(arguments.split_whitespace());
+    // `cargo run` set these for xtask. Build scripts such as ring's watch them, so Cargo would
+    // rebuild whenever a command from here followed one from a shell.
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(name);
+        }
+    }
     command
 }
 
