@@ -131,7 +131,8 @@ impl Machine {
     /// Runs `test` in a child process on this machine.
     ///
     /// Call it on the thread of a `#[test]`, any number of times. The code before it runs again in
-    /// each child, and nothing that `test` changes comes back.
+    /// each child, and nothing that `test` changes comes back. Under an emulator such as qemu-user,
+    /// set `ASCEND_TEST_RUNNER` to the emulator's command, and the child is started through it.
     ///
     /// # Panics
     /// If `test` panics, hangs or never runs, or leaves a finding or anything alive.
@@ -162,8 +163,13 @@ impl Machine {
 
     fn run_child(self, name: &str, call: &str) -> Result<String, TestFailure> {
         let cannot_start = |error| TestFailure(format!("cannot start the test again: {error}"));
-        let mut child = Command::new(env::current_exe().map_err(cannot_start)?);
+        // An emulator cannot start a program of its guest's architecture without help.
+        let runner = env::var("ASCEND_TEST_RUNNER").unwrap_or_default();
+        let mut words: Vec<_> = runner.split_whitespace().map(OsString::from).collect();
+        words.push(env::current_exe().map_err(cannot_start)?.into());
+        let mut child = Command::new(&words[0]);
         child
+            .args(&words[1..])
             .args([
                 name,
                 "--exact",
