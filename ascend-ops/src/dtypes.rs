@@ -2,23 +2,24 @@
 
 use std::fmt;
 
-use ascend_rt::ChipFamily;
 use ascend_rt::DType::{self, *};
 
+use crate::chip::Chip;
 use crate::error::{refusal, require};
 use crate::{Device, Error, Result, Tensor};
 
-/// What an operator takes on the A2 and A3. Older chips have the same without bf16.
+/// What an operator takes on the A2 and A3. [`Chip`] says what the other chips lack.
 #[derive(Clone, Copy)]
 pub(crate) struct Dtypes {
     bits: u32,
-    on_310b: bool,
+    /// Whether it needs the kernels that sort.
+    ranks: bool,
     bf16_anywhere: bool,
 }
 
 pub(crate) const CORE_FLOATS: Dtypes = Dtypes {
     bits: 0,
-    on_310b: true,
+    ranks: false,
     bf16_anywhere: false,
 }
 .and(&[F16, BF16, F32]);
@@ -32,7 +33,7 @@ pub(crate) const COPYABLE: Dtypes = Dtypes {
     ..ALL
 };
 pub(crate) const RANKABLE: Dtypes = Dtypes {
-    on_310b: false,
+    ranks: true,
     ..NUMBERS
 };
 pub(crate) const SORTABLE: Dtypes = RANKABLE.without(&[F64]);
@@ -65,12 +66,15 @@ impl Dtypes {
     }
 
     #[inline]
+    pub(crate) fn has(self, chip: &Chip, dtype: DType) -> bool {
+        self.contains(dtype)
+            && (dtype != BF16 || self.bf16_anywhere || !chip.lacks_bf16)
+            && !(self.ranks && chip.lacks_ranking)
+    }
+
+    #[inline]
     pub(crate) fn check(self, device: &Device, dtype: DType) -> Result<()> {
-        let family = device.family();
-        if self.contains(dtype)
-            && (dtype != BF16 || self.bf16_anywhere || family.has_bf16())
-            && (self.on_310b || family != ChipFamily::Ascend310B)
-        {
+        if self.has(Chip::of(device), dtype) {
             Ok(())
         } else {
             Err(self.refusal(device, dtype))
@@ -106,6 +110,12 @@ impl fmt::Display for Dtypes {
 /// Bool, integer or float, in rising order.
 pub(crate) fn kind(dtype: DType) -> u8 {
     u8::from(dtype != Bool) + u8::from(dtype.is_float())
+}
+
+/// Whether it is u16, u32 or u64, for which CANN has few kernels.
+#[inline]
+pub(crate) fn is_wide_unsigned(dtype: DType) -> bool {
+    matches!(dtype, U16 | U32 | U64)
 }
 
 /// `dtype` if it is a float, and f32 otherwise.

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod chip;
 mod dtypes;
 mod error;
 mod launch;

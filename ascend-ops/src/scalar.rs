@@ -9,8 +9,9 @@ use crate::{Bool, DType, Result, Tensor, bf16, f16};
 /// One number of any kind: what CANN calls an `aclScalar`.
 ///
 /// Methods take plain Rust numbers, so this is needed only for [`raw`](crate::raw) calls.
+/// CANN gets it as a bool, an i64, a u64 or an f64, unless [`with_dtype`](Self::with_dtype) says otherwise.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Scalar(Value);
+pub struct Scalar(Value, DType);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Value {
@@ -21,17 +22,51 @@ enum Value {
 }
 
 impl Scalar {
-    pub(crate) const ONE: Self = Self(Value::Signed(1));
+    pub(crate) const ONE: Self = Self::new(Value::Signed(1));
+
+    #[inline]
+    const fn new(value: Value) -> Self {
+        let dtype = match value {
+            Value::Bool(_) => DType::Bool,
+            Value::Signed(_) => DType::I64,
+            Value::Unsigned(_) => DType::U64,
+            Value::Float(_) => DType::F64,
+        };
+        Self(value, dtype)
+    }
+
+    /// The number as an `aclScalar` of `dtype`, on which some operators base their own.
+    ///
+    /// A float dtype rounds it. An integer dtype drops its fraction, and refuses it if it would wrap.
+    ///
+    /// ```
+    /// use ascend_ops::{DType, Scalar};
+    ///
+    /// assert!(Scalar::from(200).with_dtype(DType::U8).is_ok());
+    /// assert!(Scalar::from(300).with_dtype(DType::U8).is_err());
+    /// ```
+    pub fn with_dtype(self, dtype: DType) -> Result<Self> {
+        let value = if dtype.is_float() {
+            Value::Float(self.rounded_to(dtype))
+        } else {
+            self.of_kind(dtype)?.0
+        };
+        Ok(Self(value, dtype))
+    }
 
     /// Its dtype for CANN, and its bits in the low bytes.
     #[inline]
     pub(crate) fn to_raw(self) -> (DType, u64) {
-        match self.0 {
-            Value::Bool(value) => (DType::Bool, value.into()),
-            Value::Signed(value) => (DType::I64, value.cast_unsigned()),
-            Value::Unsigned(value) => (DType::U64, value),
-            Value::Float(value) => (DType::F64, value.to_bits()),
-        }
+        let bits = match (self.0, self.1) {
+            (Value::Bool(value), _) => value.into(),
+            (Value::Signed(value), _) => value.cast_unsigned(),
+            (Value::Unsigned(value), _) => value,
+            (Value::Float(value), DType::F16) => f16::from_f64(value).to_bits().into(),
+            (Value::Float(value), DType::BF16) => bf16::from_f64(value).to_bits().into(),
+            (Value::Float(value), DType::F32) => (value as f32).to_bits().into(),
+            (Value::Float(value), _) => value.to_bits(),
+        };
+        (self.1, bits)
     }
 
     pub(crate) fn to_f64(self) -> f64 {
@@ -77,7 +112,7 @@ impl Scalar {
             Argument,
             "{self:?} does not fit {dtype}"
         );
-        Ok(Self(
+        Ok(Self::new(
             i64::try_from(integer).map_or(Value::Unsigned(integer as u64), Value::Signed),
         ))
     }
@@ -149,7 +184,7 @@ macro_rules! numbers {
             #[inline]
             fn from(value: $type) -> Self {
                 let make: fn(_) -> Value = $make;
-                Self(make(value.into()))
+                Self::new(make(value.into()))
             }
         })?
 

@@ -12,7 +12,7 @@ use crate::tensor::layout::Layout;
 use crate::{Device, Error, Result, Scalar, Tensor};
 
 /// `aclCreateTensor` wants its data on this boundary, and kernels move blocks of this size.
-pub(super) const BLOCK: usize = 32;
+pub(crate) const BLOCK: usize = 32;
 
 /// Every `aclDestroy` function has this form.
 type Destroy = unsafe extern "C" fn(*const c_void) -> i32;

@@ -3,10 +3,11 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::argument::Arguments;
+use super::argument::{Arguments, Out};
+use super::operands::Operands;
 use super::operator::{Operator, Traits};
 use super::queue::Queue;
-use crate::Result;
+use crate::{Result, Tensor};
 
 /// An operator whose phase 1 has parameters of the [kinds](super::kind) in the tuple `P`.
 pub(crate) struct Launcher<P> {
@@ -50,11 +51,18 @@ impl<P> Launcher<P> {
     }
 }
 
+/// Makes the checks of one launch, for a method that needs several and must fail before the first.
+#[cold]
+pub(crate) fn check_apart(queue: &Queue, inputs: &[&Tensor], outputs: &[&Tensor]) -> Result<()> {
+    let (arguments, mut operands) = ((inputs, Out(outputs)), Operands::default());
+    operands.add(&arguments)?;
+    operands.check(&queue.stream, false)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Tensor;
-    use crate::launch::{InOut, Out, aclnn};
+    use crate::launch::{InOut, aclnn};
 
     /// Whether `$launcher.run(queue, arguments)` compiles for arguments of this type.
     macro_rules! compiles {

@@ -1,11 +1,14 @@
-//! Arithmetic and comparisons, with a tensor that broadcasts or with a number.
+//! Arithmetic, with a tensor that broadcasts or with a number.
 
+use ascend_rt::DType::{BF16, F16, F32, F64, I64};
+
+use super::binary::{Plain, output_for, with_number_as_tensor, with_scalar, with_tensor};
 use super::output::{Output, through, with_dtype};
-use crate::dtypes::{ALL, COMMON, NUMBERS, as_float, result_dtype};
+use crate::chip::Chip;
+use crate::dtypes::{COMMON, NUMBERS, as_float, result_dtype};
 use crate::error::require;
 use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::scalar::Other;
-use crate::tensor::layout::broadcast;
 use crate::{DType, Number, Operand, Result, Scalar, Tensor};
 
 methods! {
@@ -15,61 +18,33 @@ methods! {
     /// The difference. See [`add`](Self::add).
     sub, sub_into(other: impl Operand) -> out, NUMBERS => sum(&aclnn::Sub, &aclnn::Subs, other.as_other());
     /// The product. See [`add`](Self::add).
-    mul, mul_into(other: impl Operand) -> out, COMMON => product(&aclnn::Mul, &aclnn::Muls, |dtype| dtype, other.as_other());
+    mul, mul_into(other: impl Operand) -> out, COMMON => product(Product::Multiply, other.as_other());
     /// The true quotient: integers give f32. See [`add`](Self::add).
-    div, div_into(other: impl Operand) -> out, COMMON => product(&aclnn::Div, &aclnn::Divs, as_float, other.as_other());
+    div, div_into(other: impl Operand) -> out, COMMON => product(Product::Divide, other.as_other());
     /// Each element to the power of a number.
     pow, pow_into(exponent: impl Number) -> out, NUMBERS => pow(exponent.into());
     /// The larger of each pair, or NaN if either is.
-    maximum, maximum_into(other: &Tensor) -> out, COMMON => extreme(&aclnn::Maximum, other);
+    maximum, maximum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Maximum, other);
     /// The smaller of each pair, or NaN if either is.
-    minimum, minimum_into(other: &Tensor) -> out, COMMON => extreme(&aclnn::Minimum, other);
-    /// `self == other`, as bools, for a number or a tensor that broadcasts.
-    eq, eq_into(other: impl Operand) -> out, COMMON => compare(&aclnn::EqTensor, &aclnn::EqScalar, other.as_other());
-    /// `self != other`. See [`eq`](Self::eq).
-    ne, ne_into(other: impl Operand) -> out, COMMON => compare(&aclnn::NeTensor, &aclnn::NeScalar, other.as_other());
-    /// `self < other`. See [`eq`](Self::eq).
-    lt, lt_into(other: impl Operand) -> out, ALL => compare(&aclnn::LtTensor, &aclnn::LtScalar, other.as_other());
-    /// `self <= other`. See [`eq`](Self::eq).
-    le, le_into(other: impl Operand) -> out, COMMON.and(&[DType::U16]) => compare(&aclnn::LeTensor, &aclnn::LeScalar, other.as_other());
-    /// `self > other`. See [`eq`](Self::eq).
-    gt, gt_into(other: impl Operand) -> out, ALL => compare(&aclnn::GtTensor, &aclnn::GtScalar, other.as_other());
-    /// `self >= other`. See [`eq`](Self::eq).
-    ge, ge_into(other: impl Operand) -> out, ALL.without(&[DType::Bool]) => compare(&aclnn::GeTensor, &aclnn::GeScalar, other.as_other());
+    minimum, minimum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Minimum, other);
 }
 
-type Plain<T> = Launcher<(kind::In, T, kind::Out)>;
+/// An operator that multiplies its second operand by alpha.
 type Scaled<T> = Launcher<(kind::In, T, kind::Scalar, kind::Out)>;
 
-/// Gives `launch` both operands as `dtype`, and an output of their broadcast shape.
-#[inline(always)]
-fn with_tensor(
-    [a, b]: [&Tensor; 2],
-    [dtype, result]: [DType; 2],
-    out: &Output,
-    launch: impl FnOnce(&Tensor, &Tensor, Out<&Tensor>) -> Result<()>,
-) -> Result<()> {
-    let queue = &a.queue;
-    let out = if a.has_shape(b.shape()) {
-        out.get(queue, result, a.shape())?
-    } else {
-        out.get(queue, result, &broadcast(a.shape(), b.shape())?)?
-    };
-    with_dtype(queue, a, dtype, |a| {
-        with_dtype(queue, b, dtype, |b| launch(a, b, Out(out)))
-    })
+fn plain(a: &Tensor, operator: &Plain<kind::In>, b: &Tensor, out: &Output) -> Result<()> {
+    with_tensor(
+        [a, b],
+        COMMON,
+        [result_dtype(a, b)?; 2],
+        out,
+        |a, b, out| operator.run(&a.queue, (a, b, out)),
+    )
 }
 
-/// Like [`with_tensor`], for a number.
-#[inline(always)]
-fn with_scalar(
-    (a, b): (&Tensor, Scalar),
-    [dtype, result]: [DType; 2],
-    out: &Output,
-    launch: impl FnOnce(&Tensor, Scalar, Out<&Tensor>) -> Result<()>,
-) -> Result<()> {
-    let (b, out) = (b.of_kind(dtype)?, out.get(&a.queue, result, a.shape())?);
-    with_dtype(&a.queue, a, dtype, |a| launch(a, b, Out(out)))
+/// Whether an integer may lose bits as an `aclScalar`. `aclnnAdds.md` advises a tensor for those.
+fn is_large_integer(number: Scalar, dtype: DType) -> bool {
+    !dtype.is_float() && number.to_integer().abs() > 1 << 24
 }
 
 fn sum(
@@ -79,105 +54,133 @@ fn sum(
     b: Other,
     out: &Output,
 ) -> Result<()> {
+    let run =
+        |a: &Tensor, b: &Tensor, out: Out<&Tensor>| tensors.run(&a.queue, (a, b, Scalar::ONE, out));
     match b {
-        Other::Tensor(b) => with_tensor([a, b], [result_dtype(a, b)?; 2], out, |a, b, out| {
-            tensors.run(&a.queue, (a, b, Scalar::ONE, out))
-        }),
+        Other::Tensor(b) => with_tensor([a, b], COMMON, [result_dtype(a, b)?; 2], out, run),
         Other::Scalar(b) => with_scalar((a, b), [b.promote(a.dtype()); 2], out, |a, b, out| {
+            if is_large_integer(b, a.dtype()) {
+                return with_number_as_tensor(a, b, a.dtype(), &|b| run(a, b, out));
+            }
+            // PyTorch rounds the number to a 16-bit dtype, and the 950 does not (`aclnn_add.cpp`).
+            let b = if matches!(a.dtype(), F16 | BF16) {
+                b.rounded_to(a.dtype()).into()
+            } else {
+                b
+            };
             scalars.run(&a.queue, (a, b, Scalar::ONE, out))
         }),
     }
 }
 
-fn product(
-    a: &Tensor,
-    tensors: &Plain<kind::In>,
-    scalars: &Plain<kind::Scalar>,
-    result: fn(DType) -> DType,
-    b: Other,
-    out: &Output,
-) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Product {
+    Multiply,
+    Divide,
+}
+
+/// PyTorch does not round one number to a 16-bit tensor's dtype, in which 1e-8 is 0 and 1e5 is
+/// infinite. To get its result, the number goes to CANN as an f32 tensor of rank 0: CANN then
+/// computes in f32, and rounds once.
+fn product(a: &Tensor, product: Product, b: Other, out: &Output) -> Result<()> {
+    let (tensors, scalars, result): (_, _, fn(_) -> _) = match product {
+        Product::Multiply => (&aclnn::Mul, &aclnn::Muls, |dtype| dtype),
+        Product::Divide => (&aclnn::Div, &aclnn::Divs, as_float),
+    };
+    let run = |a: &Tensor, b: &Tensor, out: Out<&Tensor>| tensors.run(&a.queue, (a, b, out));
     match b {
-        Other::Tensor(b) => with_tensor(
-            [a, b],
-            [result(result_dtype(a, b)?); 2],
+        Other::Tensor(b) => {
+            let dtype = result(result_dtype(a, b)?);
+            if !matches!(dtype, F16 | BF16) || a.dtype() == b.dtype() {
+                return with_tensor([a, b], COMMON, [dtype; 2], out, run);
+            }
+            COMMON.check(a.device(), dtype)?;
+            let sent = |x: &Tensor| {
+                if x.rank() == 0 && x.dtype() != dtype {
+                    F32
+                } else {
+                    dtype
+                }
+            };
+            let (queue, out) = (&a.queue, output_for([a, b], dtype, out)?);
+            with_dtype(queue, a, sent(a), |a| {
+                with_dtype(queue, b, sent(b), |b| run(a, b, Out(out)))
+            })
+        }
+        Other::Scalar(b) => with_scalar(
+            (a, b),
+            [result(b.promote(a.dtype())); 2],
             out,
-            |a, b, out| tensors.run(&a.queue, (a, b, out)),
-        ),
-        Other::Scalar(b) => scale(
-            a,
-            scalars,
-            b,
-            result(b.promote(a.dtype())),
-            1.0 / 256.0,
-            out,
+            |a, b, out| {
+                let (dtype, number) = (a.dtype(), b.to_f64());
+                let needs_tensor = match dtype {
+                    _ if product == Product::Divide
+                        && Chip::of(a.device()).divides_by_reciprocal =>
+                    {
+                        true
+                    }
+                    // Muls and Divs keep an f32 number for bf16, but round it for f16 (`aclnn_mul.cpp`).
+                    F16 => b.rounded_to(F16) != number,
+                    _ => is_large_integer(b, dtype),
+                };
+                if needs_tensor {
+                    let sent = if matches!(dtype, F16 | BF16) {
+                        F32
+                    } else {
+                        dtype
+                    };
+                    with_number_as_tensor(a, b, sent, &|b| run(a, b, out))
+                } else {
+                    scalars.run(&a.queue, (a, b, out))
+                }
+            },
         ),
     }
 }
 
 fn pow(a: &Tensor, exponent: Scalar, out: &Output) -> Result<()> {
-    let dtype = exponent.promote(a.dtype());
+    let (queue, dtype) = (&a.queue, exponent.promote(a.dtype()));
     require!(
         dtype.is_float() || exponent.to_integer() >= 0,
         Argument,
         "an integer cannot be raised to a negative power"
     );
-    scale(a, &aclnn::PowTensorScalar, exponent, dtype, 0.0, out)
-}
-
-/// CANN first rounds the number to a 16-bit tensor's dtype, in which 1e-8 is 0 and 1e5 infinite.
-/// Where that changes it by more than `tolerance`, the work is done in f32, as in PyTorch.
-fn scale(
-    a: &Tensor,
-    operator: &Plain<kind::Scalar>,
-    b: Scalar,
-    dtype: DType,
-    tolerance: f64,
-    out: &Output,
-) -> Result<()> {
-    let is_spoiled = matches!(dtype, DType::F16 | DType::BF16)
-        && (b.rounded_to(dtype) - b.to_f64()).abs() > tolerance * b.to_f64().abs();
-    with_scalar(
-        (a, b),
-        [if is_spoiled { DType::F32 } else { dtype }, dtype],
-        out,
-        |a, b, out| {
-            if is_spoiled {
-                through(&a.queue, DType::F32, out.0, &|wide| {
-                    operator.run(&a.queue, (a, b, Out(wide)))
-                })
-            } else {
-                operator.run(&a.queue, (a, b, out))
-            }
-        },
-    )
-}
-
-fn extreme(a: &Tensor, operator: &Plain<kind::In>, b: &Tensor, out: &Output) -> Result<()> {
-    with_tensor([a, b], [result_dtype(a, b)?; 2], out, |a, b, out| {
-        operator.run(&a.queue, (a, b, out))
+    let (exponent, out) = (exponent.of_kind(dtype)?, out.get(queue, dtype, a.shape())?);
+    let computed_as = match dtype {
+        // CANN rounds the exponent to the tensor's dtype.
+        F16 | BF16 if exponent.rounded_to(dtype) != exponent.to_f64() => F32,
+        _ if dtype.is_float() => dtype,
+        // Only i64 is sure to wrap as in PyTorch. CANN takes the narrow integers through i32, and
+        // its cast back is exact only for small values (`aclnn_pow.cpp`, `aclnnCast.md`).
+        _ if dtype.size() < 4 || Chip::of(a.device()).saturates_integer_powers => I64,
+        _ => dtype,
+    };
+    with_dtype(queue, a, computed_as, |a| {
+        if computed_as == dtype {
+            power(a, exponent, out)
+        } else {
+            through(queue, computed_as, out, &|out| power(a, exponent, out))
+        }
     })
 }
 
-fn compare(
-    a: &Tensor,
-    tensors: &Plain<kind::In>,
-    scalars: &Plain<kind::Scalar>,
-    b: Other,
-    out: &Output,
-) -> Result<()> {
-    match b {
-        Other::Tensor(b) => with_tensor(
-            [a, b],
-            [result_dtype(a, b)?, DType::Bool],
-            out,
-            |a, b, out| tensors.run(&a.queue, (a, b, out)),
-        ),
-        Other::Scalar(b) => with_scalar(
-            (a, b),
-            [b.promote(a.dtype()), DType::Bool],
-            out,
-            |a, b, out| scalars.run(&a.queue, (a, b, out)),
-        ),
+/// Raises `a` to a power in its own dtype.
+fn power(a: &Tensor, exponent: Scalar, out: &Tensor) -> Result<()> {
+    let run = |a: &Tensor, exponent: Scalar| {
+        aclnn::PowTensorScalar.run(&a.queue, (a, exponent, Out(out)))
+    };
+    let (exact, rounded) = (exponent.to_f64(), exponent.rounded_to(F32));
+    match a.dtype() {
+        // For -0 and -inf, CANN's `pow` differs from the root that PyTorch takes (`pow_aicpu.cpp`).
+        _ if exact == 0.5 => aclnn::Sqrt.run(&a.queue, (a, Out(out))),
+        _ if exact == -0.5 => aclnn::Rsqrt.run(&a.queue, (a, Out(out))),
+        // CANN looks for 1 and 2 in the exponent as an f32, even for f64 (`aclnn_pow.cpp`).
+        F64 if rounded != exact && (rounded == 1.0 || rounded == 2.0) => {
+            run(a, (exact / 4.0).into())?;
+            run(out, 4.0.into())
+        }
+        // The 950 refuses a finite exponent that f32 cannot hold.
+        F32 => run(a, rounded.into()),
+        _ => run(a, exponent),
     }
 }

@@ -50,7 +50,15 @@ fn choose(a: &Tensor, condition: &Tensor, b: &Tensor, out: &Output) -> Result<()
     )?;
     with_dtype(queue, a, dtype, |a| {
         with_dtype(queue, b, dtype, |b| {
-            aclnn::SWhere.run(queue, (condition, a, b, Out(out)))
+            aclnn::SWhere.run(
+                queue,
+                (
+                    condition,
+                    &*a.as_movable(),
+                    &*b.as_movable(),
+                    Out(&*out.as_movable()),
+                ),
+            )
         })
     })
 }
@@ -91,5 +99,8 @@ fn triangle(
 ) -> Result<()> {
     require!(x.rank() >= 2, Shape, "it needs at least 2 dimensions");
     let out = out.get(&x.queue, x.dtype(), x.shape())?;
-    operator.run(&x.queue, (x, diagonal as i64, Out(out)))
+    operator.run(
+        &x.queue,
+        (&*x.as_movable(), diagonal as i64, Out(&*out.as_movable())),
+    )
 }

@@ -95,10 +95,10 @@ fn index_select(x: &Tensor, dim: isize, index: &Tensor, out: &Output) -> Result<
     aclnn::IndexSelect.run(
         &x.queue,
         (
-            x,
+            &*x.as_movable(),
             axis as i64,
             &*clamped(x, &index.flatten()?, len)?,
-            Out(out),
+            Out(&*out.as_movable()),
         ),
     )
 }
@@ -119,6 +119,11 @@ fn gather(x: &Tensor, dim: isize, index: &Tensor, out: &Output) -> Result<()> {
     let out = out.get(&x.queue, x.dtype(), index.shape())?;
     aclnn::Gather.run(
         &x.queue,
-        (x, axis as i64, &*clamped(x, index, len)?, Out(out)),
+        (
+            &*x.as_movable(),
+            axis as i64,
+            &*clamped(x, index, len)?,
+            Out(&*out.as_movable()),
+        ),
     )
 }

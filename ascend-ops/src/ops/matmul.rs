@@ -1,11 +1,15 @@
 //! Matrix products.
+//!
+//! Each writes a contiguous tensor, since Huawei's pages do not promise that its output may be strided.
 
-use ascend_rt::ChipFamily;
+use std::sync::Arc;
 
-use super::output::{Output, through};
+use super::movement::convert;
+use super::output::{Output, dense};
+use crate::chip::Chip;
 use crate::dtypes::CORE_FLOATS;
 use crate::error::require;
-use crate::launch::{Launcher, Out, aclnn, kind};
+use crate::launch::{Launcher, Out, Queue, aclnn, check_apart, kind};
 use crate::tensor::layout::{Shape, broadcast, check_stretches};
 use crate::{DType, Result, Tensor};
 
@@ -23,7 +27,8 @@ methods! {
     bmm_with, bmm_with_into(other: &Tensor, precision: Precision) -> out, CORE_FLOATS => bmm(other, precision);
     /// This tensor, broadcast, plus the product of two matrices, with [`Precision::Exact`].
     addmm, addmm_into(a: &Tensor, b: &Tensor) -> out, CORE_FLOATS => addmm([a, b], [1.0; 2], Precision::Exact);
-    /// `beta * self + alpha * (a @ b)`, with a chosen precision. A `beta` of 0 hides NaN in `self`.
+    /// `beta * self + alpha * (a @ b)`, with a chosen precision. A term whose factor is 0 is left
+    /// out, so its NaN does not show.
     addmm_with, addmm_with_into(a: &Tensor, b: &Tensor, beta: f64, alpha: f64, precision: Precision) -> out, CORE_FLOATS => addmm([a, b], [beta, alpha], precision);
     /// `self @ weight.t() + bias`, for a weight of `[out, in]`, with [`Precision::Exact`].
     linear, linear_into(weight: &Tensor, bias: Option<&Tensor>) -> out, CORE_FLOATS => linear(weight, bias, Precision::Exact);
@@ -49,11 +54,10 @@ pub enum Precision {
 impl Precision {
     /// [`Exact`](Self::Exact) where the chip has it, and [`AllowLower`](Self::AllowLower) elsewhere.
     pub fn highest(device: &crate::Device) -> Self {
-        match device.family() {
-            ChipFamily::Ascend910 | ChipFamily::Ascend310P | ChipFamily::Ascend310B => {
-                Self::AllowLower
-            }
-            _ => Self::Exact,
+        if Chip::of(device).multiplies_f32_as_f16 {
+            Self::AllowLower
+        } else {
+            Self::Exact
         }
     }
 
@@ -104,16 +108,6 @@ fn product_shape(a: &[usize], b: &[usize]) -> Result<Shape> {
     Ok(shape)
 }
 
-/// Huawei's pages do not promise that a product's output may be strided.
-#[inline]
-fn dense(on: &Tensor, out: &Tensor, launch: impl Fn(&Tensor) -> Result<()>) -> Result<()> {
-    if out.is_contiguous() {
-        launch(out)
-    } else {
-        through(&on.queue, out.dtype(), out, &launch)
-    }
-}
-
 fn multiply(
     a: &Tensor,
     operator: &Launcher<(kind::In, kind::In, kind::Out, i8)>,
@@ -123,7 +117,9 @@ fn multiply(
 ) -> Result<()> {
     let mode = precision.mode(a, b)?;
     let out = out.get(&a.queue, a.dtype(), &product_shape(a.shape(), b.shape())?)?;
-    dense(a, out, |out| operator.run(&a.queue, (a, b, Out(out), mode)))
+    dense(&a.queue, out, |out| {
+        operator.run(&a.queue, (a, b, Out(out), mode))
+    })
 }
 
 fn matmul(a: &Tensor, b: &Tensor, precision: Precision, out: &Output) -> Result<()> {
@@ -177,10 +173,56 @@ fn addmm_on(
     let (mode, shape) = (precision.mode(a, b)?, product_shape(a.shape(), b.shape())?);
     check_stretches(bias.shape(), &shape)?;
     let out = out.get(&on.queue, a.dtype(), &shape)?;
+    if !is_right_in_one_call(bias, a.shape()[1], [beta, alpha]) {
+        return addmm_in_steps(&on.queue, bias, [a, b], [beta, alpha], mode, out);
+    }
     let [beta, alpha] = [beta, alpha].map(crate::Scalar::from);
-    dense(on, out, |out| {
+    dense(&on.queue, out, |out| {
         aclnn::Addmm.run(&on.queue, (bias, a, b, beta, alpha, Out(out), mode))
     })
+}
+
+/// Whether Addmm gives PyTorch's result, for a product of `k` terms (`aclnn_addmm.cpp`).
+#[inline]
+fn is_right_in_one_call(bias: &Tensor, k: usize, [beta, alpha]: [f64; 2]) -> bool {
+    // CANN takes such a factor for 0.
+    let is_lost = |factor: f64| factor != 0.0 && (factor as f32).abs() <= f32::EPSILON;
+    // With no product, CANN multiplies the bias by beta, so that a beta of 0 keeps its NaN.
+    let keeps_nan = beta == 0.0 && (alpha == 0.0 || k == 0);
+    // A product that is stored in 16 bits may overflow, although the result would fit.
+    let rounds_once = || {
+        let is_fused = beta == 1.0 && matches!(bias.shape(), [_] | [1, _]);
+        (alpha == 1.0 && (beta == 0.0 || is_fused))
+            || (beta != 0.0 && !Chip::of(bias.device()).rounds_product_before_bias)
+    };
+    !is_lost(alpha) && !is_lost(beta) && !keeps_nan && (bias.dtype() == DType::F32 || rounds_once())
+}
+
+/// Computes in f32, and leaves out a term whose factor is 0.
+#[cold]
+fn addmm_in_steps(
+    queue: &Arc<Queue>,
+    bias: &Tensor,
+    [a, b]: [&Tensor; 2],
+    [beta, alpha]: [f64; 2],
+    mode: i8,
+    out: &Tensor,
+) -> Result<()> {
+    check_apart(queue, &[bias, a, b], &[out])?;
+    let sum = queue.scratch(DType::F32, out.shape())?;
+    if alpha == 0.0 || a.shape()[1] == 0 {
+        sum.fill(0)?;
+    } else {
+        aclnn::Matmul.run(queue, (a, b, Out(&*sum), mode))?;
+        sum.mul_into(alpha, &sum)?;
+    }
+    if beta != 0.0 {
+        let scaled = queue.scratch(DType::F32, bias.shape())?;
+        convert(queue, bias, &scaled)?;
+        scaled.mul_into(beta, &scaled)?;
+        sum.add_into(&*scaled, &sum)?;
+    }
+    convert(queue, &sum, out)
 }
 
 fn linear(
@@ -218,7 +260,7 @@ fn linear(
             packed.view(folded)?
         }
     };
-    dense(x, out, |out| {
+    dense(&x.queue, out, |out| {
         let out = out.view([rows, features])?;
         match bias {
             Some(bias) => addmm_on(

@@ -37,12 +37,15 @@ macro_rules! methods {
 }
 
 mod arithmetic;
+mod binary;
+mod compare;
 mod conditional;
 mod index;
 mod matmul;
 mod movement;
 mod normalize;
 mod output;
+mod range;
 mod reduce;
 mod sort;
 mod unary;
@@ -73,6 +76,7 @@ use crate::{DType, Device, Result};
 pub fn supports(device: &Device, operator: &str, dtype: DType) -> Result<bool> {
     let tables = [
         arithmetic::DTYPES,
+        compare::DTYPES,
         conditional::DTYPES,
         index::DTYPES,
         matmul::DTYPES,

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use super::output::Output;
-use crate::dtypes::{ALL, COMMON, COPYABLE, Dtypes, FLOATS};
+use smallvec::SmallVec;
+
+use super::output::{Output, through};
+use crate::chip::Chip;
+use crate::dtypes::{ALL, COMMON, COPYABLE, Dtypes, is_wide_unsigned};
 use crate::error::{named, refusal, require};
 use crate::launch::{Out, Queue, aclnn, is_recording};
+use crate::tensor::check_device;
 use crate::tensor::layout::{Shape, axis_among, check_stretches};
 use crate::{DType, Number, Result, Scalar, Stream, Tensor};
 
@@ -18,13 +22,11 @@ methods! {
     cast, cast_into(dtype: DType) -> out, ALL => cast(dtype);
 }
 
-const RANGES: Dtypes = FLOATS.and(&[DType::I32, DType::I64]);
-
 pub(super) const OTHER_DTYPES: &[(&str, Dtypes)] = &[
     ("copy_from", COPYABLE),
     ("fill", ALL),
     ("full", ALL),
-    ("arange", RANGES),
+    ("arange", super::range::RANGES),
     ("cat", COMMON),
 ];
 
@@ -38,15 +40,27 @@ pub(super) fn convert(queue: &Arc<Queue>, from: &Tensor, to: &Tensor) -> Result<
         ALL.check(to.device(), from.dtype())?;
         ALL.check(to.device(), to.dtype())?;
     }
+    let chip = Chip::of(to.device());
     match (from.dtype(), to.dtype()) {
-        (DType::BF16, DType::BF16) if !to.device().family().has_bf16() => {
+        (DType::BF16, DType::BF16) if chip.lacks_bf16 => {
             aclnn::InplaceCopy.run(queue, (Out(&to.as_bits()), &from.as_bits()))
+        }
+        (dtype, new) if dtype == new => {
+            aclnn::InplaceCopy.run(queue, (Out(&*to.as_movable()), &*from.as_movable()))
+        }
+        // Only a copy of one dtype can write these with any strides. See `Tensor::as_movable`.
+        (_, new) if is_wide_unsigned(new) && !to.is_contiguous() => {
+            through(queue, new, to, &|to| convert(queue, from, to))
+        }
+        // Every f32 is exact as an f64, and so is every i64 of up to 53 bits.
+        (DType::F32, DType::I64) | (DType::I64, DType::F32) if chip.casts_i64_as_i32 => {
+            let wide = queue.scratch(DType::F64, from.shape())?;
+            convert(queue, from, &wide)?;
+            convert(queue, &wide, to)
         }
         // aclnnCast neither broadcasts nor reads strided bools.
         (dtype, new)
-            if dtype != new
-                && from.shape() == to.shape()
-                && (dtype != DType::Bool || from.is_contiguous()) =>
+            if from.shape() == to.shape() && (dtype != DType::Bool || from.is_contiguous()) =>
         {
             aclnn::Cast.run(queue, (from, new, Out(to)))
         }
@@ -108,40 +122,8 @@ impl Tensor {
         })
     }
 
-    /// `start`, `start + step` and so on, up to but without `end`.
-    pub fn arange<N: Number>(
-        stream: &Stream,
-        dtype: DType,
-        start: N,
-        end: N,
-        step: N,
-    ) -> Result<Self> {
-        let out = Output::fresh();
-        named("arange", &[&dtype, &start, &end, &step], || {
-            arange(
-                &Queue::of(stream),
-                dtype,
-                [start, end, step].map(Into::into),
-                &out,
-            )
-        })?;
-        Ok(out.into_tensor())
-    }
-
-    /// [`arange`](Self::arange), written into `out` on its stream.
-    pub fn arange_into<N: Number>(start: N, end: N, step: N, out: &Self) -> Result<()> {
-        named("arange_into", &[&start, &end, &step, out], || {
-            arange(
-                &out.queue,
-                out.dtype(),
-                [start, end, step].map(Into::into),
-                &Output::given(out),
-            )
-        })
-    }
-
     /// Joins tensors of one dtype along `dim`, on the stream of the first. Their other dimensions
-    /// must be equal.
+    /// must be equal. As in PyTorch, a tensor of shape `[0]` is left out, whatever the others' rank.
     pub fn cat(tensors: &[&Self], dim: isize) -> Result<Self> {
         let out = Output::fresh();
         named("cat", &[&tensors, &dim], || cat(tensors, dim, &out))?;
@@ -156,10 +138,10 @@ impl Tensor {
     }
 }
 
-fn fill(x: &Tensor, value: Scalar) -> Result<()> {
+pub(super) fn fill(x: &Tensor, value: Scalar) -> Result<()> {
     ALL.check(x.device(), x.dtype())?;
     let value = value.stored_as(x.dtype())?;
-    if matches!(x.dtype(), DType::U16 | DType::U32 | DType::U64) {
+    if is_wide_unsigned(x.dtype()) {
         // The older chips fill only the signed ones.
         let spare = 128 - 8 * x.dtype().size();
         let signed = Scalar::from((value.to_integer() << spare >> spare) as i64);
@@ -168,57 +150,25 @@ fn fill(x: &Tensor, value: Scalar) -> Result<()> {
     aclnn::InplaceFillScalar.run(&x.queue, (Out(x), value))
 }
 
-fn arange(queue: &Arc<Queue>, dtype: DType, numbers: [Scalar; 3], out: &Output) -> Result<()> {
-    RANGES.check(queue.stream.device(), dtype)?;
-    require!(
-        dtype.is_float() || numbers.iter().all(|number| number.to_f64().fract() == 0.0),
-        Argument,
-        "a range of {dtype} needs whole numbers"
-    );
-    let [start, end, step] = numbers.map(|number| number.stored_as(dtype));
-    let (start, end, step) = (start?, end?, step?);
-    let span = if dtype.is_float() {
-        end.to_f64() - start.to_f64()
-    } else {
-        (end.to_integer() - start.to_integer()) as f64
-    };
-    let steps = span / step.to_f64();
-    require!(
-        steps.is_finite() && step.to_f64().is_finite() && steps >= 0.0,
-        Argument,
-        "the steps do not lead from start to end"
-    );
-    let (count, end) = if dtype.is_float() {
-        // CANN counts the elements itself, in the output's precision. Half a step short of the end,
-        // no rounding makes that one more than the output holds.
-        let end = start.to_f64() + (steps.ceil() - 0.5) * step.to_f64();
-        (steps.ceil() as usize, end.into())
-    } else {
-        // Integers it counts exactly, in an i64.
-        let span = end.to_integer().abs_diff(start.to_integer());
-        require!(
-            i64::try_from(span).is_ok(),
-            Argument,
-            "the distance from start to end does not fit i64"
-        );
-        (
-            span.div_ceil(step.to_integer().unsigned_abs()) as usize,
-            end,
-        )
-    };
-    let out = out.get(queue, dtype, &[count])?;
-    aclnn::Arange.run(queue, (start, end, step, Out(out)))
-}
-
 fn cat(tensors: &[&Tensor], dim: isize, out: &Output) -> Result<()> {
     let first = tensors
         .first()
         .ok_or_else(|| refusal!(Argument, "there is nothing to join"))?;
     COMMON.check(first.device(), first.dtype())?;
-    let axis = axis_among(dim, first.rank())?;
-    let (mut shape, mut total) = (Shape::from_slice(first.shape()), 0usize);
+    let mut joined = SmallVec::<[&Tensor; 8]>::new();
     for tensor in tensors {
         require!(tensor.dtype() == first.dtype(), DType, "the dtypes differ");
+        check_device(tensor.device(), first.stream())?;
+        if tensor.shape() != [0] {
+            joined.push(tensor);
+        }
+    }
+    let Some(model) = joined.first() else {
+        return out.get(&first.queue, first.dtype(), &[0]).map(drop);
+    };
+    let axis = axis_among(dim, model.rank())?;
+    let (mut shape, mut total) = (Shape::from_slice(model.shape()), 0usize);
+    for tensor in &joined {
         shape[axis] = tensor.shape().get(axis).copied().unwrap_or(0);
         require!(
             *shape == *tensor.shape(),
@@ -229,5 +179,5 @@ fn cat(tensors: &[&Tensor], dim: isize, out: &Output) -> Result<()> {
     }
     shape[axis] = total;
     let out = out.get(&first.queue, first.dtype(), &shape)?;
-    aclnn::Cat.run(&first.queue, (tensors, axis as i64, Out(out)))
+    aclnn::Cat.run(&first.queue, (&joined[..], axis as i64, Out(out)))
 }

@@ -1,12 +1,12 @@
 //! Softmax, layer norm and RMS norm.
 
-use ascend_rt::ChipFamily;
 use smallvec::SmallVec;
 
-use super::output::{Output, with_dtype};
+use super::output::{Output, through, with_dtype};
+use crate::chip::{Chip, RmsNormKernel};
 use crate::dtypes::{CORE_FLOATS, FLOATS};
 use crate::error::require;
-use crate::launch::{Launcher, Out, aclnn, kind};
+use crate::launch::{Launcher, Out, aclnn, check_apart, kind};
 use crate::tensor::layout::{MAX_RANK, Shape};
 use crate::{DType, Result, Tensor};
 
@@ -109,15 +109,25 @@ fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
     statistics[kept..].fill(1);
     // CANN always writes this second output, so it is always given one of the right shape.
     let rstd = x.queue.scratch(DType::F32, &statistics)?;
-    let has_kernel = match x.device().family() {
-        ChipFamily::Ascend910 | ChipFamily::Ascend310B => false,
-        ChipFamily::Ascend310P => {
+    let chip = Chip::of(x.device());
+    let has_kernel = match chip.rms_norm {
+        RmsNormKernel::Absent => false,
+        RmsNormKernel::Limited => {
             weight.dtype() == x.dtype() && x.shape()[x.rank() - 1] * x.dtype().size() >= 32
         }
-        _ => true,
+        RmsNormKernel::Full => true,
     };
-    if has_kernel && weight.numel() > 0 {
-        return aclnn::RmsNorm.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
+    // The kernel refuses a negative epsilon (`rms_norm_tiling.cpp`).
+    if has_kernel && weight.numel() > 0 && eps >= 0.0 {
+        let run =
+            |out: &Tensor| aclnn::RmsNorm.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
+        // CANN generates this operator from its kernel, so no copy follows the kernel: it ignores
+        // the output's strides, and does not protect what comes after it (opbase, `indv_executor_tensor.cpp`).
+        if out.is_contiguous() && !(chip.writes_whole_blocks && out.shares_last_block()) {
+            return run(out);
+        }
+        check_apart(&x.queue, &[x, weight], &[out])?;
+        return through(&x.queue, out.dtype(), out, &run);
     }
     with_dtype(&x.queue, x, DType::F32, |x| {
         let wide = x.queue.scratch(DType::F32, x.shape())?;

@@ -111,3 +111,24 @@ pub(super) fn through(
     work(&scratch)?;
     convert(queue, &scratch, out)
 }
+
+/// Gives `launch` a contiguous tensor to write: `out` itself, or one that is then copied to it.
+#[inline]
+pub(super) fn dense(
+    queue: &Arc<Queue>,
+    out: &Tensor,
+    launch: impl Fn(&Tensor) -> Result<()>,
+) -> Result<()> {
+    if out.is_contiguous() {
+        launch(out)
+    } else {
+        through(queue, out.dtype(), out, &launch)
+    }
+}
+
+/// Gives `work` the tensor as three dimensions: those before `axis`, `axis`, and those after it.
+#[cold]
+pub(super) fn folded(x: &Tensor, axis: usize, work: &dyn Fn(&Tensor) -> Result<()>) -> Result<()> {
+    let (before, rest) = x.shape().split_at(axis);
+    work(&x.reshape([before.iter().product(), rest[0], rest[1..].iter().product()])?)
+}

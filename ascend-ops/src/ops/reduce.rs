@@ -5,10 +5,11 @@ use std::ops::RangeFull;
 
 use smallvec::SmallVec;
 
-use super::output::Output;
+use super::output::{Output, dense, folded};
+use crate::chip::Chip;
 use crate::dtypes::{COMMON, CORE_FLOATS, Dtypes, FLOATS, NUMBERS};
 use crate::error::require;
-use crate::launch::{Launcher, Out, aclnn, kind};
+use crate::launch::{Launcher, Out, aclnn, check_apart, kind};
 use crate::tensor::layout::{MAX_RANK, Shape};
 use crate::{DType, Result, Tensor};
 
@@ -22,21 +23,21 @@ methods! {
     /// The running sum along `dim`. Integers and bools give i64.
     cumsum, cumsum_into(dim: isize) -> out, COMMON => cumsum(dim);
     /// The largest element, or NaN if there is one.
-    max, max_into() -> out, COMMON => extreme(&aclnn::Amax, &[], false);
+    max, max_into() -> out, COMMON => extreme(&LARGEST, &[], false);
     /// The smallest element, or NaN if there is one.
-    min, min_into() -> out, COMMON => extreme(&aclnn::Amin, &[], false);
+    min, min_into() -> out, COMMON => extreme(&SMALLEST, &[], false);
     /// The [`max`](Self::max) over `dims`.
-    amax, amax_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&aclnn::Amax, dims.as_dims(), keepdim);
+    amax, amax_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&LARGEST, dims.as_dims(), keepdim);
     /// The [`min`](Self::min) over `dims`.
-    amin, amin_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&aclnn::Amin, dims.as_dims(), keepdim);
+    amin, amin_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&SMALLEST, dims.as_dims(), keepdim);
     /// The [`max`](Self::max) along `dim`, and its [`argmax`](Self::argmax).
-    max_dim, max_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&aclnn::MaxDim, dim, keepdim);
+    max_dim, max_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&LARGEST, dim, keepdim);
     /// The [`min`](Self::min) along `dim`, and its [`argmin`](Self::argmin).
-    min_dim, min_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&aclnn::MinDim, dim, keepdim);
+    min_dim, min_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&SMALLEST, dim, keepdim);
     /// The i64 position of the first largest element along `dim`. NaN counts as the largest.
-    argmax, argmax_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&aclnn::ArgMax, dim, keepdim);
+    argmax, argmax_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&LARGEST, dim, keepdim);
     /// The i64 position of the first smallest element along `dim`. NaN counts as the smallest.
-    argmin, argmin_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&aclnn::ArgMin, dim, keepdim);
+    argmin, argmin_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&SMALLEST, dim, keepdim);
 }
 
 /// The dimensions to reduce: one such as `-1`, several such as `[0, 2]`, or `..` for all.
@@ -130,14 +131,47 @@ fn total(
 }
 
 fn cumsum(x: &Tensor, dim: isize, out: &Output) -> Result<()> {
-    let ((axis, _), dtype) = (x.axis(dim)?, summed(x.dtype()));
+    let ((axis, len), dtype) = (x.axis(dim)?, summed(x.dtype()));
     let out = out.get(&x.queue, dtype, x.shape())?;
-    aclnn::Cumsum.run(&x.queue, (x, axis as i64, dtype, Out(out)))
+    let run = |x: &Tensor, axis: usize, out: &Tensor| {
+        aclnn::Cumsum.run(&x.queue, (x, axis as i64, dtype, Out(out)))
+    };
+    // CANN takes the matrix product only along the last axis, for at least 12,800 rows of 512.
+    let is_large =
+        dtype.is_float() && axis + 1 == x.rank() && len >= 512 && x.numel() / len >= 12_800;
+    if is_large && Chip::of(x.device()).sums_rows_by_product {
+        check_apart(&x.queue, &[x], &[out])?;
+        return folded(x, axis, &|x| {
+            dense(&x.queue, out, |out| run(x, 1, &out.view(x.shape())?))
+        });
+    }
+    run(x, axis, out)
 }
+
+/// The operators that find one extreme.
+struct Extreme {
+    value: &'static Launcher<(kind::In, kind::Ints, bool, kind::Out)>,
+    place: &'static Launcher<(kind::In, i64, bool, kind::Out)>,
+    both: &'static Launcher<(kind::In, i64, bool, kind::Out, kind::Out)>,
+    is_smallest: bool,
+}
+
+static LARGEST: Extreme = Extreme {
+    value: &aclnn::Amax,
+    place: &aclnn::ArgMax,
+    both: &aclnn::MaxDim,
+    is_smallest: false,
+};
+static SMALLEST: Extreme = Extreme {
+    value: &aclnn::Amin,
+    place: &aclnn::ArgMin,
+    both: &aclnn::MinDim,
+    is_smallest: true,
+};
 
 fn extreme(
     x: &Tensor,
-    operator: &Launcher<(kind::In, kind::Ints, bool, kind::Out)>,
+    operators: &Extreme,
     dims: &[isize],
     keepdim: bool,
     out: &Output,
@@ -150,14 +184,14 @@ fn extreme(
         "a reduced dimension is empty"
     );
     let out = out.get(&x.queue, x.dtype(), &reduced(x, &axes, keepdim))?;
-    operator.run(&x.queue, (x, &axes[..], keepdim, Out(out)))
+    operators
+        .value
+        .run(&x.queue, (x, &axes[..], keepdim, Out(out)))
 }
-
-type WithIndices = Launcher<(kind::In, i64, bool, kind::Out, kind::Out)>;
 
 fn extreme_and_place(
     x: &Tensor,
-    operator: &WithIndices,
+    operators: &Extreme,
     dim: isize,
     keepdim: bool,
     values: &Output,
@@ -168,24 +202,27 @@ fn extreme_and_place(
         values.get(&x.queue, x.dtype(), &shape)?,
         indices.get(&x.queue, DType::I64, &shape)?,
     );
-    operator.run(&x.queue, (x, axis, keepdim, Out(values), Out(indices)))
+    if x.dtype() == DType::I64 && Chip::of(x.device()).compares_i64_as_f32 {
+        check_apart(&x.queue, &[x], &[values, indices])?;
+        extreme(x, operators, &[dim], keepdim, &Output::given(values))?;
+        return place(x, operators, dim, keepdim, &Output::given(indices));
+    }
+    operators
+        .both
+        .run(&x.queue, (x, axis, keepdim, Out(values), Out(indices)))
 }
 
-fn place(
-    x: &Tensor,
-    operator: &Launcher<(kind::In, i64, bool, kind::Out)>,
-    dim: isize,
-    keepdim: bool,
-    out: &Output,
-) -> Result<()> {
+fn place(x: &Tensor, operators: &Extreme, dim: isize, keepdim: bool, out: &Output) -> Result<()> {
     let (axis, shape) = picked(x, dim, keepdim)?;
-    operator.run(
-        &x.queue,
-        (
-            x,
-            axis,
-            keepdim,
-            Out(out.get(&x.queue, DType::I64, &shape)?),
-        ),
-    )
+    let (queue, out) = (&x.queue, out.get(&x.queue, DType::I64, &shape)?);
+    if x.rank() == 8 && operators.is_smallest && Chip::of(x.device()).argmin_lacks_rank_8 {
+        check_apart(queue, &[x], &[out])?;
+        return folded(x, axis as usize, &|x| {
+            dense(queue, out, |out| {
+                let out = out.view([x.shape()[0], x.shape()[2]])?;
+                operators.place.run(queue, (x, 1i64, false, Out(&out)))
+            })
+        });
+    }
+    operators.place.run(queue, (x, axis, keepdim, Out(out)))
 }

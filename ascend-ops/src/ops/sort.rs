@@ -2,9 +2,10 @@
 
 use super::output::{Output, through, with_dtype};
 use super::reduce::picked;
+use crate::chip::Chip;
 use crate::dtypes::{RANKABLE, SORTABLE};
 use crate::error::require;
-use crate::launch::{Out, aclnn};
+use crate::launch::{Out, aclnn, check_apart};
 use crate::tensor::layout::Shape;
 use crate::{DType, Result, Tensor};
 
@@ -44,19 +45,31 @@ fn outputs<'a>(
     ))
 }
 
-/// CANN refuses bf16 where the ranked axis or the last has one element, so that goes through f32.
-fn around_single_bf16(
+/// Gives `launch` the input and the first output in `dtype`, which holds every value of theirs.
+#[inline(always)]
+fn ranked_as(
+    dtype: DType,
     x: &Tensor,
-    len: usize,
-    values: &Tensor,
+    outputs: &[&Tensor],
     launch: impl Fn(&Tensor, &Tensor) -> Result<()>,
 ) -> Result<()> {
-    if x.dtype() == DType::BF16 && (len == 1 || x.shape().last() == Some(&1)) {
-        with_dtype(&x.queue, x, DType::F32, |x| {
-            through(&x.queue, DType::F32, values, &|values| launch(x, values))
-        })
-    } else {
-        launch(x, values)
+    let values = outputs[0];
+    if dtype == x.dtype() {
+        return launch(x, values);
+    }
+    check_apart(&x.queue, &[x], outputs)?;
+    with_dtype(&x.queue, x, dtype, |x| {
+        through(&x.queue, dtype, values, &|values| launch(x, values))
+    })
+}
+
+/// The dtype in which `x` is sorted along an axis of `len`. CANN refuses bf16 where that axis or
+/// the last has one element (`sort.cpp`, `aclnn_median.cpp`).
+#[inline]
+fn sorted_as(x: &Tensor, len: usize) -> DType {
+    match x.dtype() {
+        DType::BF16 if len == 1 || x.shape().last() == Some(&1) => DType::F32,
+        dtype => dtype,
     }
 }
 
@@ -75,10 +88,12 @@ fn kthvalue(
         "k must be from 1 to {len}"
     );
     let (values, indices) = outputs(x, &shape, values, indices)?;
-    aclnn::Kthvalue.run(
-        &x.queue,
-        (x, k as i64, axis, keepdim, Out(values), Out(indices)),
-    )
+    ranked_as(sorted_as(x, len), x, &[values, indices], |x, values| {
+        aclnn::Kthvalue.run(
+            &x.queue,
+            (x, k as i64, axis, keepdim, Out(values), Out(indices)),
+        )
+    })
 }
 
 fn topk(
@@ -100,34 +115,76 @@ fn topk(
         *len = k;
     }
     let (values, indices) = outputs(x, &shape, values, indices)?;
-    aclnn::Topk.run(
-        &x.queue,
-        (
-            x,
-            k as i64,
-            axis as i64,
+    if x.rank() == 0 {
+        // CANN reads the length of dimension 0 (`aclnn_topk.cpp`).
+        let [x, values, indices] = [x.unsqueeze(0)?, values.unsqueeze(0)?, indices.unsqueeze(0)?];
+        return topk(
+            &x,
+            1,
+            0,
             largest,
-            true,
-            Out(values),
-            Out(indices),
-        ),
-    )
+            &Output::given(&values),
+            &Output::given(&indices),
+        );
+    }
+    let dtype = match x.dtype() {
+        DType::F32 if Chip::of(x.device()).ranks_f32_as_f16 => DType::F64,
+        dtype => dtype,
+    };
+    ranked_as(dtype, x, &[values, indices], |x, values| {
+        aclnn::Topk.run(
+            &x.queue,
+            (
+                x,
+                k as i64,
+                axis as i64,
+                largest,
+                true,
+                Out(values),
+                Out(indices),
+            ),
+        )
+    })
 }
 
 fn sort(x: &Tensor, dim: isize, descending: bool, values: &Output, indices: &Output) -> Result<()> {
     let (axis, len) = x.axis(dim)?;
     let (values, indices) = outputs(x, x.shape(), values, indices)?;
-    around_single_bf16(x, len, values, |x, values| {
+    let run = |x: &Tensor, values: &Tensor| {
         aclnn::Sort.run(
             &x.queue,
             (x, true, axis as i64, descending, Out(values), Out(indices)),
         )
-    })
+    };
+    if x.dtype() == DType::F32 && len > 1 && Chip::of(x.device()).ranks_f32_as_f16 {
+        // Sort refuses f64, so integers in the same order give the positions.
+        check_apart(&x.queue, &[x], &[values, indices])?;
+        let (bits, sorted_keys) = (x.as_bits(), x.queue.scratch(DType::I32, x.shape())?);
+        run(&sort_keys(&bits)?, &sorted_keys)?;
+        return aclnn::Gather.run(
+            &x.queue,
+            (&bits, axis as i64, indices, Out(&values.as_bits())),
+        );
+    }
+    ranked_as(sorted_as(x, len), x, &[values, indices], run)
+}
+
+/// For the bits of f32 values, integers that are in the same order. The two zeros tie, and every
+/// NaN is last.
+#[cold]
+fn sort_keys(bits: &Tensor) -> Result<Tensor> {
+    let is_negative = bits.lt(0)?;
+    let magnitude = bits.sub(i32::MIN)?.where_cond(&is_negative, bits)?;
+    let is_nan = magnitude.gt(f32::INFINITY.to_bits())?;
+    magnitude
+        .neg()?
+        .where_cond(&is_negative, &magnitude)?
+        .masked_fill(&is_nan, i32::MAX)
 }
 
 fn median(x: &Tensor, out: &Output) -> Result<()> {
     let out = out.get(&x.queue, x.dtype(), &[])?;
-    around_single_bf16(x, x.numel(), out, |x, out| {
+    ranked_as(sorted_as(x, x.numel()), x, &[out], |x, out| {
         aclnn::Median.run(&x.queue, (x, Out(out)))
     })
 }
@@ -141,7 +198,15 @@ fn median_dim(
 ) -> Result<()> {
     let ((axis, shape), (_, len)) = (picked(x, dim, keepdim)?, x.axis(dim)?);
     let (values, indices) = outputs(x, &shape, values, indices)?;
-    around_single_bf16(x, len, values, |x, values| {
+    ranked_as(sorted_as(x, len), x, &[values, indices], |x, values| {
         aclnn::MedianDim.run(&x.queue, (x, axis, keepdim, Out(values), Out(indices)))
-    })
+    })?;
+    if x.dtype().is_float() && Chip::of(x.device()).median_ignores_nan {
+        // A row's largest element is its first NaN, if it has one.
+        let (largest, position) = x.max_dim(dim, keepdim)?;
+        let has_nan = largest.ne(&largest)?;
+        largest.where_cond_into(&has_nan, values, values)?;
+        position.where_cond_into(&has_nan, indices, indices)?;
+    }
+    Ok(())
 }

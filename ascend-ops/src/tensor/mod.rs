@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use self::layout::{Layout, axis_among};
 use crate::error::{named, require};
-use crate::launch::{Description, Queue, is_recording};
+use crate::launch::{BLOCK, Description, Queue, is_recording};
 use crate::{DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, SyncedMemory};
 
 /// A strided view of elements on a device, with the stream on which its operators are queued.
@@ -231,6 +231,12 @@ impl Tensor {
     fn addresses(&self) -> Range<usize> {
         let (base, bytes) = (self.buffer.as_raw().addr(), self.bytes());
         base + bytes.start..base + bytes.end
+    }
+
+    /// Whether other data may lie between its last element and the end of a kernel's last block.
+    pub(crate) fn shares_last_block(&self) -> bool {
+        (self.has_neighbour || self.bytes().end < self.buffer.len())
+            && !self.addresses().end.is_multiple_of(BLOCK)
     }
 
     /// The same tensor on another stream of its device, without a copy.

@@ -1,7 +1,10 @@
 //! Other ways to look at the same elements. None makes a C call.
 
+use std::borrow::Cow;
+
 use super::layout::{Layout, Shape, axis_among, check_stretches};
 use super::{Tensor, check_count};
+use crate::dtypes::is_wide_unsigned;
 use crate::error::{named, refusal, require};
 use crate::{DType, Result};
 
@@ -42,6 +45,17 @@ impl Tensor {
         Self {
             dtype,
             ..self.clone()
+        }
+    }
+
+    /// Itself, or for u16, u32 and u64 its [bits](Self::as_bits), for an operator that only moves
+    /// elements. CANN cannot write those dtypes with every layout (`view_copy.cpp`).
+    #[inline]
+    pub(crate) fn as_movable(&self) -> Cow<'_, Self> {
+        if is_wide_unsigned(self.dtype) {
+            Cow::Owned(self.as_bits())
+        } else {
+            Cow::Borrowed(self)
         }
     }
 

@@ -129,6 +129,7 @@ fn what_this_chip_lacks_is_an_error_that_can_be_foreseen() -> Result<()> {
 fn operands_are_on_one_device_until_they_are_moved() -> Result<()> {
     let stream = stream();
     if Device::count()? < 2 {
+        ascend_sim::skip("needs two devices");
         return Ok(());
     }
     let (here, there) = (

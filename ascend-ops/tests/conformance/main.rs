@@ -1,5 +1,6 @@
 //! What must hold on any back end and chip.
 
+mod chips;
 mod errors;
 mod kthvalue;
 mod memory;
@@ -7,7 +8,8 @@ mod operators;
 mod prepared;
 mod views;
 
-use ascend_ops::{Device, Element, Stream, Tensor};
+use ascend_ops::rt::OverflowMode;
+use ascend_ops::{DType, Device, Element, Stream, Tensor};
 
 fn stream() -> Stream {
     ascend_rt::allow_simulator_for_tests();
@@ -26,6 +28,24 @@ fn counting(stream: &Stream, shape: impl AsRef<[usize]>) -> Tensor {
         &(0..count).map(|at| at as f32).collect::<Vec<_>>(),
         shape,
     )
+}
+
+/// Whether the chip has the kernels that sort. If not, the test is noted as skipped.
+fn can_rank(stream: &Stream) -> bool {
+    let can = ascend_ops::supports(stream.device(), "sort", DType::F32).unwrap();
+    if !can {
+        ascend_sim::skip("the chip cannot sort");
+    }
+    can
+}
+
+/// Whether results may be infinite or NaN. If not, a part of the test is noted as skipped.
+fn keeps_nan(stream: &Stream) -> bool {
+    let keeps = stream.device().overflow_mode().unwrap() == OverflowMode::InfNan;
+    if !keeps {
+        ascend_sim::skip_part("the chip saturates");
+    }
+    keeps
 }
 
 /// The same cases on every run.

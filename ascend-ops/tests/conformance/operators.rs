@@ -4,7 +4,7 @@ use std::f32::consts::{E, FRAC_PI_2, LN_2, PI};
 
 use ascend_ops::{Bool, DType, Gelu, Precision, Result, Tensor, bf16, f16};
 
-use crate::{counting, stream, tensor};
+use crate::{can_rank, counting, keeps_nan, stream, tensor};
 
 const NAN: f32 = f32::NAN;
 
@@ -305,6 +305,9 @@ fn dimensions_are_reduced() -> Result<()> {
 #[test]
 fn elements_are_ranked() -> Result<()> {
     let stream = stream();
+    if !can_rank(&stream) {
+        return Ok(());
+    }
     let x = tensor(&stream, &[3f32, 1., 4., 1., 5., 9.], [6]);
     both(
         x.sort(0, false),
@@ -320,10 +323,14 @@ fn elements_are_ranked() -> Result<()> {
     both(x.kthvalue(2, 0, false), &[1.], &[3]);
     both(x.median_dim(0, false), &[3.], &[0]);
     near(x.median(), &[3.]);
-    near(tensor(&stream, &[1., NAN, 2.], [3]).median(), &[NAN]);
+    if keeps_nan(&stream) {
+        near(tensor(&stream, &[1., NAN, 2.], [3]).median(), &[NAN]);
+    }
     if stream.device().family().has_bf16() {
         let single = tensor(&stream, &[bf16::ONE], [1]);
         assert_eq!(single.sort(0, false)?.0.item::<bf16>()?, bf16::ONE);
+    } else {
+        ascend_sim::skip_part("the chip has no bf16");
     }
     Ok(())
 }
