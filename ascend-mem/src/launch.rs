@@ -106,6 +106,7 @@ pub unsafe fn launch<R, E: From<Error>>(
     operands: &[BufferUse<'_>],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
+    crate::observer::announce(Some(stream), operands);
     let is_plain = |BufferUse(span, ..): &BufferUse<'_>| {
         span.mirror.is_none() && span.block.device == *stream.device()
     };

@@ -4,6 +4,7 @@ mod block;
 mod bounds;
 mod device_buffer;
 mod launch;
+mod observer;
 mod pinned_buffer;
 mod pool;
 mod selection;
@@ -20,3 +21,9 @@ pub use pool::{Pool, PoolStats};
 #[doc(hidden)]
 pub use selection::Selection;
 pub use synced::{Head, HostMut, HostRef, StoredAs, SyncedMemory};
+
+/// What the other crates of this project build on. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::observer::{Observation, Observer, Observing};
+}

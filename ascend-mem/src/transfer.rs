@@ -15,6 +15,7 @@ use ascend_rt::{ChipFamily, acl_call};
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
 use crate::launch::{BufferUse, Use, access, mirrored};
+use crate::observer::announce;
 use crate::pool::Pool;
 use crate::span::Span;
 use crate::{Device, Result, Stream};
@@ -81,6 +82,13 @@ pub(crate) fn copy(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()
     })
 }
 
+fn uses_of_copy<'a>(to: &'a Span, from: &'a Span) -> [BufferUse<'a>; 2] {
+    [
+        BufferUse::new(to, Use::Overwrite),
+        BufferUse::new(from, Use::Read),
+    ]
+}
+
 fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
     let (device, kind) = match (from.block.is_pinned, to.block.is_pinned) {
         (true, _) => (&to.block.device, ACL_MEMCPY_HOST_TO_DEVICE),
@@ -91,43 +99,43 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
     if len == 0 {
         return Ok(());
     }
+    let uses = uses_of_copy(to, from);
+    // The caller announces a copy between device buffers, whatever route it takes.
+    if kind != ACL_MEMCPY_DEVICE_TO_DEVICE {
+        announce(None, &uses);
+    }
     // SAFETY: both spans hold `len` bytes of ours, and `access` orders the copy with their other uses.
-    access(
-        stream,
-        &[
-            BufferUse::new(to, Use::Overwrite),
-            BufferUse::new(from, Use::Read),
-        ],
-        || unsafe {
-            match stream {
-                Some(stream) => acl_call!(
-                    device,
-                    aclrtMemcpyAsync(
-                        to.pointer(),
-                        len,
-                        from.pointer(),
-                        len,
-                        kind,
-                        stream.as_raw()
-                    )
-                ),
-                None => blocking(device, to.pointer(), from.pointer(), len, kind),
-            }
-        },
-    )
+    access(stream, &uses, || unsafe {
+        match stream {
+            Some(stream) => acl_call!(
+                device,
+                aclrtMemcpyAsync(
+                    to.pointer(),
+                    len,
+                    from.pointer(),
+                    len,
+                    kind,
+                    stream.as_raw()
+                )
+            ),
+            None => blocking(device, to.pointer(), from.pointer(), len, kind),
+        }
+    })
 }
 
 /// Copies between any two device spans of one length, on a stream of the target's device.
 pub(crate) fn copy_on_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
     if to.block.device != from.block.device {
-        return copy_between_devices(to, from, stream);
-    }
-    if to.block.is(&from.block) && overlap(&to.bytes, &from.bytes) {
+        copy_between_devices(to, from, stream)?;
+    } else if to.block.is(&from.block) && overlap(&to.bytes, &from.bytes) {
         let spare = Span::whole(Block::on_device(stream, from.len())?, from.len());
         copy(&spare, from, Some(stream))?;
-        return copy(to, &spare, Some(stream));
+        copy(to, &spare, Some(stream))?;
+    } else {
+        copy(to, from, Some(stream))?;
     }
-    copy(to, from, Some(stream))
+    announce(Some(stream), &uses_of_copy(to, from));
+    Ok(())
 }
 
 /// What cannot be queued as a peer copy goes through the host. A blocking copy between devices does
@@ -198,8 +206,10 @@ pub(crate) unsafe fn read(from: &Span, to: *mut u8) -> Result<()> {
     if from.len() == 0 {
         return Ok(());
     }
+    let uses = [BufferUse::new(from, Use::Read)];
+    announce(None, &uses);
     // SAFETY: the caller's promise, and `access` has waited for the writer.
-    access(None, &[BufferUse::new(from, Use::Read)], || unsafe {
+    access(None, &uses, || unsafe {
         blocking(
             &from.block.device,
             to.cast(),
@@ -215,8 +225,10 @@ pub(crate) fn set(to: &Span, byte: u8, stream: Option<&Stream>) -> Result<()> {
     if len == 0 {
         return Ok(());
     }
+    let uses = [BufferUse::new(to, Use::Overwrite)];
+    announce(None, &uses);
     // SAFETY: the span holds `len` bytes of ours, and `access` orders this with their other uses.
-    access(stream, &[BufferUse::new(to, Use::Overwrite)], || unsafe {
+    access(stream, &uses, || unsafe {
         match stream {
             Some(stream) => acl_call!(
                 device,

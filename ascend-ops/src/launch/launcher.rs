@@ -56,7 +56,9 @@ impl<P> Launcher<P> {
 pub(crate) fn check_apart(queue: &Queue, inputs: &[&Tensor], outputs: &[&Tensor]) -> Result<()> {
     let (arguments, mut operands) = ((inputs, Out(outputs)), Operands::default());
     operands.add(&arguments)?;
-    operands.check(&queue.stream, false)
+    operands.check(&queue.stream, false)?;
+    let check_loans = |out: &&Tensor| out.buffer.writes().of(*out).check_loans();
+    Ok(outputs.iter().try_for_each(check_loans)?)
 }
 
 #[cfg(test)]

@@ -29,5 +29,10 @@ pub use list::ArgumentList;
 pub use operator::Operator;
 pub use plan::set_launch_blocking;
 pub use prepared::Prepared;
-pub(crate) use prepared::is_recording;
+pub(crate) use prepared::{check_before_last_step, is_recording, read_on_host, unrecorded};
 pub(crate) use queue::{Queue, Scratch};
+
+/// Whether a variable for debugging is `1`.
+pub(crate) fn is_switched_on(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| value == "1")
+}

@@ -17,11 +17,8 @@ use super::operator::Functions;
 use super::queue::Queue;
 use crate::{Device, Error, Result};
 
-static BLOCKING: LazyLock<AtomicBool> = LazyLock::new(|| {
-    std::env::var_os("ASCEND_LAUNCH_BLOCKING")
-        .is_some_and(|value| value == "1")
-        .into()
-});
+static BLOCKING: LazyLock<AtomicBool> =
+    LazyLock::new(|| super::is_switched_on("ASCEND_LAUNCH_BLOCKING").into());
 
 /// Makes every launch in the process wait for its stream, so that a fault is reported by the
 /// operator that caused it. It starts on if `ASCEND_LAUNCH_BLOCKING` is `1`.
@@ -49,6 +46,12 @@ impl Plan {
             workspace: 0,
             descriptors: Descriptors::new(),
         }
+    }
+
+    /// Makes an empty plan describe its tensors in a way that no plain launch does.
+    pub(super) fn unknown_to_cache(mut self) -> Self {
+        self.descriptors.storage_rank = 2;
+        self
     }
 
     /// Runs phase 1 for an empty plan.

@@ -6,7 +6,7 @@ use super::output::{Output, through, with_dtype};
 use crate::chip::{Chip, RmsNormKernel};
 use crate::dtypes::{CORE_FLOATS, FLOATS};
 use crate::error::require;
-use crate::launch::{Launcher, Out, aclnn, check_apart, kind};
+use crate::launch::{Launcher, Out, aclnn, check_apart, is_recording, kind};
 use crate::tensor::layout::{MAX_RANK, Shape};
 use crate::{DType, Result, Tensor};
 
@@ -123,7 +123,9 @@ fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
             |out: &Tensor| aclnn::RmsNorm.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
         // CANN generates this operator from its kernel, so no copy follows the kernel: it ignores
         // the output's strides, and does not protect what comes after it (opbase, `indv_executor_tensor.cpp`).
-        if out.is_contiguous() && !(chip.writes_whole_blocks && out.shares_last_block()) {
+        // A recorded output may later be rebound to a place where something does.
+        let may_spill = chip.writes_whole_blocks && (out.shares_last_block() || is_recording());
+        if out.is_contiguous() && !may_spill {
             return run(out);
         }
         check_apart(&x.queue, &[x, weight], &[out])?;

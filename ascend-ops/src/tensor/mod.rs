@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use self::layout::{Layout, axis_among};
 use crate::error::{named, require};
-use crate::launch::{BLOCK, Description, Queue, is_recording};
+use crate::launch::{BLOCK, Description, Queue, is_recording, read_on_host};
 use crate::{DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, SyncedMemory};
 
 /// A strided view of elements on a device, with the stream on which its operators are queued.
@@ -228,7 +228,7 @@ impl Tensor {
     }
 
     #[inline]
-    fn addresses(&self) -> Range<usize> {
+    pub(crate) fn addresses(&self) -> Range<usize> {
         let (base, bytes) = (self.buffer.as_raw().addr(), self.bytes());
         base + bytes.start..base + bytes.end
     }
@@ -296,7 +296,12 @@ impl Tensor {
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         named("to_vec", &[self], || {
             self.check_holds::<T>()?;
-            Ok(self.contiguous()?.buffer()?.to_vec()?)
+            let read = || Ok(self.contiguous()?.buffer()?.to_vec()?);
+            if is_recording() {
+                read_on_host(self, read)
+            } else {
+                read()
+            }
         })
     }
 

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Tensor;
+use super::layout::Shape;
 
 /// The steps after which a search gives up, and the tensors are taken to overlap.
 const PATIENCE: u32 = 1 << 16;
@@ -59,12 +60,7 @@ impl Tensor {
     fn meets(&self, other: &Self) -> bool {
         let mut terms = SmallVec::<[Term; 18]>::new();
         for (tensor, sign) in [(self, 1), (other, -1)] {
-            let size = tensor.dtype.size();
-            let axes = tensor
-                .layout
-                .moving_axes()
-                .map(|(len, stride)| (len, stride * size));
-            for (len, stride) in axes.chain([(size, 1)]).filter(|(_, stride)| *stride > 0) {
+            for (len, stride) in tensor.byte_axes() {
                 let (stride, end) = (stride as i64, sign * (len as i64 - 1));
                 let at = terms.partition_point(|term| term.stride > stride);
                 if terms.get(at).is_none_or(|term| term.stride != stride) {
@@ -83,6 +79,53 @@ impl Tensor {
         }
         let distance = other.addresses().start.wrapping_sub(self.addresses().start) as i64;
         can_sum_to(&terms, distance, &mut { PATIENCE })
+    }
+
+    /// Whether each of its bytes is one of `other`'s. That is so for every view of `other`, but it may
+    /// be missed for a tensor that `as_strided` made.
+    pub(crate) fn lies_within(&self, other: &Self) -> bool {
+        // The bytes of `other` are those whose distance from its start has a digit below `len` for
+        // each of these axes, with nothing left over.
+        let mut axes = other.byte_axes();
+        axes.sort_unstable_by_key(|(_, stride)| *stride);
+        axes.dedup_by(|(outer, stride), (len, inner)| {
+            let continues = *stride == *len * *inner;
+            *len *= if continues { *outer } else { 1 };
+            continues
+        });
+        let Some(start) = self.addresses().start.checked_sub(other.addresses().start) else {
+            return false;
+        };
+        let mut largest = Shape::from_elem(0, axes.len());
+        for (steps, mut distance) in self
+            .byte_axes()
+            .iter()
+            .map(|(len, stride)| (len - 1, *stride))
+            .chain([(1, start)])
+        {
+            for ((_, stride), digit) in axes.iter().zip(&mut largest).rev() {
+                *digit += distance / stride * steps;
+                distance %= stride;
+            }
+            if distance > 0 {
+                return false;
+            }
+        }
+        axes.iter()
+            .zip(largest)
+            .all(|((len, _), digit)| digit < *len)
+    }
+
+    /// The length and the stride in bytes of each axis that moves, and of the bytes in an element.
+    fn byte_axes(&self) -> SmallVec<[(usize, usize); 9]> {
+        let size = self.dtype.size();
+        let axes = self
+            .layout
+            .moving_axes()
+            .map(|(len, stride)| (len, stride * size));
+        axes.chain([(size, 1)])
+            .filter(|(len, stride)| *len > 1 && *stride > 0)
+            .collect()
     }
 
     /// Whether both have the same bytes at the same positions.

@@ -6,6 +6,7 @@ mod kthvalue;
 mod memory;
 mod operators;
 mod prepared;
+mod recording;
 mod views;
 
 use ascend_ops::rt::OverflowMode;

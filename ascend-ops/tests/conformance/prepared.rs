@@ -82,3 +82,79 @@ fn rebinding_bytes_cannot_misalign_a_wider_view_of_them() -> Result<()> {
     assert_eq!(refused.unwrap_err().kind(), ErrorKind::DType);
     prepared.rebind(&[(&four(0, DType::U8)?, &four(8, DType::U8)?)])
 }
+
+#[test]
+fn rebinding_one_part_of_a_buffer_leaves_the_other_parts() -> Result<()> {
+    let stream = stream();
+    // By rows the halves follow each other, and by columns they are interleaved.
+    for (dim, expected) in [
+        (0, [[102., 104.], [202., 204.]]),
+        (1, [[101., 105.], [201., 205.]]),
+    ] {
+        let (x, out) = (
+            counting(&stream, [2, 2]),
+            Tensor::zeros(&stream, DType::F32, [2, 2])?,
+        );
+        let (next, last) = (x.add(100)?, x.add(100)?);
+        let halves =
+            |x: &Tensor| Ok::<_, ascend_ops::Error>((x.select(dim, 0)?, x.select(dim, 1)?));
+        let ((q, k), (sum, other)) = (halves(&x)?, halves(&out)?);
+        let (mut prepared, ()) =
+            Prepared::record(|| q.add_into(&k, &sum).and_then(|()| other.fill(7)))?;
+
+        let new_q = next.select(dim, 0)?;
+        prepared.rebind(&[(&q, &new_q)])?;
+        prepared.run()?;
+        assert_eq!(sum.to_vec::<f32>()?, expected[0]);
+
+        let (new_sum, untouched) = halves(&counting(&stream, [2, 2]))?;
+        let before = untouched.to_vec::<f32>()?;
+        prepared.rebind(&[
+            (&new_q, &new_q),
+            (&k, &last.select(dim, 1)?),
+            (&sum, &new_sum),
+        ])?;
+        prepared.run()?;
+        assert_eq!(
+            (new_sum.to_vec::<f32>()?, untouched.to_vec()?),
+            (expected[1].into(), before)
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_rebind_that_has_no_single_meaning_is_refused() -> Result<()> {
+    let stream = stream();
+    let [x, y, z] = [(); 3].map(|()| counting(&stream, [2, 2]));
+    let (mut prepared, _) = Prepared::record(|| x.neg())?;
+    let partly = prepared.rebind(&[(&x.select(1, 0)?, &y.select(1, 0)?)]);
+    assert_eq!(partly.unwrap_err().kind(), ErrorKind::Overlap);
+    let twice = prepared.rebind(&[(&x, &y), (&x, &z)]);
+    assert_eq!(twice.unwrap_err().kind(), ErrorKind::Argument);
+    Ok(())
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::seeded(200))]
+
+    /// The model is the set of positions that each view holds.
+    #[test]
+    fn a_step_moves_just_when_its_elements_are_among_the_first_tensors(cuts in proptest::array::uniform4((0..4usize, 1..5usize)), transposes: bool) {
+        let stream = stream();
+        let part = |x: &Tensor, cuts: &[(usize, usize)]| {
+            let narrow = |x: Tensor, dim: usize| x.narrow(dim as isize, cuts[dim].0, cuts[dim].1.min(4 - cuts[dim].0)).unwrap();
+            (0..2).fold(x.clone(), narrow)
+        };
+        let x = counting(&stream, [4, 4]);
+        let (old, new) = (part(&x, &cuts[..2]), part(&x.add(100)?, &cuts[..2]));
+        let used = part(&if transposes { x.t()? } else { x.clone() }, &cuts[2..]);
+        let (held, positions) = (old.to_vec::<f32>()?, used.to_vec::<f32>()?);
+        let (mut prepared, result) = Prepared::record(|| used.abs())?;
+        let is_within = positions.iter().all(|position| held.contains(position));
+        assert_eq!(prepared.rebind(&[(&old, &new)]).is_ok(), is_within);
+        prepared.run()?;
+        let expected: Vec<_> = positions.iter().map(|value| value + if is_within { 100. } else { 0. }).collect();
+        assert_eq!(result.to_vec::<f32>()?, expected);
+    }
+}

@@ -1,0 +1,83 @@
+//! Lets ascend-ops hear of every use of device memory, on any thread, while it records launches.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::RwLock;
+use smallvec::SmallVec;
+
+use crate::Stream;
+use crate::launch::{BufferUse, Use};
+
+static OBSERVERS: RwLock<Vec<Arc<dyn Observer>>> = RwLock::new(Vec::new());
+/// Keeps the lock out of a launch while nothing observes.
+static IS_OBSERVED: AtomicBool = AtomicBool::new(false);
+
+/// One use of device memory, by the addresses of its bytes. No range is empty.
+#[derive(Debug)]
+pub struct Observation<'a> {
+    /// The stream of a launch, or of a copy between device buffers. A transfer to or from the host
+    /// has none, and neither has a fill.
+    pub computed_on: Option<&'a Stream>,
+    /// What it reads.
+    pub reads: SmallVec<[Range<usize>; 4]>,
+    /// What it writes.
+    pub writes: SmallVec<[Range<usize>; 4]>,
+}
+
+/// Something that hears of each use.
+pub trait Observer: Send + Sync {
+    /// Runs on the thread that makes the use. It must not use or free device memory.
+    fn observe(&self, observation: &Observation<'_>);
+}
+
+/// Keeps an observer active until it is dropped.
+#[allow(missing_debug_implementations)]
+pub struct Observing(Arc<dyn Observer>);
+
+impl Observing {
+    /// Starts to call `observer`.
+    pub fn new(observer: Arc<dyn Observer>) -> Self {
+        let mut observers = OBSERVERS.write();
+        observers.push(Arc::clone(&observer));
+        IS_OBSERVED.store(true, Ordering::Relaxed);
+        Self(observer)
+    }
+}
+
+impl Drop for Observing {
+    fn drop(&mut self) {
+        let mut observers = OBSERVERS.write();
+        observers.retain(|observer| !Arc::ptr_eq(observer, &self.0));
+        IS_OBSERVED.store(!observers.is_empty(), Ordering::Relaxed);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn announce(computed_on: Option<&Stream>, operands: &[BufferUse<'_>]) {
+    if IS_OBSERVED.load(Ordering::Relaxed) {
+        tell_observers(computed_on, operands);
+    }
+}
+
+#[cold]
+fn tell_observers(computed_on: Option<&Stream>, operands: &[BufferUse<'_>]) {
+    let addresses = |is_read: bool| {
+        let chosen = operands.iter().filter(|BufferUse(span, kind, ..)| {
+            (*kind == Use::Read) == is_read && !span.block.is_pinned && span.len() > 0
+        });
+        chosen
+            .map(|BufferUse(span, ..)| span.address()..span.address() + span.len())
+            .collect()
+    };
+    let observation = Observation {
+        computed_on,
+        reads: addresses(true),
+        writes: addresses(false),
+    };
+    OBSERVERS
+        .read()
+        .iter()
+        .for_each(|observer| observer.observe(&observation));
+}

@@ -1,0 +1,105 @@
+//! Launches that are planned once and queued many times.
+
+mod ledger;
+mod owned;
+mod rebind;
+mod recording;
+mod step;
+
+use std::fmt;
+
+use self::recording::Recording;
+pub(super) use self::recording::record;
+pub(crate) use self::recording::{check_before_last_step, is_recording, read_on_host, unrecorded};
+use self::step::Step;
+use crate::Result;
+use crate::error::require;
+
+/// A sequence of operators that runs again without being checked or planned again.
+///
+/// Each step keeps a repeatable executor. CANN refuses that for some plans, such as a plain copy;
+/// those steps are planned anew on each run, with the same result.
+///
+/// ```
+/// use ascend_ops::{Device, Prepared, Tensor};
+///
+/// # fn main() -> ascend_ops::Result<()> {
+/// # ascend_ops::rt::allow_simulator();
+/// let stream = Device::new(0)?.stream()?;
+/// let x = Tensor::from_slice(&stream, &[-1f32, 2.], [2])?;
+/// let (mut prepared, y) = Prepared::record(|| x.abs()?.mul(10))?;
+/// assert_eq!(y.to_vec::<f32>()?, [10., 20.]);
+///
+/// x.write(&[3f32, -4.])?;
+/// prepared.run()?;
+/// assert_eq!(y.to_vec::<f32>()?, [30., 40.]);
+/// # Ok(())
+/// # }
+/// ```
+pub struct Prepared {
+    steps: Vec<Step>,
+    /// Whether other threads launched work during the recording.
+    saw_other_threads: bool,
+}
+
+impl Prepared {
+    /// Runs `work`, and keeps each operator that it launches on this thread, with its tensors.
+    ///
+    /// Only operators are kept. An upload, or a host read of an input, happens once. It is an error
+    /// if a run would miss something else that happens during `work`:
+    ///
+    /// - The host, or an operator on another thread, reads a result of the recording.
+    /// - Anything but a recorded operator changes a tensor that an earlier step has used.
+    /// - This thread queues a [`DeviceBuffer::copy_from`](crate::DeviceBuffer::copy_from) or a raw
+    ///   [`launch`](ascend_mem::launch).
+    /// - Another thread computes an input of a step, or uses one on the recording's stream.
+    pub fn record<R>(work: impl FnOnce() -> Result<R>) -> Result<(Self, R)> {
+        let recording = Recording::begin()?;
+        let result = work()?;
+        Ok((recording.end()?, result))
+    }
+
+    /// Queues every step again, on the stream that it first used, for what its tensors now hold.
+    ///
+    /// A sequence with no step is an error if other threads launched work while it was recorded,
+    /// since that work may be what it was meant to repeat.
+    pub fn run(&mut self) -> Result<()> {
+        require!(
+            !is_recording(),
+            Argument,
+            "a prepared sequence cannot be run inside a recording"
+        );
+        require!(
+            !(self.is_empty() && self.saw_other_threads),
+            Argument,
+            "nothing was recorded, while other threads launched work; only the thread that calls `record` is recorded"
+        );
+        self.steps
+            .iter_mut()
+            .try_for_each(|step| step.run().map_err(|error| step.blame(error)))
+    }
+
+    /// The number of launches in a run.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether a run launches nothing.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// How many of the launches have no repeatable executor, and so are planned on each run.
+    pub fn replanned(&self) -> usize {
+        self.steps.iter().filter(|step| step.is_replanned()).count()
+    }
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Prepared")?;
+        f.debug_list()
+            .entries(self.steps.iter().map(Step::name))
+            .finish()
+    }
+}
