@@ -1,13 +1,16 @@
 //! Lookups by index.
 //!
 //! Hardware reads wherever an index points, and checking would need a wait. So every index is
-//! clamped on the device first.
+//! clamped on the device first, and checked only if the user asks for that.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::conditional::clamp;
 use super::output::Output;
 use crate::dtypes::{ALL, COMMON};
-use crate::error::require;
-use crate::launch::{Out, Scratch, aclnn};
+use crate::error::{refusal, require};
+use crate::launch::{Out, Scratch, aclnn, check_before_last_step, is_recording, unrecorded};
 use crate::tensor::layout::Shape;
 use crate::{DType, Result, Tensor};
 
@@ -15,7 +18,7 @@ methods! {
     /// The row of this matrix for each of `indices`, which are i32 or i64 and of any shape.
     ///
     /// **Indices are clamped**, on the device and with no wait: a negative one gives the first row,
-    /// and one that is too large the last.
+    /// and one that is too large the last. [`set_index_checking`] makes them errors.
     embedding, embedding_into(indices: &Tensor) -> out, COMMON => embedding(indices);
     /// The positions along `dim` that `index`, a vector, lists.
     ///
@@ -28,16 +31,44 @@ methods! {
     gather, gather_into(dim: isize, index: &Tensor) -> out, ALL => gather(dim, index);
 }
 
+static CHECKS_INDICES: LazyLock<AtomicBool> =
+    LazyLock::new(|| crate::launch::is_switched_on("ASCEND_CHECK_INDICES").into());
+
+/// Makes an index that is out of range an error, in the whole process. Otherwise it is clamped, which
+/// can hide a wrong tokenizer. It starts on if `ASCEND_CHECK_INDICES` is `1`.
+///
+/// Each lookup then waits for its indices and reads them, also in a [`Prepared`](crate::Prepared)
+/// run. So it is for debugging.
+pub fn set_index_checking(checking: bool) {
+    CHECKS_INDICES.store(checking, Ordering::Relaxed);
+}
+
+fn check_indices(index: &Tensor, len: usize) -> Result<()> {
+    if !CHECKS_INDICES.load(Ordering::Relaxed) {
+        return Ok(());
+    }
+    let indices = unrecorded(|| index.cast(DType::I64)?.to_vec::<i64>())?;
+    match indices
+        .iter()
+        .position(|index| !(0..len as i64).contains(index))
+    {
+        Some(at) => Err(refusal!(
+            Shape,
+            "index {}, which is element {at} of the indices, is not from 0 to {}",
+            indices[at],
+            len - 1
+        )),
+        None => Ok(()),
+    }
+}
+
 /// `index` within `0..len`, computed on the stream of `x`.
 fn clamped<'a>(x: &'a Tensor, index: &Tensor, len: usize) -> Result<Scratch<'a>> {
     let largest = match index.dtype() {
         DType::I32 => i32::MAX as usize,
         DType::I64 => usize::MAX,
         other => {
-            return Err(crate::error::refusal!(
-                DType,
-                "indices must be i32 or i64, not {other}"
-            ));
+            return Err(refusal!(DType, "indices must be i32 or i64, not {other}"));
         }
     };
     require!(
@@ -50,6 +81,7 @@ fn clamped<'a>(x: &'a Tensor, index: &Tensor, len: usize) -> Result<Scratch<'a>>
         queue: x.queue.clone(),
         ..index.clone()
     };
+    check_indices(&index, len)?;
     clamp(
         &index,
         [
@@ -58,6 +90,9 @@ fn clamped<'a>(x: &'a Tensor, index: &Tensor, len: usize) -> Result<Scratch<'a>>
         ],
         &Output::given(&scratch),
     )?;
+    if is_recording() && index.numel() > 0 {
+        check_before_last_step(Box::new(move |index| check_indices(index, len)));
+    }
     Ok(scratch)
 }
 

@@ -50,6 +50,7 @@ mod reduce;
 mod sort;
 mod unary;
 
+pub use index::set_index_checking;
 pub use matmul::Precision;
 use output::Output;
 pub use reduce::Axes;

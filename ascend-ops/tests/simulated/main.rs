@@ -1,6 +1,7 @@
 //! What can be seen only by steering the simulator. Each test also fails on a finding or a leak.
 
 mod heap;
+mod indices;
 mod no_ops;
 mod synced;
 
