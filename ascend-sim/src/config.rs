@@ -46,7 +46,7 @@ pub(crate) enum Family {
 }
 
 /// Each family's names, as a prefix and its suffixes. Plain `Ascend910B` is of the first generation.
-const NAMES: [(Family, &str, &[&str]); 5] = [
+const NAMES: [(Family, &str, &[&str]); 6] = [
     (
         Family::Ascend910,
         "Ascend910",
@@ -64,6 +64,12 @@ const NAMES: [(Family, &str, &[&str]); 5] = [
         &["1", "2", "3", "4", "5", "7"],
     ),
     (Family::Ascend310B, "Ascend310B", &["1", "2", "3", "4"]),
+    // Only its operators are modelled. The runtime and the driver answer as an A2's do.
+    (
+        Family::A2,
+        "Ascend950",
+        &["PR_9579", "PR_9589", "PR_9599", "DT_9591"],
+    ),
 ];
 
 impl Family {
@@ -73,10 +79,6 @@ impl Family {
                 .is_some_and(|rest| suffixes.contains(&rest))
         };
         NAMES.iter().find(named).map(|(family, ..)| *family)
-    }
-
-    pub(crate) fn has_bf16(self) -> bool {
-        matches!(self, Self::A2 | Self::A3)
     }
 
     pub(crate) fn max_streams(self) -> usize {

@@ -136,7 +136,7 @@ impl Counters {
     /// The totals of this process.
     pub fn now() -> Self {
         let [host_to_device, device_to_host, device_to_device] = state::lock().links.bytes;
-        let calls = symbols().map(|symbol| (symbol.name, (symbol.calls)().load(Ordering::Relaxed)));
+        let calls = symbols().map(|symbol| (symbol.name, symbol.calls.load(Ordering::Relaxed)));
         Self {
             host_to_device,
             device_to_host,

@@ -53,11 +53,11 @@ macro_rules! c_functions {
 
         pub(crate) const SYMBOLS: &[$crate::entry::Symbol] = &[$($crate::entry::Symbol {
             name: stringify!($name),
-            address: || {
+            address: {
                 let checked: ascend_sys::$table::signature::$name = $name;
                 checked as *mut ::std::ffi::c_void
             },
-            calls: || &$name::CALLS,
+            calls: &$name::CALLS,
             kind: $name::TRAIT,
         }),*];
     };
@@ -86,10 +86,13 @@ pub(crate) enum Trait {
 
 pub(crate) struct Symbol {
     pub(crate) name: &'static str,
-    pub(crate) address: fn() -> *mut std::ffi::c_void,
-    pub(crate) calls: fn() -> &'static AtomicU64,
+    pub(crate) address: *mut std::ffi::c_void,
+    pub(crate) calls: &'static AtomicU64,
     pub(crate) kind: Trait,
 }
+
+// SAFETY: the address is that of a function.
+unsafe impl Sync for Symbol {}
 
 /// An error that CANN returns.
 #[derive(Debug, Clone)]

@@ -13,6 +13,7 @@ mod engine;
 mod finding;
 mod handle;
 mod harness;
+pub mod kernel;
 mod library;
 mod link;
 mod memory;

@@ -33,17 +33,12 @@ impl Simulator {
 }
 
 pub(crate) fn symbols() -> impl Iterator<Item = &'static Symbol> {
-    [
-        acl::SYMBOLS,
-        aclnn::SYMBOLS,
-        aclnn::ops::SYMBOLS,
-        tdt::SYMBOLS,
-        dcmi::SYMBOLS,
-    ]
-    .into_iter()
-    .flatten()
-    .copied()
-    .flatten()
+    [acl::SYMBOLS, tdt::SYMBOLS, dcmi::SYMBOLS]
+        .into_iter()
+        .flatten()
+        .copied()
+        .flatten()
+        .chain(aclnn::symbols())
 }
 
 // SAFETY: `c_functions!` proves each function's signature against the table's.
@@ -51,7 +46,7 @@ unsafe impl Source for Simulator {
     fn symbol(&self, name: &str) -> Result<NonNull<c_void>, Error> {
         let is_8_1 = config().is_ok_and(|config| config.cann == CannVersion::V8_1);
         let address = match symbols().find(|symbol| symbol.name == name) {
-            Some(symbol) if !(is_8_1 && symbol.kind == Trait::After8_1) => (symbol.address)(),
+            Some(symbol) if !(is_8_1 && symbol.kind == Trait::After8_1) => symbol.address,
             _ if name == MARKER => marker as extern "C" fn() as *mut c_void,
             _ => std::ptr::null_mut(),
         };

@@ -34,6 +34,7 @@ pub(crate) static GeluV2: Launcher<(In, i64, Out,)> = Launcher::elementwise("acl
 pub(crate) static GtScalar: Launcher<(In, Scalar, Out,)> = Launcher::elementwise("aclnnGtScalar", "8.1");
 pub(crate) static GtTensor: Launcher<(In, In, Out,)> = Launcher::elementwise("aclnnGtTensor", "8.1");
 pub(crate) static IndexSelect: Launcher<(In, i64, In, Out,)> = Launcher::apart("aclnnIndexSelect", "8.1");
+pub(crate) static InplaceAdd: Launcher<(InOut, In, Scalar,)> = Launcher::elementwise("aclnnInplaceAdd", "8.1");
 pub(crate) static InplaceCopy: Launcher<(Out, In,)> = Launcher::elementwise("aclnnInplaceCopy", "8.1");
 pub(crate) static InplaceFillScalar: Launcher<(Out, Scalar,)> = Launcher::elementwise("aclnnInplaceFillScalar", "8.1");
 pub(crate) static InplaceMaskedFillScalar: Launcher<(InOut, In, Scalar,)> = Launcher::elementwise("aclnnInplaceMaskedFillScalar", "8.1");

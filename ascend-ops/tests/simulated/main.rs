@@ -302,7 +302,7 @@ fn each_precision_rounds_as_its_chip_does() {
         ("Ascend910B3", Precision::AllowLower, [1., 100032.]),
         ("Ascend910_9391", Precision::Hf32, [1., 100032.]),
         ("Ascend910B3", Precision::F16, [1., f32::INFINITY]),
-        ("Ascend310P3", Precision::AllowLower, [1., f32::INFINITY]),
+        ("Ascend310P3", Precision::AllowLower, [1., 65504.]),
     ] {
         on(Machine::new().soc(soc), |stream| {
             let x = Tensor::from_slice(stream, &[fine, large], [2, 1])?;

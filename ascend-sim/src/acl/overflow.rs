@@ -44,7 +44,6 @@ impl OverflowModes {
 
 impl State {
     /// Whether kernels on `stream` give the largest number for infinity, and 0 for NaN.
-    #[allow(dead_code)]
     pub(crate) fn saturates(&self, stream: Handle) -> bool {
         (self.engine.streams.get(&stream)).is_some_and(|stream| stream.saturates)
     }

@@ -4,10 +4,11 @@ use std::ffi::{c_char, c_void};
 
 use ascend_sys::acl::{aclDataType, aclFormat};
 use ascend_sys::aclnn::*;
-use smallvec::SmallVec;
 
+use super::dtype::bits;
 use super::executor::Executor;
-use crate::acl::data_type_size;
+use super::tensor::{Dims, contiguous_strides};
+use super::{Scalar, Tensor};
 use crate::entry::{Call, Outcome, array};
 use crate::finding::FindingKind;
 use crate::handle::{Handle, Table};
@@ -19,14 +20,16 @@ c_functions! { aclnn:
     aclCreateTensor(
         dims: *const i64, rank: u64, dtype: aclDataType, strides: *const i64, offset: i64, format: aclFormat,
         storage_dims: *const i64, storage_rank: u64, data: *mut c_void,
-    ) -> *mut aclTensor = create_tensor;
+    ) -> *mut aclTensor = |call, dims, rank, dtype, strides, offset, format, storage_dims, storage_rank, data| {
+        add(Descriptor::Tensor(describe_tensor(call, dims, rank, dtype, strides, offset, format, storage_dims, storage_rank, data)?))
+    };
     aclCreateScalar(value: *mut c_void, dtype: aclDataType) -> *mut aclScalar = create_scalar;
     aclCreateIntArray(values: *const i64, len: u64) -> *mut aclIntArray =
         |call, values, len: u64| add(Descriptor::Ints(array::<i64>(call, values, len as usize)?.to_vec()));
     aclCreateFloatArray(values: *const f32, len: u64) -> *mut aclFloatArray =
-        |call, values, len: u64| array::<f32>(call, values, len as usize).and_then(|_| add(Descriptor::Floats));
+        |call, values, len: u64| add(Descriptor::Floats(array::<f32>(call, values, len as usize)?.to_vec()));
     aclCreateBoolArray(values: *const bool, len: u64) -> *mut aclBoolArray =
-        |call, values, len: u64| array::<bool>(call, values, len as usize).and_then(|_| add(Descriptor::Bools));
+        |call, values, len: u64| add(Descriptor::Bools(array::<bool>(call, values, len as usize)?.to_vec()));
     aclCreateTensorList(tensors: *const *const aclTensor, len: u64) -> *mut aclTensorList =
         |call, tensors, len| add(Descriptor::List(members::<aclTensor>(call, tensors, len)?));
     aclCreateScalarList(scalars: *const *const aclScalar, len: u64) -> *mut aclScalarList =
@@ -40,60 +43,26 @@ c_functions! { aclnn:
     aclDestroyTensorList(list: *const aclTensorList) -> aclnnStatus = |call, handle| state::lock().destroy(call, "tensor list", handle), [Infallible];
 }
 
-pub(crate) type Dims = SmallVec<[usize; 8]>;
-
-/// Strides and offset are in elements.
-#[derive(Debug, Clone)]
-pub(crate) struct Tensor {
-    pub(crate) dims: Dims,
-    pub(crate) strides: Dims,
-    pub(crate) dtype: aclDataType,
-    pub(super) offset: usize,
-    pub(super) address: usize,
-    /// The number of elements that the caller says are at `address`.
-    pub(super) storage: usize,
-}
-
-impl Tensor {
-    pub(crate) fn count(&self) -> usize {
-        self.dims
-            .iter()
-            .fold(1, |count, dim| count.saturating_mul(*dim))
-    }
-
-    pub(crate) fn is_contiguous(&self) -> bool {
-        let expected = contiguous_strides(&self.dims);
-        (0..self.dims.len())
-            .all(|axis| self.dims[axis] == 1 || self.strides[axis] == expected[axis])
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Scalar {
-    pub(crate) dtype: aclDataType,
-    pub(crate) bytes: [u8; 16],
-}
-
+#[allow(clippy::large_enum_variant)]
 pub(super) enum Descriptor {
     Tensor(Tensor),
     Scalar(Scalar),
     Ints(Vec<i64>),
     List(Vec<Handle>),
-    // No operator here reads these three, but a user's own may.
-    Floats,
-    Bools,
+    Floats(Vec<f32>),
+    Bools(Vec<bool>),
     Scalars(Vec<Handle>),
 }
 
 impl Descriptor {
-    fn kind(&self) -> &'static str {
+    pub(super) fn kind(&self) -> &'static str {
         match self {
             Self::Tensor(_) => "tensor",
             Self::Scalar(_) => "scalar",
             Self::Ints(_) => "int array",
             Self::List(_) => "tensor list",
-            Self::Floats => "float array",
-            Self::Bools => "bool array",
+            Self::Floats(_) => "float array",
+            Self::Bools(_) => "bool array",
             Self::Scalars(_) => "scalar list",
         }
     }
@@ -110,20 +79,12 @@ impl Descriptors {
         let executors = self
             .executors
             .iter()
-            .map(|(handle, executor)| format!("executor {handle} of {}", executor.operator));
+            .map(|(handle, executor)| format!("executor {handle} of {}", executor.operator.name()));
         self.all
             .iter()
             .map(|(handle, descriptor)| format!("{} {handle}", descriptor.kind()))
             .chain(executors)
     }
-}
-
-pub(crate) fn contiguous_strides(dims: &[usize]) -> Dims {
-    let mut strides = Dims::from_elem(1, dims.len());
-    for axis in (1..dims.len()).rev() {
-        strides[axis - 1] = strides[axis].saturating_mul(dims[axis].max(1));
-    }
-    strides
 }
 
 fn add(descriptor: Descriptor) -> Outcome<Handle> {
@@ -132,19 +93,21 @@ fn add(descriptor: Descriptor) -> Outcome<Handle> {
     Ok(handle)
 }
 
+/// # Safety
+/// The arrays have the stated lengths.
 #[allow(clippy::too_many_arguments)]
-unsafe fn create_tensor(
+pub(super) unsafe fn describe_tensor(
     call: Call,
     dims: *const i64,
     rank: u64,
     dtype: aclDataType,
     strides: *const i64,
     offset: i64,
-    _: aclFormat,
+    format: aclFormat,
     storage_dims: *const i64,
     storage_rank: u64,
     data: *mut c_void,
-) -> Outcome<Handle> {
+) -> Outcome<Tensor> {
     let has_strides = !strides.is_null();
     // SAFETY: the caller gives arrays of the stated lengths.
     let (dims, strides, storage) = unsafe {
@@ -181,29 +144,22 @@ unsafe fn create_tensor(
     } else {
         contiguous_strides(&dims)
     };
-    let storage = if storage.is_empty() {
-        usize::MAX
-    } else {
-        unsigned(storage)
-            .iter()
-            .fold(1, |count: usize, dim| count.saturating_mul(*dim))
-    };
-    add(Descriptor::Tensor(Tensor {
+    Ok(Tensor {
         dims,
         strides,
-        dtype,
+        format,
         offset: offset.max(0) as usize,
-        address: data.addr(),
-        storage,
-    }))
+        storage_dims: unsigned(storage)[..].into(),
+        address: data.expose_provenance(),
+        ..Tensor::contiguous(dtype, &[])
+    })
 }
 
 unsafe fn create_scalar(call: Call, value: *mut c_void, dtype: aclDataType) -> Outcome<Handle> {
+    let (mut bytes, size) = ([0; 8], bits(dtype).div_ceil(8).min(8));
     // SAFETY: the caller gives one value of the stated type.
-    let value = unsafe { array(call, value.cast::<u8>(), data_type_size(dtype))? };
-    let mut bytes = [0; 16];
-    bytes[..value.len()].copy_from_slice(value);
-    add(Descriptor::Scalar(Scalar { dtype, bytes }))
+    bytes[..size].copy_from_slice(unsafe { array(call, value.cast::<u8>(), size)? });
+    add(Descriptor::Scalar(Scalar::from_bytes(dtype, bytes)))
 }
 
 unsafe fn members<T>(call: Call, first: *const *const T, len: u64) -> Outcome<Vec<Handle>> {

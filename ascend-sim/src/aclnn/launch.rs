@@ -1,32 +1,25 @@
-//! Phase 2 of every operator: the checks on its memory, then the queued kernel.
+//! Phase 2 of every operator: the checks on its executor, then the queued kernel.
 
 use std::ffi::c_void;
+use std::sync::{Arc, OnceLock};
 
+use ascend_sys::acl::ACL_ERROR_RT_AICORE_EXCEPTION;
 use ascend_sys::aclnn::*;
 
-use super::descriptor::{Descriptor, Tensor};
+use super::descriptor::Descriptor;
+use super::error::catching;
 use super::executor::Executor;
-use super::view::View;
-use crate::acl::data_type_size;
+use super::operands::Mistake;
+use super::tensor::{Dims, contiguous_strides};
+use super::{Error, Memory};
 use crate::engine::{self, Cost, Gate, Task};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
 use crate::handle::Handle;
-use crate::memory::{Located, Place};
-use crate::race::{Access, Footprint};
 use crate::state::{self, State};
 
-/// Kernels move data in blocks of this size, and may read one block past the end.
-const BLOCK: usize = 32;
-
-type Mistake = (FindingKind, String);
-
-struct Operand {
-    name: String,
-    tensor: Tensor,
-    /// `None` for an empty tensor.
-    footprint: Option<Footprint>,
-}
+/// The slots that a kernel has resized, with their shapes.
+type Shapes = Arc<OnceLock<Vec<(usize, Dims)>>>;
 
 pub(super) fn launch(
     call: Call,
@@ -62,26 +55,34 @@ pub(super) fn launch(
         .stream(call, stream)
         .map_err(|failure| failure!(ACLNN_ERR_RUNTIME_ERROR, "{}", failure.message))?;
 
-    let task = match state.prepare(
-        call,
-        &executor,
-        (workspace.addr(), size as usize),
-        stream,
-        device,
-    ) {
-        Ok(task) => task,
-        Err((kind, message)) => {
-            state
-                .findings
-                .report(kind, call, format!("on stream {stream}, {message}"));
-            None
-        }
-    };
-    engine::enqueue(
+    let planned = &executor.planned;
+    if let Some(entry) = &executor.entry {
+        entry.insert();
+    }
+    let shapes = planned.plan.shapes_after_run.then(Shapes::default);
+    let workspace = (workspace.addr(), size as usize);
+    let task = state.prepare(call, &executor, workspace, (stream, device), shapes.clone());
+    let task = task.unwrap_or_else(|(kind, message)| {
+        let message = format!("on stream {stream}, {message}");
+        state.findings.report(kind, call, message);
+        None
+    });
+    let point = engine::enqueue(
         &mut state,
         stream,
         task.unwrap_or(Task::empty(call, Gate::Open)),
     );
+    if let Some(shapes) = shapes {
+        engine::wait(&mut state, &point, None);
+        for (slot, dims) in shapes.get().into_iter().flatten() {
+            let handle = planned.arguments.slots[*slot].handle;
+            if let Some(Descriptor::Tensor(tensor)) = state.aclnn.all.get_mut(&handle) {
+                (tensor.dims, tensor.strides) = (dims.clone(), contiguous_strides(dims));
+            }
+        }
+    }
+    // What a user's kernel captured is dropped outside the lock.
+    drop(state);
     Ok(())
 }
 
@@ -92,268 +93,41 @@ impl State {
         call: Call,
         executor: &Executor,
         workspace: (usize, usize),
-        stream: Handle,
-        device: u32,
+        (stream, device): (Handle, u32),
+        shapes: Option<Shapes>,
     ) -> Result<Option<Task>, Mistake> {
-        if executor.operator != call.0 {
+        let (name, planned) = (executor.operator.name(), &executor.planned);
+        if name != call.0 {
             return Err((
                 FindingKind::Undefined,
-                format!("the executor was planned for {}", executor.operator),
+                format!("the executor was planned for {name}"),
             ));
         }
-        if self
-            .engine
-            .streams
-            .get(&stream)
-            .is_some_and(|stream| stream.context != executor.context)
-        {
-            return Err((
-                FindingKind::WrongDevice,
-                format!(
-                    "the executor was planned in another context, {}",
-                    executor.context
-                ),
-            ));
+        let context = planned.context;
+        if (self.engine.streams.get(&stream)).is_some_and(|stream| stream.context != context) {
+            let message = format!("the executor was planned in another context, {context}");
+            return Err((FindingKind::WrongDevice, message));
         }
-        if let Some(gone) = executor
-            .used
-            .iter()
-            .find(|handle| !self.aclnn.all.contains_key(handle))
-        {
-            return Err((
-                FindingKind::UseAfterFree,
-                format!("descriptor {gone} was destroyed before the launch"),
-            ));
+        let mut used = planned.arguments.used.iter();
+        if let Some(gone) = used.find(|handle| !self.aclnn.all.contains_key(handle)) {
+            let message = format!("descriptor {gone} was destroyed before the launch");
+            return Err((FindingKind::UseAfterFree, message));
         }
-        let operands = |role: &str, handles: &[Handle]| {
-            let operand = |(index, handle)| self.operand(format!("{role} {index}"), handle, device);
-            handles
-                .iter()
-                .enumerate()
-                .map(operand)
-                .collect::<Result<Vec<_>, _>>()
-        };
-        let (inputs, outputs) = (
-            operands("input", &executor.inputs)?,
-            operands("output", &executor.outputs)?,
-        );
-        let scratch = self.workspace(executor.workspace, workspace, device)?;
-        check_overlaps(&inputs, &outputs, scratch.as_ref(), executor.elementwise)?;
-        if outputs.iter().all(|output| output.footprint.is_none()) {
-            return Ok(None);
-        }
-
-        let is_written = |input: &Footprint| {
-            outputs
-                .iter()
-                .flat_map(|output| &output.footprint)
-                .any(|output| output == input)
-        };
-        let mut views = |operands: &[Operand], access| {
-            let view = |operand: &Operand| match &operand.footprint {
-                None => Some(View::new(operand.tensor.clone(), None, false)),
-                Some(footprint) => {
-                    let region = self.use_memory(call, Some(stream), footprint, access)?;
-                    Some(View::new(
-                        operand.tensor.clone(),
-                        Some(region),
-                        access == Access::Write || is_written(footprint),
-                    ))
-                }
-            };
-            operands.iter().map(view).collect::<Option<Vec<_>>>()
-        };
-        let Some((inputs, outputs)) =
-            views(&inputs, Access::Read).zip(views(&outputs, Access::Write))
+        let Some((views, scratch)) =
+            self.use_operands(call, planned, workspace, (stream, device))?
         else {
             return Ok(None);
         };
-        let scratch = scratch
-            .and_then(|scratch| self.use_memory(call, Some(stream), &scratch, Access::Write));
-        let kernel = executor.kernel.clone();
+        let kernel = planned.kernel.clone();
         Ok(Some(Task::new(call, Cost::Kernel, move || {
             scratch.inspect(|scratch| scratch.fill_with_garbage());
-            kernel(&inputs, &outputs)
+            let resized = shapes.as_ref().map(|_| Vec::new());
+            let mut memory = Memory { views, resized };
+            let result = catching(ACL_ERROR_RT_AICORE_EXCEPTION, || kernel.0(&mut memory));
+            if let Some((shapes, resized)) = shapes.zip(memory.resized) {
+                shapes.get_or_init(|| resized);
+            }
+            result.map_err(Error::into_trouble)
         })))
-    }
-
-    fn operand(&self, name: String, handle: &Handle, device: u32) -> Result<Operand, Mistake> {
-        let Some(Descriptor::Tensor(tensor)) = self.aclnn.all.get(handle) else {
-            return Err((FindingKind::UseAfterFree, format!("{name} is not a tensor")));
-        };
-        let tensor = tensor.clone();
-        if tensor.count() == 0 {
-            return Ok(Operand {
-                name,
-                tensor,
-                footprint: None,
-            });
-        }
-        let (address, element) = (tensor.address, data_type_size(tensor.dtype));
-        let allocation = match self.memory.locate(address) {
-            Located::Live(allocation) if allocation.place == Place::Device(device) => allocation,
-            Located::Live(allocation) => {
-                return Err((
-                    FindingKind::WrongDevice,
-                    format!("{name} is in {allocation}, not on device {device}"),
-                ));
-            }
-            Located::Freed(what) => {
-                return Err((FindingKind::UseAfterFree, format!("{name} is in {what}")));
-            }
-            Located::Pageable => {
-                return Err((
-                    FindingKind::WrongDevice,
-                    format!("{name} is at {address:#x}, which is not device memory"),
-                ));
-            }
-        };
-        if address % BLOCK != 0 {
-            return Err((
-                FindingKind::Misaligned,
-                format!(
-                    "the data of {name}, {address:#x} in {allocation}, is not a multiple of {BLOCK}"
-                ),
-            ));
-        }
-        let outside = |what: &dyn std::fmt::Display| {
-            let Tensor {
-                dims,
-                strides,
-                offset,
-                ..
-            } = &tensor;
-            (
-                FindingKind::OutOfBounds,
-                format!(
-                    "{name}, of shape {dims:?}, strides {strides:?} and offset {offset} at {address:#x}, reaches past {what}"
-                ),
-            )
-        };
-        let start = tensor
-            .offset
-            .checked_mul(element)
-            .and_then(|offset| address.checked_add(offset));
-        let footprint = start
-            .and_then(|start| Footprint::strided(start, element, &tensor.dims, &tensor.strides));
-        let footprint = footprint
-            .filter(|footprint| footprint.bounds.end <= allocation.start + allocation.size)
-            .ok_or_else(|| outside(allocation))?;
-        if footprint.bounds.end - address > tensor.storage.saturating_mul(element) {
-            return Err(outside(&format_args!(
-                "its storage shape of {} elements, in {allocation}",
-                tensor.storage
-            )));
-        }
-        let end = footprint.bounds.end;
-        // A tensor that is not mapped itself is reported when it is used.
-        if allocation.can_read(end - 1..end)
-            && !allocation.can_read(end - 1..end.next_multiple_of(BLOCK) + BLOCK)
-        {
-            return Err(outside(&format_args!(
-                "{allocation} once the {BLOCK} bytes of padding that kernels read are counted"
-            )));
-        }
-        Ok(Operand {
-            name,
-            tensor,
-            footprint: Some(footprint),
-        })
-    }
-
-    fn workspace(
-        &self,
-        needed: usize,
-        (address, size): (usize, usize),
-        device: u32,
-    ) -> Result<Option<Footprint>, Mistake> {
-        if needed == 0 {
-            return Ok(None);
-        }
-        let problem = match self.memory.locate(address) {
-            _ if size < needed => format!("is said to hold {size}"),
-            Located::Live(allocation) if allocation.place != Place::Device(device) => {
-                format!("is in {allocation}")
-            }
-            Located::Live(allocation) if address + needed > allocation.start + allocation.size => {
-                format!("ends past {allocation}")
-            }
-            Located::Pageable => "is host memory".into(),
-            Located::Live(_) | Located::Freed(_) => return Ok(Footprint::dense(address, needed)),
-        };
-        Err((
-            FindingKind::Workspace,
-            format!(
-                "the workspace needs {needed} bytes on device {device}, but {address:#x} {problem}"
-            ),
-        ))
-    }
-}
-
-/// An elementwise operator's output may be exactly one of its inputs. Any other overlap gives
-/// results that depend on tiling.
-fn check_overlaps(
-    inputs: &[Operand],
-    outputs: &[Operand],
-    workspace: Option<&Footprint>,
-    elementwise: bool,
-) -> Result<(), Mistake> {
-    let overlap = |message| Err((FindingKind::Overlap, message));
-    let meets = |operand: &Operand, other: &Footprint| {
-        operand
-            .footprint
-            .as_ref()
-            .is_some_and(|footprint| footprint.overlaps(other))
-    };
-    for (index, output) in outputs.iter().enumerate() {
-        let Some(footprint) = &output.footprint else {
-            continue;
-        };
-        let (name, tensor) = (&output.name, &output.tensor);
-        if footprint.distinct_bytes() < tensor.count().saturating_mul(data_type_size(tensor.dtype))
-        {
-            return overlap(format!(
-                "elements of {name} coincide: shape {:?}, strides {:?}",
-                tensor.dims, tensor.strides
-            ));
-        }
-        let moving = |tensor: &Tensor| {
-            tensor
-                .dims
-                .iter()
-                .copied()
-                .zip(tensor.strides.iter().copied())
-                .filter(|(dim, _)| *dim > 1)
-                .collect::<Vec<_>>()
-        };
-        let differs = |input: &&Operand| {
-            !elementwise
-                || input.footprint != output.footprint
-                || moving(&input.tensor) != moving(tensor)
-        };
-        let mut others = inputs
-            .iter()
-            .filter(|input| meets(input, footprint))
-            .filter(differs)
-            .chain(
-                outputs[..index]
-                    .iter()
-                    .filter(|other| meets(other, footprint)),
-            );
-        if let Some(other) = others.next() {
-            return overlap(format!(
-                "{name} overlaps {}, near {:#x}",
-                other.name, footprint.bounds.start
-            ));
-        }
-    }
-    match workspace.and_then(|workspace| {
-        inputs
-            .iter()
-            .chain(outputs)
-            .find(|operand| meets(operand, workspace))
-    }) {
-        Some(operand) => overlap(format!("the workspace overlaps {}", operand.name)),
-        None => Ok(()),
     }
 }

@@ -1,15 +1,44 @@
 //! The two-phase operators: descriptors, executors, and a plan and a kernel for each operator.
 
+#[macro_use]
+mod error;
+#[macro_use]
+#[rustfmt::skip]
+mod generated;
+#[macro_use]
+mod tile;
+
+mod cache;
+mod chip;
 mod descriptor;
 mod dtype;
 mod executor;
-mod lane;
+mod format;
 mod launch;
-pub(crate) mod ops;
-mod planner;
-mod product;
-mod view;
+mod memory;
+mod operands;
+mod operator;
+mod ops;
+mod parameter;
+mod plan;
+mod query;
+mod scalar;
+mod tensor;
 
 pub(crate) use descriptor::Descriptors;
+pub use dtype::Dtypes;
+pub use error::{Error, Result};
+pub use memory::{Kernel, Memory};
+pub use operator::Operator;
+pub use parameter::{Arguments, Declared, Parameter};
+pub use plan::Plan;
+pub use scalar::Scalar;
+pub use tensor::{In, InOut, Out, Tensor};
+pub use tile::Lane;
 
-pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[descriptor::SYMBOLS, executor::SYMBOLS];
+use crate::entry::Symbol;
+
+pub(crate) fn symbols() -> impl Iterator<Item = &'static Symbol> {
+    let plain = [descriptor::SYMBOLS, query::SYMBOLS, executor::SYMBOLS];
+    plain.into_iter().flatten().chain(operator::symbols())
+}

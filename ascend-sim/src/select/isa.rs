@@ -2,7 +2,7 @@
 
 /// An instruction set that this processor has. Holding one is the proof.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Isa(Level);
+pub(crate) struct Isa(Level);
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) enum Level {
@@ -17,7 +17,7 @@ pub(super) enum Level {
 }
 
 impl Isa {
-    pub(super) fn best() -> Self {
+    pub(crate) fn best() -> Self {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
@@ -76,7 +76,7 @@ impl Isa {
 
 /// Hints that `address`, which need not be valid, will soon be read.
 #[inline(always)]
-pub(super) fn prefetch<T>(address: *const T) {
+pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch never faults.
     unsafe {

@@ -87,3 +87,14 @@ macro_rules! floats {
 
 integers!(u8 => i32, i8 => i32, i16 => i32, i32 => i32, i64 => i64);
 floats!(f16 => i16, bf16 => i16, f32 => i32);
+
+impl Sortable for f64 {
+    type Key = i64;
+
+    #[inline(always)]
+    fn key(self) -> i64 {
+        let magnitude = self.abs().to_bits().cast_signed();
+        let signed = if self < 0.0 { -magnitude } else { magnitude };
+        if self.is_nan() { i64::MAX } else { signed }
+    }
+}

@@ -21,10 +21,11 @@ mod transpose;
 
 use rayon::prelude::*;
 
-use isa::Isa;
+pub(crate) use isa::{Isa, prefetch};
 use key::Key;
 pub(crate) use key::Sortable;
 use source::{Shape, Source};
+pub(crate) use transpose::transpose;
 
 /// Keys in the widest vector, and so the number of lanes that are read together.
 const WIDTH: usize = 16;

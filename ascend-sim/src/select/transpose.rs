@@ -1,10 +1,11 @@
-//! Transposition of a tile of keys.
+//! Transposition of a tile.
+
+use bytemuck::Pod;
 
 use super::isa::Isa;
-use super::key::Key;
 
 /// Writes `from[row * from_pitch + column]` to `to[column * to_pitch + row]`.
-pub(super) fn transpose<K: Key>(
+pub(crate) fn transpose<K: Pod>(
     isa: Isa,
     [rows, columns]: [usize; 2],
     from: &[K],

@@ -4,6 +4,7 @@ pub(crate) mod abi;
 mod catalogue;
 mod launchers;
 mod parse;
+mod simulator;
 pub(crate) mod wheel;
 
 use std::fmt::Write;
@@ -89,6 +90,10 @@ pub(crate) fn run(options: Options) -> Result<()> {
         (
             "ascend-ops/src/launch/generated.rs",
             launchers::render(&records),
+        ),
+        (
+            "ascend-sim/src/aclnn/generated.rs",
+            simulator::render(&records),
         ),
     ];
     for (name, code) in files {

@@ -1,245 +1,222 @@
-//! Arithmetic and comparisons, of a tensor with another that broadcasts or with a scalar.
+//! Arithmetic of a tensor with another that broadcasts, or with a scalar.
+//!
+//! Each operator has its own rule for the dtype of a tensor with a scalar. The rules are those of
+//! ops-math's `aclnn_add.cpp`, `aclnn_sub.cpp`, `aclnn_mul.cpp`, `aclnn_div.cpp` and `aclnn_pow.cpp`.
 
-use std::borrow::Cow;
+use super::prelude::*;
 
-use ascend_sys::acl::*;
-use ascend_sys::aclnn::{ACLNN_ERR_PARAM_INVALID, aclScalar, aclTensor};
-
-use self::Function::*;
-use crate::aclnn::descriptor::Tensor;
-use crate::aclnn::dtype::{Dtypes, as_float, can_cast, is_float, promote, promote_scalar};
-use crate::aclnn::lane::{Lane, Number, in_lane};
-use crate::aclnn::planner::{Kernel, Planner, broadcast, kernel};
-use crate::aclnn::view::View;
-use crate::config::Family;
-use crate::entry::Outcome;
-use crate::handle::Handle;
-
-type In = *const aclTensor;
-type Out = *mut aclTensor;
-type Scalar = *const aclScalar;
-
-operators! {
-    aclnnAddGetWorkspaceSize aclnnAdd(a: In, b: In, alpha: Scalar, out: Out) = scaled(Add, tensor);
-    aclnnAddsGetWorkspaceSize aclnnAdds(a: In, b: Scalar, alpha: Scalar, out: Out) = scaled(Add, scalar);
-    aclnnSubGetWorkspaceSize aclnnSub(a: In, b: In, alpha: Scalar, out: Out) = scaled(Sub, tensor);
-    aclnnSubsGetWorkspaceSize aclnnSubs(a: In, b: Scalar, alpha: Scalar, out: Out) = scaled(Sub, scalar);
-    aclnnMulGetWorkspaceSize aclnnMul(a: In, b: In, out: Out) = plain(Mul, tensor);
-    aclnnMulsGetWorkspaceSize aclnnMuls(a: In, b: Scalar, out: Out) = plain(Mul, scalar);
-    aclnnDivGetWorkspaceSize aclnnDiv(a: In, b: In, out: Out) = plain(Div, tensor);
-    aclnnDivsGetWorkspaceSize aclnnDivs(a: In, b: Scalar, out: Out) = plain(Div, scalar);
-    aclnnPowTensorScalarGetWorkspaceSize aclnnPowTensorScalar(a: In, b: Scalar, out: In) = plain(Pow, scalar);
-    aclnnMaximumGetWorkspaceSize aclnnMaximum(a: In, b: In, out: Out) = plain(Max, tensor);
-    aclnnMinimumGetWorkspaceSize aclnnMinimum(a: In, b: In, out: Out) = plain(Min, tensor);
-    aclnnEqTensorGetWorkspaceSize aclnnEqTensor(a: In, b: In, out: Out) = plain(Eq, tensor);
-    aclnnNeTensorGetWorkspaceSize aclnnNeTensor(a: In, b: In, out: Out) = plain(Ne, tensor);
-    aclnnLtTensorGetWorkspaceSize aclnnLtTensor(a: In, b: In, out: Out) = plain(Lt, tensor);
-    aclnnLeTensorGetWorkspaceSize aclnnLeTensor(a: In, b: In, out: Out) = plain(Le, tensor);
-    aclnnGtTensorGetWorkspaceSize aclnnGtTensor(a: In, b: In, out: Out) = plain(Gt, tensor);
-    aclnnGeTensorGetWorkspaceSize aclnnGeTensor(a: In, b: In, out: Out) = plain(Ge, tensor);
-    aclnnEqScalarGetWorkspaceSize aclnnEqScalar(a: In, b: Scalar, out: Out) = plain(Eq, scalar);
-    aclnnNeScalarGetWorkspaceSize aclnnNeScalar(a: In, b: Scalar, out: Out) = plain(Ne, scalar);
-    aclnnLtScalarGetWorkspaceSize aclnnLtScalar(a: In, b: Scalar, out: Out) = plain(Lt, scalar);
-    aclnnLeScalarGetWorkspaceSize aclnnLeScalar(a: In, b: Scalar, out: Out) = plain(Le, scalar);
-    aclnnGtScalarGetWorkspaceSize aclnnGtScalar(a: In, b: Scalar, out: Out) = plain(Gt, scalar);
-    aclnnGeScalarGetWorkspaceSize aclnnGeScalar(a: In, b: Scalar, out: Out) = plain(Ge, scalar);
-    aclnnNegGetWorkspaceSize aclnnNeg(input: In, out: Out) = with_constant(Mul, -1, &[ACL_INT16, ACL_UINT8]);
-    aclnnReluGetWorkspaceSize aclnnRelu(input: In, out: In) = with_constant(Max, 0, &[ACL_INT16, ACL_DOUBLE]);
+kernels! {
+    aclnnAdd = sum(false);
+    aclnnAdds = sum(false);
+    aclnnInplaceAdd in_place_of aclnnAdd;
+    aclnnSub = sum(true);
+    aclnnSubs = sum(true);
+    aclnnMul = binary(Dtypes::COMMON, times());
+    aclnnMuls = muls;
+    aclnnDiv = div;
+    aclnnDivs = divs;
+    aclnnPowTensorScalar = pow;
+    aclnnMaximum = binary(Dtypes::COMMON, larger());
+    aclnnMinimum = binary(Dtypes::COMMON, smaller());
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Function {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Pow,
-    Max,
-    Min,
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
+pub(super) fn times() -> Function {
+    numbers!(|a, b| a.times(b))
 }
 
-impl Function {
-    fn dtypes(self, family: Family) -> Dtypes {
-        match self {
-            Eq if !family.has_bf16() => Dtypes::COMMON.and(&[ACL_UINT32, ACL_UINT64]),
-            Lt | Gt => Dtypes::ALL,
-            Le => Dtypes::COMMON.and(&[ACL_UINT16]),
-            Ge => Dtypes::ALL.without(&[ACL_BOOL]),
-            _ => Dtypes::COMMON,
-        }
+pub(super) fn larger() -> Function {
+    numbers!(|a, b| a.larger(b))
+}
+
+pub(super) fn smaller() -> Function {
+    numbers!(|a, b| a.smaller(b))
+}
+
+fn over() -> Function {
+    floats!(|a, b| a / b)
+}
+
+fn is_half(dtype: aclDataType) -> bool {
+    matches!(dtype, ACL_FLOAT16 | ACL_BF16)
+}
+
+/// The usual dtype, except that an f32 output keeps an f64 scalar from taking integers to f64.
+fn with_scalar(plan: &Plan, a: &In, b: Scalar, out: &Out) -> Result<aclDataType> {
+    plan.check(a, Dtypes::COMMON)?;
+    if !is_float(a.dtype) && b.dtype == ACL_DOUBLE && out.dtype == ACL_FLOAT {
+        return Ok(ACL_FLOAT);
     }
+    plan.promote_scalar(a.dtype, b.dtype)
+}
 
-    fn compares(self) -> bool {
-        matches!(self, Eq | Ne | Lt | Le | Gt | Ge)
+/// By `aclnnAdds.md`, an integer above 2^24 may lose precision. The newer source converts it exactly.
+fn as_documented(plan: &Plan, scalar: Scalar, dtype: aclDataType) -> Operand {
+    match plan.is_cann_8_1 && Dtypes::INDICES.contains(dtype) {
+        true => Scalar::integer(scalar.to_lane::<f32>() as i64).into(),
+        false => scalar.into(),
     }
 }
 
-/// The right operand.
-enum Other {
-    Tensor(Tensor),
-    Scalar(Number),
+fn sum<B: Into<Operand>>(
+    subtracts: bool,
+) -> impl Fn(&mut Plan, In, B, Scalar, Out) -> Result<Kernel> {
+    move |plan, a, b, alpha, out| plan_sum(plan, subtracts, a, b.into(), alpha, out)
 }
 
-type Read = fn(&mut Planner, Handle) -> Outcome<Other>;
-
-fn tensor(planner: &mut Planner, handle: Handle) -> Outcome<Other> {
-    planner.input(handle).map(Other::Tensor)
-}
-
-fn scalar(planner: &mut Planner, handle: Handle) -> Outcome<Other> {
-    planner.scalar(handle).map(Other::Scalar)
-}
-
-fn plain(
-    function: Function,
-    read: Read,
-) -> impl Fn(&mut Planner, Handle, Handle, Handle) -> Outcome<Kernel> {
-    move |planner, a, b, out| {
-        let (a, b, out) = (planner.input(a)?, read(planner, b)?, planner.output(out)?);
-        plan(planner, function, &a, b, None, &out)
-    }
-}
-
-fn scaled(
-    function: Function,
-    read: Read,
-) -> impl Fn(&mut Planner, Handle, Handle, Handle, Handle) -> Outcome<Kernel> {
-    move |planner, a, b, alpha, out| {
-        let (a, b) = (planner.input(a)?, read(planner, b)?);
-        let (alpha, out) = (planner.scalar(alpha)?, planner.output(out)?);
-        plan(planner, function, &a, b, Some(alpha), &out)
-    }
-}
-
-fn with_constant(
-    function: Function,
-    constant: i64,
-    lacks: &[aclDataType],
-) -> impl Fn(&mut Planner, Handle, Handle) -> Outcome<Kernel> + use<> {
-    let dtypes = Dtypes::NUMBERS.without(lacks);
-    move |planner, input, out| {
-        let (input, out) = (planner.input(input)?, planner.output(out)?);
-        planner.check("self", &input, dtypes)?;
-        out.check_dtype("out", Dtypes::of(&[input.dtype]))?;
-        plan(
-            planner,
-            function,
-            &input,
-            Other::Scalar(Number::integer(constant)),
-            None,
-            &out,
-        )
-    }
-}
-
-fn plan(
-    planner: &mut Planner,
-    function: Function,
-    a: &Tensor,
-    b: Other,
-    alpha: Option<Number>,
-    out: &Tensor,
-) -> Outcome<Kernel> {
-    planner.elementwise = true;
-    let dtypes = function.dtypes(planner.family);
-    planner.check("self", a, dtypes)?;
-    let (mut dtype, shape, number) = match b {
-        Other::Tensor(b) => {
-            planner.check("other", &b, dtypes)?;
+fn plan_sum(
+    plan: &mut Plan,
+    subtracts: bool,
+    a: In,
+    b: Operand,
+    alpha: Scalar,
+    out: Out,
+) -> Result<Kernel> {
+    let (dtype, b) = match b {
+        Operand::Scalar(b) => {
+            let dtype = with_scalar(plan, &a, b, &out)?;
+            let is_moved = |scalar| is_moved_by_rounding(scalar, dtype);
+            let widens =
+                plan.chip.is_reg_base && is_half(dtype) && (is_moved(b) || is_moved(alpha));
             (
-                promote(a.dtype, b.dtype)?,
-                broadcast(&a.dims, &b.dims)?,
-                None,
+                if widens { ACL_FLOAT } else { dtype },
+                as_documented(plan, b, dtype),
             )
         }
-        Other::Scalar(b) => (promote_scalar(a.dtype, b.dtype)?, a.dims.clone(), Some(b)),
+        tensor => (plan.check_pair(&a, &tensor, Dtypes::COMMON)?, tensor),
     };
-    match (function, number) {
-        (Div, _) => dtype = as_float(dtype),
-        // The one case in which CANN does not first round the scalar to the tensor's dtype.
-        (Mul, Some(_)) if dtype == ACL_BF16 => dtype = ACL_FLOAT,
-        (Pow, Some(exponent)) => {
-            require!(
-                is_float(dtype) || i128::of(exponent) >= 0,
-                ACLNN_ERR_PARAM_INVALID,
-                "an integer cannot be raised to a negative power"
-            );
-        }
-        _ => {}
-    }
-    if let Some(alpha) = alpha {
-        require!(
-            can_cast(
-                alpha.dtype,
-                if dtype == ACL_BOOL { ACL_INT64 } else { dtype }
-            ),
-            ACLNN_ERR_PARAM_INVALID,
-            "alpha has dtype {}, which cannot be cast to {dtype}",
-            alpha.dtype
-        );
-    }
-    if function.compares() {
-        planner.check("out", out, dtypes.and(&[ACL_BOOL]))?;
-    } else {
-        planner.check("out", out, dtypes)?;
+    ensure!(
+        can_cast(
+            alpha.dtype,
+            if dtype == ACL_BOOL { ACL_INT64 } else { dtype }
+        ),
+        "alpha has dtype {}, which cannot be cast to {}",
+        Name(alpha.dtype),
+        Name(dtype)
+    );
+    plan.check_result(&out, Dtypes::COMMON, dtype)?;
+    let is_scaled = alpha.to_lane::<f32>() != 1.0;
+    let function = match (subtracts, is_scaled) {
+        (false, false) => numbers!(|a, b| a.plus(b)),
+        (true, false) => numbers!(|a, b| a.minus(b)),
+        (false, true) => numbers!(|a, b, alpha| a.plus(b.times(alpha))),
+        (true, true) => numbers!(|a, b, alpha| a.minus(b.times(alpha))),
+    };
+    let mut operands = vec![a.into(), b];
+    operands.extend(is_scaled.then_some(alpha.into()));
+    plan.map(function, dtype, operands, out)
+}
+
+fn muls(plan: &mut Plan, a: In, b: Scalar, out: Out) -> Result<Kernel> {
+    let dtype = match with_scalar(plan, &a, b, &out)? {
+        ACL_BF16 => ACL_FLOAT,
+        ACL_FLOAT16 if plan.chip.is_reg_base && is_float(b.dtype) => ACL_FLOAT,
+        ACL_DOUBLE if a.dtype == ACL_BOOL => ACL_FLOAT,
+        dtype => dtype,
+    };
+    plan.check(&out, Dtypes::COMMON)?;
+    if plan.chip.is_reg_base {
         out.check_holds(dtype)?;
     }
-    out.check_shape("out", &shape)?;
-    let run = in_lane!(dtype, L => run::<L>);
-    kernel(move |inputs, outputs| {
-        run(function, dtype, inputs, number, alpha, &outputs[0]);
-        Ok(())
-    })
+    let b = as_documented(plan, b, dtype);
+    plan.map(times(), dtype, vec![a.into(), b], out)
 }
 
-fn run<L: Lane>(
-    function: Function,
-    dtype: aclDataType,
-    inputs: &[View],
-    number: Option<Number>,
-    alpha: Option<Number>,
-    out: &View,
-) {
-    let stretched = |input: &View| input.stretched(&out.dims);
-    let (a, b) = (stretched(&inputs[0]), inputs.get(1).map(stretched));
-    let mut a = L::load_as(&a, dtype).into_owned();
-    let b = match (&b, number) {
-        (Some(b), _) => L::load_as(b, dtype),
-        (None, number) => Cow::Owned(vec![
-            number.map_or(L::ZERO, |number| number.cast(dtype));
-            a.len()
-        ]),
+fn div(plan: &mut Plan, a: In, b: In, out: Out) -> Result<Kernel> {
+    let b = b.into();
+    let dtype = as_float(plan.check_pair(&a, &b, Dtypes::COMMON)?);
+    plan.check_result(&out, Dtypes::COMMON, dtype)?;
+    plan.map(over(), dtype, vec![a.into(), b], out)
+}
+
+fn divs(plan: &mut Plan, a: In, b: Scalar, out: Out) -> Result<Kernel> {
+    plan.check(&a, Dtypes::COMMON)?;
+    plan.check_scalar("other", b, Dtypes::COMMON)?;
+    let widens = match (a.dtype, b.dtype) {
+        (ACL_FLOAT16 | ACL_BF16, _) if plan.chip.is_reg_base => true,
+        (ACL_BF16, ACL_FLOAT | ACL_DOUBLE) | (ACL_FLOAT16, ACL_FLOAT) => plan.chip.divides_by_f32,
+        _ => false,
     };
-    let alpha = alpha.map_or(L::ONE, |alpha| alpha.cast(dtype));
-    match function {
-        Add => combine(&mut a, &b, |a, b| a.plus(b.times(alpha))),
-        Sub => combine(&mut a, &b, |a, b| a.minus(b.times(alpha))),
-        Mul => combine(&mut a, &b, L::times),
-        Div => combine(&mut a, &b, L::over),
-        Pow => combine(&mut a, &b, L::power),
-        Max => combine(&mut a, &b, L::larger),
-        Min => combine(&mut a, &b, L::smaller),
-        _ => {
-            let less = matches!(function, Lt | Le | Ne);
-            let equal = matches!(function, Eq | Le | Ge);
-            let greater = matches!(function, Gt | Ge | Ne);
-            let pick = |order| [less, equal, greater][(order as i8 + 1) as usize];
-            combine(&mut a, &b, |a, b| {
-                L::from_bool(a.partial_cmp(&b).map_or(function == Ne, pick))
-            });
-        }
+    let dtype = if widens { ACL_FLOAT } else { as_float(a.dtype) };
+    plan.check_result(&out, Dtypes::COMMON, dtype)?;
+    if plan.chip.is_reg_base
+        && Dtypes::CORE_FLOATS.contains(a.dtype)
+        && is_float(b.dtype)
+        && a.is_contiguous()
+    {
+        let reciprocal = Scalar::float(b.to_lane::<f32>().recip().into());
+        return plan.map(
+            times(),
+            dtype,
+            vec![a.into(), Operand::Exact(reciprocal)],
+            out,
+        );
     }
-    L::store_as(out, a, dtype);
+    plan.map(over(), dtype, vec![a.into(), b.into()], out)
 }
 
-fn combine<L: Lane>(a: &mut [L], b: &[L], function: impl Fn(L, L) -> L) {
-    for (a, b) in a.iter_mut().zip(b) {
-        *a = function(*a, *b);
+fn pow(plan: &mut Plan, base: In, exponent: Scalar, out: Out) -> Result<Kernel> {
+    let (chip, mut dtype) = (plan.chip, with_scalar(plan, &base, exponent, &out)?);
+    plan.check_scalar("exponent", exponent, Dtypes::COMMON)?;
+    ensure!(dtype != ACL_BOOL, "self and exponent cannot both be bools");
+    if chip.is_reg_base {
+        let (given, held) = (exponent.to_f64(), exponent.cast::<f64>(dtype));
+        let fits = if is_float(dtype) {
+            held.is_finite() || !given.is_finite()
+        } else {
+            held == given && given >= 0.0
+        };
+        ensure!(
+            fits || base.count() == 0,
+            "the exponent {given} is out of range for {}",
+            Name(dtype)
+        );
+    } else if exponent.dtype == ACL_DOUBLE && out.dtype == ACL_FLOAT {
+        dtype = ACL_FLOAT;
     }
+    plan.check_result(&out, Dtypes::COMMON, dtype)?;
+    let takes_roots = chip.takes_roots && Dtypes::CORE_FLOATS.contains(dtype);
+    // Before the 950, the shortcuts go by the exponent as an f32, whatever the dtype.
+    let rounded = if chip.is_reg_base {
+        exponent.to_f64()
+    } else {
+        exponent.to_lane::<f32>().into()
+    };
+    let shortcut = match rounded {
+        _ if dtype == ACL_INT32 && chip.saturates_integer_powers && rounded > 1.0 => {
+            return plan.map(
+                doubles!(|a, b| a.powf(b).clamp(i32::MIN.into(), i32::MAX.into())),
+                dtype,
+                vec![base.into(), exponent.into()],
+                out,
+            );
+        }
+        1.0 => {
+            plan.copies(&base, &out);
+            numbers!(|x| x)
+        }
+        2.0 => numbers!(|x| x.times(x)),
+        3.0 if takes_roots || !is_float(dtype) => numbers!(|x| x.times(x).times(x)),
+        0.5 if takes_roots => floats!(|x| x.sqrt()),
+        -0.5 if takes_roots => floats!(|x| x.sqrt().recip()),
+        _ => return plan.map(power(), dtype, vec![base.into(), exponent.into()], out),
+    };
+    plan.map(shortcut, dtype, vec![base.into()], out)
+}
+
+pub(super) fn power() -> Function {
+    floats!(|a, b| a.powf(b)).or(integers!(|a, b| integer_power(a, b)))
+}
+
+/// It wraps, and rounds a negative power towards 0 (`pow_aicpu.cpp`).
+#[inline(always)]
+fn integer_power(mut base: i64, exponent: i64) -> i64 {
+    if exponent < 0 && base.unsigned_abs() != 1 {
+        return 0;
+    }
+    let (mut power, mut bits) = (1i64, exponent.unsigned_abs());
+    while bits != 0 {
+        power = power.wrapping_mul(if bits & 1 == 1 { base } else { 1 });
+        (base, bits) = (base.wrapping_mul(base), bits >> 1);
+    }
+    power
 }

@@ -1,71 +1,52 @@
 //! Matrix products, and the precision that each chip's cube unit offers.
 
-use ascend_sys::acl::*;
-use ascend_sys::aclnn::{ACLNN_ERR_PARAM_INVALID, aclScalar, aclTensor};
+use super::prelude::*;
 
-use crate::aclnn::descriptor::{Dims, Tensor};
-use crate::aclnn::dtype::{Dtypes, promote};
-use crate::aclnn::lane::Lane;
-use crate::aclnn::planner::{Kernel, Planner, broadcast, kernel};
-use crate::aclnn::product::{Rounding, multiply};
-use crate::aclnn::view::View;
-use crate::config::Family;
-use crate::entry::Outcome;
-use crate::handle::Handle;
-
-type In = *const aclTensor;
-type Out = *mut aclTensor;
-type Scalar = *const aclScalar;
-
-operators! {
-    aclnnMatmulGetWorkspaceSize aclnnMatmul(a: In, b: In, out: Out, mode: i8) = matmul(1, 6);
-    aclnnBatchMatMulGetWorkspaceSize aclnnBatchMatMul(a: In, b: In, out: Out, mode: i8) = matmul(3, 3);
-    aclnnAddmmGetWorkspaceSize aclnnAddmm(bias: In, a: In, b: In, beta: Scalar, alpha: Scalar, out: Out, mode: i8) = addmm;
-}
-
-/// What `cubeMathType` means for this dtype on this chip.
-fn rounding(family: Family, dtype: aclDataType, mode: i8) -> Outcome<Rounding> {
-    let has_f32 = matches!(family, Family::A2 | Family::A3);
-    match (dtype, mode) {
-        (ACL_FLOAT, 0 | 4) if has_f32 => Ok(Rounding::None),
-        (ACL_FLOAT, 1 | 3) if has_f32 => Ok(Rounding::Hf32),
-        (ACL_FLOAT, 1 | 2) => Ok(Rounding::F16),
-        (ACL_FLOAT16, 0..=2) | (ACL_BF16, 0 | 1) => Ok(Rounding::None),
-        (ACL_FLOAT16 | ACL_BF16, 4) if has_f32 => Ok(Rounding::None),
-        _ => Err(failure!(
-            ACLNN_ERR_PARAM_INVALID,
-            "this chip does not support cubeMathType {mode} for dtype {dtype}"
-        )),
-    }
+kernels! {
+    aclnnMatmul = matmul(1..=6);
+    aclnnBatchMatMul = matmul(3..=3);
+    aclnnAddmm = addmm;
 }
 
 /// A checked product.
-struct Product {
+pub(super) struct Product {
+    operands: [In; 2],
     /// The shapes of the operands as stacks of matrices, broadcast.
     stacks: [Dims; 2],
     rounding: Rounding,
+    /// The dtype that the cube unit gives.
+    result: aclDataType,
 }
 
 impl Product {
-    fn plan(
-        planner: &mut Planner,
-        a: &Tensor,
-        b: &Tensor,
-        out: &Tensor,
-        mode: i8,
-    ) -> Outcome<Self> {
-        for (name, tensor) in [("self", a), ("mat2", b), ("out", out)] {
-            planner.check(name, tensor, Dtypes::CORE_FLOATS)?;
+    /// `mode` is the `cubeMathType`. The rules are those of ops-nn's `matmul_util.cpp`.
+    pub(super) fn plan(plan: &mut Plan, a: In, b: In, out: &Out, mode: i8) -> Result<Self> {
+        for tensor in [&*a, &*b, &**out] {
+            plan.check(tensor, Dtypes::CORE_FLOATS)?;
         }
-        require!(
-            (a.dtype == ACL_BF16) == (b.dtype == ACL_BF16),
-            ACLNN_ERR_PARAM_INVALID,
-            "bf16 is multiplied only by bf16"
-        );
-        let rounding = match (&*a.dims, &*b.dims) {
+        plan.allow_nz(&b)?;
+        let (common, has_f32) = (promote(a.dtype, b.dtype)?, plan.chip.multiplies_f32);
+        let rounding = match (common, mode) {
+            (ACL_FLOAT, 0 | 4) if has_f32 => Rounding::None,
+            (ACL_FLOAT, 1 | 3) if has_f32 => Rounding::Hf32,
+            (ACL_FLOAT, 2) if has_f32 => Rounding::F16,
+            (ACL_FLOAT, 1 | 2) => Rounding::SaturatedF16,
+            (ACL_FLOAT16 | ACL_BF16, 0..=3) => Rounding::None,
+            (ACL_FLOAT16 | ACL_BF16, 4) if has_f32 => Rounding::None,
+            _ => {
+                return Err(Error::invalid(format!(
+                    "this chip does not support cubeMathType {mode} for {}",
+                    Name(common)
+                )));
+            }
+        };
+        let (rounding, result) = match rounding {
             // A dot product does not use the cube unit.
-            ([_], [_]) => Rounding::None,
-            _ => rounding(planner.family, promote(a.dtype, b.dtype)?, mode)?,
+            _ if a.dims.len() == 1 && b.dims.len() == 1 => (Rounding::None, common),
+            Rounding::F16 => (rounding, ACL_FLOAT16),
+            _ if out.dtype == ACL_FLOAT && !(has_f32 && mode == 2) => (rounding, ACL_FLOAT),
+            Rounding::SaturatedF16 => (rounding, ACL_FLOAT16),
+            _ => (rounding, common),
         };
         let (a_batch, m, k) = match *a.dims {
             [ref batch @ .., m, k] => (batch, Some(m), k),
@@ -75,9 +56,8 @@ impl Product {
             [ref batch @ .., k, n] => (batch, k, Some(n)),
             _ => (&[][..], b.count(), None),
         };
-        require!(
+        ensure!(
             k == b_k,
-            ACLNN_ERR_PARAM_INVALID,
             "shapes {:?} and {:?} cannot be multiplied",
             a.dims,
             b.dims
@@ -90,75 +70,98 @@ impl Product {
                 .chain(last.into_iter().flatten())
                 .collect::<Dims>()
         };
-        out.check_shape("out", &with([m, n]))?;
-        planner.demand_workspace(out.count());
+        out.check_shape(&with([m, n]))?;
+        plan.demand_some_workspace(out.count());
         let stacks = [
             with([m.or(Some(1)), Some(k)]),
             with([Some(k), n.or(Some(1))]),
         ];
-        Ok(Self { stacks, rounding })
+        Ok(Self {
+            operands: [a, b],
+            stacks,
+            rounding,
+            result,
+        })
     }
 
-    fn run(&self, a: &View, b: &View) -> Vec<f32> {
-        let b = match *b.dims {
-            [len] => b.part(0, &[len, 1], &[b.strides[0], 1]),
-            _ => b.clone(),
-        };
+    /// `out` has the shape that the plan checked.
+    pub(super) fn run(&self, memory: &Memory, out: &View) -> Result {
+        let [a, b] = &self.operands;
+        let (mut right, mut out) = (memory.view(b).unpacked(b)?, out.through(self.result));
+        if b.dims.len() == 1 {
+            (right, out) = (right.with_axis(1), out.with_axis(out.dims.len()));
+        }
+        if a.dims.len() == 1 {
+            out = out.with_axis(out.dims.len() - 1);
+        }
         multiply(
-            &a.stretched(&self.stacks[0]),
-            &b.stretched(&self.stacks[1]),
+            &memory.view(a).stretched(&self.stacks[0]),
+            &right.stretched(&self.stacks[1]),
             self.rounding,
+            &out,
         )
     }
 }
 
-fn matmul(
-    least: usize,
-    most: usize,
-) -> impl Fn(&mut Planner, Handle, Handle, Handle, i8) -> Outcome<Kernel> {
-    move |planner, a, b, out, mode| {
-        let (a, b, out) = (planner.input(a)?, planner.input(b)?, planner.output(out)?);
-        a.check_rank_in("self", least..=most)?;
-        b.check_rank_in("mat2", least..=most)?;
-        let product = Product::plan(planner, &a, &b, &out, mode)?;
-        kernel(move |inputs, outputs| {
-            f32::store(&outputs[0], &product.run(&inputs[0], &inputs[1]));
-            Ok(())
-        })
+pub(super) fn matmul(
+    ranks: std::ops::RangeInclusive<usize>,
+) -> impl Fn(&mut Plan, In, In, Out, i8) -> Result<Kernel> {
+    move |plan, a, b, out, mode| {
+        a.check_rank(ranks.clone())?;
+        b.check_rank(ranks.clone())?;
+        let product = Product::plan(plan, a, b, &out, mode)?;
+        kernel(move |memory| product.run(memory, memory.view(&out)))
     }
 }
 
+/// ops-nn's `aclnn_addmm.cpp`.
 #[allow(clippy::too_many_arguments)]
 fn addmm(
-    planner: &mut Planner,
-    bias: Handle,
-    a: Handle,
-    b: Handle,
-    beta: Handle,
-    alpha: Handle,
-    out: Handle,
+    plan: &mut Plan,
+    bias: In,
+    a: In,
+    b: In,
+    beta: Scalar,
+    alpha: Scalar,
+    out: Out,
     mode: i8,
-) -> Outcome<Kernel> {
-    let (bias, a, b) = (planner.input(bias)?, planner.input(a)?, planner.input(b)?);
-    let (beta, alpha) = (
-        f32::of(planner.scalar(beta)?),
-        f32::of(planner.scalar(alpha)?),
-    );
-    let out = planner.output(out)?;
-    planner.check("self", &bias, Dtypes::CORE_FLOATS)?;
-    bias.check_rank_in("self", 1..=2)?;
-    a.check_rank_in("mat1", 2..=2)?;
-    b.check_rank_in("mat2", 2..=2)?;
-    let product = Product::plan(planner, &a, &b, &out, mode)?;
-    out.check_shape("out", &broadcast(&bias.dims, &out.dims)?)?;
-    kernel(move |inputs, outputs| {
-        let mut values = product.run(&inputs[1], &inputs[2]);
-        let bias = inputs[0].stretched(&out.dims);
-        for (value, bias) in values.iter_mut().zip(&*f32::load(&bias)) {
-            // A beta of 0 hides NaN in the bias.
-            *value = alpha * *value + if beta == 0.0 { 0.0 } else { beta * bias };
+) -> Result<Kernel> {
+    plan.check(&bias, Dtypes::CORE_FLOATS)?;
+    bias.check_rank(0..=2)?;
+    a.check_rank(2..=2)?;
+    b.check_rank(2..=2)?;
+    let is_near =
+        |scalar: Scalar, number: f32| (scalar.to_lane::<f32>() - number).abs() <= f32::EPSILON;
+    let skips_product = is_near(alpha, 0.0) || a.dims[1] == 0;
+    let skips_bias = is_near(beta, 0.0);
+    let mut product = Product::plan(plan, a, b, &out, mode)?;
+    out.check_shape(&broadcast(&bias.dims, &out.dims)?)?;
+    // Otherwise a 16-bit product is rounded, and may overflow, before alpha is applied.
+    let is_fused = is_near(alpha, 1.0)
+        && is_near(beta, 1.0)
+        && bias.count() == out.dims[1]
+        && bias.dims.last() == out.dims.last();
+    let stays_wide = is_fused || (plan.chip.adds_bias_in_f32 && matches!(mode, 0 | 3 | 4));
+    if stays_wide && !skips_bias && product.rounding != Rounding::F16 {
+        product.result = ACL_FLOAT;
+    }
+    kernel(move |memory| {
+        let (out, bias) = (memory.view(&out), Source::View(memory.view(&bias).clone()));
+        let [alpha, beta] = [alpha, beta].map(|scalar| Source::Constant(scalar, ACL_FLOAT));
+        if skips_product {
+            // So a beta of 0 does not hide NaN here.
+            return super::arithmetic::times().run(ACL_FLOAT, &[bias, beta], out);
         }
-        f32::store(&outputs[0], &values);
-        Ok(())
+        let values = out.step(ACL_FLOAT, &out.dims);
+        product.run(memory, &values)?;
+        let values = Source::View(values);
+        match skips_bias {
+            true => super::arithmetic::times().run(ACL_FLOAT, &[values, alpha], out),
+            false => floats!(|value, alpha, bias, beta| alpha * value + beta * bias).run(
+                ACL_FLOAT,
+                &[values, alpha, bias, beta],
+                out,
+            ),
+        }
     })
 }

@@ -1,42 +1,86 @@
 //! The operators. Each has a plan, which checks what Huawei's phase 1 checks and gives a kernel.
 
-/// Declares both phases of operators, as `phase1 phase2(parameters) = plan;`.
-macro_rules! operators {
-    ($($phase1:ident $phase2:ident($($arg:ident: $type:ty),* $(,)?) = $plan:expr;)*) => {
-        c_functions! { aclnn: $(
-            $phase1($($arg: $type,)* size: *mut u64, executor: *mut *mut ascend_sys::aclnn::aclOpExecutor) -> i32 =
-                |call, $($arg: $type,)* size, executor| {
-                    $crate::aclnn::executor::plan(call, size, executor, &|planner| $plan(planner, $($crate::entry::FromC::from_c($arg, call)?),*))
-                };
-            $phase2(
-                workspace: *mut ::std::ffi::c_void, size: u64, executor: *mut ascend_sys::aclnn::aclOpExecutor, stream: *mut ::std::ffi::c_void,
-            ) -> i32 = $crate::aclnn::launch::launch, [CleansUp];
-        )* }
+/// Gives each operator of the catalogue its plan, and lists them in `OPERATORS`. A line is
+/// `aclnnName = plan;`, or `aclnnInplaceName in_place_of aclnnName;` for a form whose first
+/// parameter is also the output.
+macro_rules! kernels {
+    ($($name:ident $(in_place_of $plain:path)? $(= $plan:expr)?;)*) => {
+        $(
+            #[allow(non_upper_case_globals)]
+            pub(super) static $name: &Operator = catalogue!($name $(= $plan)? $(in_place_of $plain)?);
+        )*
+
+        pub(super) static OPERATORS: &[&Operator] = &[$($name),*];
     };
 }
 
-mod abs;
+/// As the public `operator!`, and exports the C functions from the shared library.
+macro_rules! entries {
+    (always $($rest:tt)*) => { entries!(@ false, any(ascend_sim_export = "8.1", ascend_sim_export = "9"), $($rest)*) };
+    (after_8_1 $($rest:tt)*) => { entries!(@ true, ascend_sim_export = "9", $($rest)*) };
+    (@ $late:expr, $export:meta, $name:ident($($parameter:ident: $type:ty),+) = $plan:expr) => {
+        crate::operator!(@planned $name($($parameter: $type),+), $late, $export, $plan)
+    };
+    (@ $late:expr, $export:meta, $name:ident($($parameter:ident: $type:ty),+) in_place_of $plain:path) => {
+        crate::operator!(@entries $name($($parameter: $type),+), $late, $export, |plan, arguments| $plain.plan_in_place(plan, arguments))
+    };
+}
+
+/// What every file of operators needs.
+mod prelude {
+    pub(super) use ascend_sys::acl::*;
+    pub(super) use ascend_sys::aclnn::*;
+
+    pub(super) use super::elementwise::*;
+    pub(super) use crate::aclnn::dtype::*;
+    pub(super) use crate::aclnn::tensor::{Dims, broadcast};
+    pub(super) use crate::aclnn::tile::*;
+    pub(super) use crate::finding::FindingKind;
+    pub(super) use crate::kernel::{
+        Error, In, InOut, Kernel, Memory, Operator, Out, Plan, Result, Scalar, Tensor,
+    };
+
+    pub(super) fn kernel(
+        run: impl Fn(&mut Memory) -> Result + Send + Sync + 'static,
+    ) -> Result<Kernel> {
+        Ok(Kernel::new(run))
+    }
+
+    /// For arguments that CANN accepts and does nothing with.
+    pub(super) fn no_kernel() -> Result<Kernel> {
+        kernel(|_| Ok(()))
+    }
+}
+
 mod arithmetic;
+mod comparison;
 mod conditional;
+mod elementwise;
+mod extreme;
 mod index;
-mod kthvalue;
 mod matmul;
 mod movement;
 mod normalize;
 mod reduce;
+mod select;
 mod sort;
 mod unary;
 
-pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
-    abs::SYMBOLS,
-    arithmetic::SYMBOLS,
-    conditional::SYMBOLS,
-    index::SYMBOLS,
-    kthvalue::SYMBOLS,
-    matmul::SYMBOLS,
-    movement::SYMBOLS,
-    normalize::SYMBOLS,
-    reduce::SYMBOLS,
-    sort::SYMBOLS,
-    unary::SYMBOLS,
+static FAMILIES: &[&[&super::Operator]] = &[
+    arithmetic::OPERATORS,
+    comparison::OPERATORS,
+    conditional::OPERATORS,
+    extreme::OPERATORS,
+    index::OPERATORS,
+    matmul::OPERATORS,
+    movement::OPERATORS,
+    normalize::OPERATORS,
+    reduce::OPERATORS,
+    select::OPERATORS,
+    sort::OPERATORS,
+    unary::OPERATORS,
 ];
+
+pub(super) fn all() -> impl Iterator<Item = &'static super::Operator> {
+    FAMILIES.iter().copied().flatten().copied()
+}

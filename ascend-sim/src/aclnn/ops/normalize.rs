@@ -1,203 +1,230 @@
 //! Softmax, layer norm and RMS norm.
 
-use ascend_sys::acl::*;
-use ascend_sys::aclnn::*;
+use super::movement::fill_with;
+use super::prelude::*;
 
-use crate::acl::data_type_size;
-use crate::aclnn::descriptor::{Dims, Tensor};
-use crate::aclnn::dtype::Dtypes;
-use crate::aclnn::lane::{Lane, make_rows};
-use crate::aclnn::planner::{Kernel, Planner, kernel};
-use crate::config::Family;
-use crate::entry::Outcome;
-use crate::handle::Handle;
-
-type In = *const aclTensor;
-type Out = *mut aclTensor;
-
-operators! {
-    aclnnSoftmaxGetWorkspaceSize aclnnSoftmax(input: In, dim: i64, out: Out) = softmax(false);
-    aclnnLogSoftmaxGetWorkspaceSize aclnnLogSoftmax(input: In, dim: i64, out: Out) = softmax(true);
-    aclnnLayerNormGetWorkspaceSize aclnnLayerNorm(
-        input: In, shape: *const aclIntArray, weight: In, bias: In, eps: f64, out: Out, mean: Out, rstd: Out,
-    ) = layer_norm;
-    aclnnRmsNormGetWorkspaceSize aclnnRmsNorm(input: In, gamma: In, eps: f64, out: In, rstd: In) = rms_norm;
+kernels! {
+    aclnnSoftmax = softmax(false);
+    aclnnLogSoftmax = softmax(true);
+    aclnnLayerNorm = layer_norm;
+    aclnnRmsNorm = rms_norm;
 }
 
-fn softmax(logarithm: bool) -> impl Fn(&mut Planner, Handle, i64, Handle) -> Outcome<Kernel> {
-    move |planner, input, dim, out| {
-        let (input, out) = (planner.input(input)?, planner.output(out)?);
-        planner.check("self", &input, Dtypes::FLOATS)?;
-        planner.check("out", &out, Dtypes::FLOATS)?;
-        let axis = input.axis(dim)?;
-        out.check_shape("out", &input.dims)?;
-        let len = input.len_of(axis);
-        kernel(move |inputs, outputs| {
-            let rows = inputs[0].with_last(&[axis]);
-            let values = f64::load(&rows);
-            let result = make_rows(values.len() / len, len, &|row, out: &mut [f64]| {
-                let row = &values[row * len..][..len];
-                let max = row
-                    .iter()
-                    .fold(f64::NEG_INFINITY, |max, value| max.larger(*value));
-                out.iter_mut()
-                    .zip(row)
-                    .for_each(|(out, value)| *out = (value - max).exp());
-                let sum: f64 = out.iter().sum();
-                let log_sum = sum.ln();
-                for (out, value) in out.iter_mut().zip(row) {
-                    *out = if logarithm {
-                        value - max - log_sum
-                    } else {
-                        *out / sum
-                    };
-                }
-            });
-            f64::store_as(&outputs[0].with_last(&[axis]), result, input.dtype);
-            Ok(())
+/// Softmax casts its result, and LogSoftmax its input (ops-nn's `aclnn_softmax.cpp` and
+/// `aclnn_log_softmax.cpp`).
+fn softmax(logarithm: bool) -> impl Fn(&mut Plan, In, i64, Out) -> Result<Kernel> {
+    move |plan, input, dim, out| {
+        if input.count() == 0 && !logarithm {
+            return no_kernel();
+        }
+        plan.check(&input, Dtypes::FLOATS)?;
+        plan.check(&out, Dtypes::FLOATS)?;
+        let (axis, dtype) = (
+            input.axis(dim)?,
+            if logarithm { out.dtype } else { input.dtype },
+        );
+        out.check_shape(&input.dims)?;
+        plan.computes_in(dtype);
+        plan.casts(input.dtype, out.dtype);
+        kernel(move |memory| {
+            let input = memory.view(&input).cast(dtype).lines(&[axis]);
+            let out = memory.view(&out).through(dtype).lines(&[axis]);
+            in_float_lane!(dtype, L => rows::<L>(&[input], &[out], &|_, row, out| softmax_row(row[0], out[0], logarithm)))
         })
     }
 }
 
-/// The shape of the statistics of `input`, whose shape must end with `normalized`.
-fn statistics_shape(input: &Tensor, normalized: &[usize], code: i32) -> Outcome<Dims> {
-    require!(
+pub(super) fn softmax_row<L: Real>(row: &[L], out: &mut [L], logarithm: bool) {
+    vectorised(
+        #[inline(always)]
+        || {
+            // A NaN reaches every result through the sum.
+            let max = fold_along(
+                row,
+                L::LOWEST,
+                |max, value| if value > max { value } else { max },
+            );
+            for (out, value) in out.iter_mut().zip(row) {
+                *out = value.minus(max).fast_exp();
+            }
+            let sum = sum_of(out, |value| value);
+            if logarithm {
+                let log_sum = L::of_f64(sum.ln());
+                for (out, value) in out.iter_mut().zip(row) {
+                    *out = value.minus(max).minus(log_sum);
+                }
+            } else {
+                let sum = L::of_f64(sum);
+                out.iter_mut().for_each(|out| *out = out.over(sum));
+            }
+        },
+    )
+}
+
+/// The last axes of `input`, whose lengths must be `normalized`.
+fn last_axes(input: &Tensor, normalized: &[usize], code: i32) -> Result<Dims> {
+    ensure!(
         !normalized.is_empty() && input.dims.ends_with(normalized),
-        code,
+        code = code,
         "shape {:?} does not end with the normalized shape {normalized:?}",
         input.dims
     );
-    let axes: Dims = (input.dims.len() - normalized.len()..input.dims.len()).collect();
-    Ok(input.reduced(&axes, true))
+    Ok((input.dims.len() - normalized.len()..input.dims.len()).collect())
 }
 
-/// The reciprocal of the root mean square of each of `rows` rows, about the mean that is given.
-fn inverse_deviations(values: &[f64], means: &[f64], eps: f64) -> Vec<f64> {
-    let len = values.len() / means.len();
-    let deviation = |(row, mean): (usize, &f64)| {
-        let squares = values[row * len..][..len]
-            .iter()
-            .map(|value| (value - mean) * (value - mean));
-        (squares.sum::<f64>() / len as f64 + eps).sqrt().recip()
-    };
-    means.iter().enumerate().map(deviation).collect()
+/// Writes `(row - mean) * rstd * scale + shift`, and gives `rstd`: the reciprocal of the root mean
+/// square about `mean`.
+pub(super) fn normalize_row(
+    row: &[f32],
+    mean: f32,
+    eps: f64,
+    [scale, shift]: [Option<&[f32]>; 2],
+    out: &mut [f32],
+) -> f32 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let squares = sum_of(row, |value| (value - mean) * (value - mean));
+            let rstd = (squares / row.len() as f64 + eps).sqrt().recip() as f32;
+            for (out, value) in out.iter_mut().zip(row) {
+                *out = (value - mean) * rstd;
+            }
+            for (out, scale) in out.iter_mut().zip(scale.unwrap_or_default()) {
+                *out *= scale;
+            }
+            for (out, shift) in out.iter_mut().zip(shift.unwrap_or_default()) {
+                *out += shift;
+            }
+            rstd
+        },
+    )
 }
 
+/// ops-nn's `aclnn_layer_norm.cpp`.
 #[allow(clippy::too_many_arguments)]
 fn layer_norm(
-    planner: &mut Planner,
-    input: Handle,
-    shape: Handle,
-    weight: Handle,
-    bias: Handle,
+    plan: &mut Plan,
+    input: In,
+    shape: Vec<i64>,
+    weight: Option<In>,
+    bias: Option<In>,
     eps: f64,
-    out: Handle,
-    mean: Handle,
-    rstd: Handle,
-) -> Outcome<Kernel> {
-    let (input, shape) = (planner.input(input)?, planner.ints(shape)?);
-    let (weight, bias) = (
-        planner.optional(weight, Planner::input)?,
-        planner.optional(bias, Planner::input)?,
-    );
-    let out = planner.output(out)?;
-    let (mean, rstd) = (
-        planner.optional(mean, Planner::output)?,
-        planner.optional(rstd, Planner::output)?,
-    );
-    planner.check("input", &input, Dtypes::CORE_FLOATS)?;
-    out.check_dtype("out", Dtypes::of(&[input.dtype]))?;
-    out.check_shape("out", &input.dims)?;
+    out: Out,
+    mean: Option<Out>,
+    rstd: Option<Out>,
+) -> Result<Kernel> {
+    plan.check(&input, Dtypes::CORE_FLOATS)?;
+    plan.check(&out, Dtypes::CORE_FLOATS)?;
+    out.check_shape(&input.dims)?;
     let shape: Dims = shape.iter().map(|len| *len as usize).collect();
-    let statistics = statistics_shape(&input, &shape, ACLNN_ERR_PARAM_INVALID)?;
+    let axes = last_axes(&input, &shape, ACLNN_ERR_PARAM_INVALID)?;
     let mut allowed = Dtypes::of(&[input.dtype, ACL_FLOAT]);
     for parameter in weight.iter().chain(&bias) {
-        parameter.check_dtype("the weight or the bias", allowed)?;
-        parameter.check_shape("the weight or the bias", &shape)?;
+        parameter.check_dtype_in(allowed)?;
+        parameter.check_shape(&shape)?;
         allowed = Dtypes::of(&[parameter.dtype]);
     }
-    for statistic in mean.iter().chain(&rstd) {
-        planner.check("the mean or rstd", statistic, Dtypes::CORE_FLOATS)?;
-        statistic.check_shape("the mean or rstd", &statistics)?;
-    }
-    kernel(move |inputs, outputs| {
-        let (rows, len): (usize, usize) = (statistics.iter().product(), shape.iter().product());
-        let values = f64::load(&inputs[0]);
-        let scale = weight.as_ref().map(|_| f64::load(&inputs[1]));
-        let shift = bias.as_ref().map(|_| f64::load(&inputs[inputs.len() - 1]));
-        let means: Vec<_> = (0..rows)
-            .map(|row| values[row * len..][..len].iter().sum::<f64>() / len as f64)
-            .collect();
-        let rstds = inverse_deviations(&values, &means, eps);
-        let result = make_rows(rows, len, &|row, out: &mut [f64]| {
-            for (at, out) in out.iter_mut().enumerate() {
-                let normal = (values[row * len + at] - means[row]) * rstds[row];
-                *out = normal * scale.as_ref().map_or(1.0, |scale| scale[at])
-                    + shift.as_ref().map_or(0.0, |shift| shift[at]);
-            }
-        });
-        f64::store(&outputs[0], &result);
-        let wanted = [mean.as_ref().map(|_| &means), rstd.as_ref().map(|_| &rstds)];
-        for (output, values) in outputs[1..].iter().zip(wanted.into_iter().flatten()) {
-            f64::store(output, values);
+    let (statistics, is_empty) = ([mean, rstd], input.count() == 0);
+    for statistic in statistics.iter().flatten() {
+        plan.check(statistic, Dtypes::CORE_FLOATS)?;
+        if !is_empty {
+            statistic.check_shape(&input.reduced(&axes, true))?;
         }
-        Ok(())
+    }
+    kernel(move |memory| {
+        let wanted = statistics
+            .each_ref()
+            .map(|statistic| statistic.as_ref().map(|statistic| memory.view(statistic)));
+        if is_empty {
+            let mut filled = wanted.into_iter().zip([0.0, f64::NAN]);
+            return filled.try_for_each(|(view, value)| {
+                view.map_or(Ok(()), |view| fill_with(view, Scalar::float(value)))
+            });
+        }
+        let [scale, shift] = [&weight, &bias]
+            .map(|given| given.as_ref().map(|given| memory.view(given).load::<f32>()));
+        let mut outputs = vec![memory.view(&out).lines(&axes)];
+        outputs.extend(
+            wanted
+                .iter()
+                .flatten()
+                .map(|statistic| statistic.lines(&axes)),
+        );
+        rows::<f32>(
+            &[memory.view(&input).lines(&axes)],
+            &outputs,
+            &|_, row, outputs| {
+                let sum = vectorised(
+                    #[inline(always)]
+                    || sum_of(row[0], |value| value),
+                );
+                let mean = (sum / row[0].len() as f64) as f32;
+                let rstd = normalize_row(
+                    row[0],
+                    mean,
+                    eps,
+                    [scale.as_deref(), shift.as_deref()],
+                    outputs[0],
+                );
+                let values = wanted
+                    .iter()
+                    .zip([mean, rstd])
+                    .filter_map(|(wanted, value)| wanted.and(Some(value)));
+                outputs[1..]
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(out, value)| out[0] = value);
+            },
+        )
     })
 }
 
+/// ops-nn's `rms_norm_def.cpp` and `rms_norm_tiling.cpp`.
 fn rms_norm(
-    planner: &mut Planner,
-    input: Handle,
-    gamma: Handle,
+    plan: &mut Plan,
+    input: In,
+    gamma: In,
     eps: f64,
-    out: Handle,
-    rstd: Handle,
-) -> Outcome<Kernel> {
-    let (input, gamma) = (planner.input(input)?, planner.input(gamma)?);
-    let (out, rstd) = (planner.output(out)?, planner.output(rstd)?);
-    planner.check("x", &input, Dtypes::CORE_FLOATS)?;
-    let wide = if planner.family.has_bf16() {
-        ACL_FLOAT
-    } else {
-        input.dtype
-    };
-    gamma.check_dtype("gamma", Dtypes::of(&[input.dtype, wide]))?;
-    out.check_dtype("yOut", Dtypes::of(&[input.dtype]))?;
-    rstd.check_dtype("rstdOut", Dtypes::of(&[ACL_FLOAT]))?;
-    require!(
-        !matches!(planner.family, Family::Ascend910 | Family::Ascend310B),
-        ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
-        "this chip has no such kernel"
+    out: Out,
+    rstd: Out,
+) -> Result<Kernel> {
+    const TILING: i32 = ACLNN_ERR_INNER_TILING_ERROR;
+    let is_full = plan.chip.has_full_rms_norm;
+    plan.ignore_output_strides();
+    plan.check(&input, Dtypes::CORE_FLOATS)?;
+    gamma.check_dtype_in(Dtypes::of(&[
+        input.dtype,
+        if is_full { ACL_FLOAT } else { input.dtype },
+    ]))?;
+    out.check_dtype(input.dtype)?;
+    rstd.check_dtype(ACL_FLOAT)?;
+    plan.check_has_kernel()?;
+    let axes = last_axes(&input, &gamma.dims, TILING)?;
+    let statistics = input.reduced(&axes, true);
+    ensure!(
+        input.count() > 0 && eps >= 0.0,
+        code = TILING,
+        "x is empty, or epsilon is negative"
     );
-    let statistics = statistics_shape(&input, &gamma.dims, ACLNN_ERR_INNER_TILING_ERROR)?;
-    require!(
-        gamma.count() > 0 && out.dims == input.dims && rstd.dims == statistics,
-        ACLNN_ERR_INNER_TILING_ERROR,
-        "gamma is empty, or yOut and rstdOut have shapes {:?} and {:?}, not {:?} and {statistics:?}",
+    ensure!(
+        out.dims == input.dims && rstd.dims == statistics,
+        code = TILING,
+        "yOut and rstdOut have shapes {:?} and {:?}, not {:?} and {statistics:?}",
         out.dims,
         rstd.dims,
         input.dims
     );
-    require!(
-        planner.family != Family::Ascend310P
-            || gamma.dims[gamma.dims.len() - 1] >= 32 / data_type_size(input.dtype),
-        ACLNN_ERR_INNER_TILING_ERROR,
-        "on the 310P the last axis must hold at least 32 bytes"
+    ensure!(
+        is_full || gamma.dims[gamma.dims.len() - 1] >= 256 / bits(input.dtype),
+        code = TILING,
+        "on this chip the last axis must hold at least 32 bytes"
     );
-    kernel(move |inputs, outputs| {
-        let (values, gamma) = (f64::load(&inputs[0]), f64::load(&inputs[1]));
-        let rstds = inverse_deviations(&values, &vec![0.0; rstd.count()], eps);
-        let result = make_rows(rstds.len(), gamma.len(), &|row, out: &mut [f64]| {
-            for ((out, value), gamma) in out
-                .iter_mut()
-                .zip(&values[row * gamma.len()..])
-                .zip(&*gamma)
-            {
-                *out = value * rstds[row] * gamma;
-            }
-        });
-        f64::store(&outputs[0], &result);
-        f64::store(&outputs[1], &rstds);
-        Ok(())
+    kernel(move |memory| {
+        let gamma = memory.view(&gamma).load::<f32>();
+        let [input, out, rstd] =
+            [&*input, &*out, &*rstd].map(|tensor| memory.view(tensor).lines(&axes));
+        rows::<f32>(&[input], &[out, rstd], &|_, row, outputs| {
+            outputs[1][0] = normalize_row(row[0], 0.0, eps, [Some(&gamma), None], outputs[0]);
+        })
     })
 }

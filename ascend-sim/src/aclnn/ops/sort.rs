@@ -1,240 +1,254 @@
-//! Sort, top-k and median, which all give what a stable sort gives.
+//! Sort and top-k, which both give what a stable sort gives.
 
-use std::ops::Range;
+use super::prelude::*;
+use super::select::kth;
+use crate::select::Sortable;
 
-use ascend_sys::acl::*;
-use ascend_sys::aclnn::{ACLNN_ERR_PARAM_INVALID, aclTensor};
-use rayon::prelude::*;
-
-use crate::aclnn::descriptor::Tensor;
-use crate::aclnn::dtype::{Dtypes, is_float};
-use crate::aclnn::lane::{Lane, in_lane};
-use crate::aclnn::planner::{Kernel, Planner, kernel};
-use crate::aclnn::view::View;
-use crate::entry::Outcome;
-use crate::handle::Handle;
-
-type In = *const aclTensor;
-type Out = *mut aclTensor;
-
-operators! {
-    aclnnSortGetWorkspaceSize aclnnSort(input: In, stable: bool, dim: i64, descending: bool, values: Out, indices: Out) = sort;
-    aclnnTopkGetWorkspaceSize aclnnTopk(input: In, k: i64, dim: i64, largest: bool, sorted: bool, values: Out, indices: Out) = topk;
-    aclnnMedianGetWorkspaceSize aclnnMedian(input: In, values: Out) = median;
-    aclnnMedianDimGetWorkspaceSize aclnnMedianDim(input: In, dim: i64, keep: bool, values: Out, indices: Out) = median_dim;
+kernels! {
+    aclnnSort = sort;
+    aclnnTopk = topk;
 }
 
-/// Which elements of each row are wanted.
-#[derive(Clone)]
-struct Ranks {
-    len: usize,
-    wanted: Range<usize>,
-    descending: bool,
-    /// Whether a row's first NaN is given in place of what is wanted.
-    spreads_nan: bool,
+/// The first `k` of each line along `axis`, once the input is cast to `dtype` and sorted.
+pub(super) struct Ranking {
+    pub(super) axis: usize,
+    pub(super) k: usize,
+    pub(super) descending: bool,
+    pub(super) dtype: aclDataType,
 }
 
-impl Ranks {
-    fn first(k: usize, len: usize, descending: bool) -> Self {
-        Self {
-            len,
-            wanted: 0..k,
-            descending,
-            spreads_nan: false,
+impl Ranking {
+    fn kernel(self, plan: &mut Plan, input: In, values: Out, indices: Out) -> Result<Kernel> {
+        indices.check_dtype(ACL_INT64)?;
+        indices.check_shape(&values.dims)?;
+        if input.count() == 0 {
+            return no_kernel();
         }
-    }
-
-    /// The lower of the two middle elements.
-    fn middle(len: usize) -> Self {
-        let middle = len.saturating_sub(1) / 2;
-        Self {
-            len,
-            wanted: middle..middle + 1,
-            descending: false,
-            spreads_nan: true,
+        // The results have the input's format, which the last copy compares with the outputs'.
+        if input.format != ACL_FORMAT_ND {
+            values.check_format_of(&input, ACLNN_ERR_INNER_NULLPTR)?;
+            indices.check_format_of(&input, ACLNN_ERR_INNER_NULLPTR)?;
         }
+        plan.computes_in(self.dtype);
+        plan.demand_some_workspace(input.count());
+        plan.can_saturate &= self.dtype != input.dtype;
+        kernel(move |memory| {
+            self.run(
+                memory.view(&input),
+                memory.view(&values),
+                memory.view(&indices),
+            )
+        })
     }
 
-    /// The places of the wanted elements within their rows.
-    fn places(&self, keys: &[i64], has_nan: bool) -> Vec<usize> {
-        let row = |keys: &[i64]| {
-            if self.spreads_nan
-                && has_nan
-                && let Some(nan) = keys.iter().position(|key| *key == f64::NAN.key())
-            {
-                return vec![nan];
-            }
-            let keys = keys
-                .iter()
-                .map(|key| if self.descending { !key } else { *key });
-            let mut order: Vec<(i64, usize)> = keys.zip(0..).collect();
-            let Range { start, end } = self.wanted;
-            order.select_nth_unstable(end - 1);
-            if start + 1 < end {
-                order[..end].sort_unstable();
-            }
-            order[start..end].iter().map(|(_, place)| *place).collect()
-        };
-        keys.par_chunks(self.len)
-            .map(row)
-            .collect::<Vec<_>>()
-            .concat()
-    }
-
-    /// Every view has the sorted axis last, if it has it at all.
-    fn write(&self, input: &View, values: &View, indices: Option<&View>) {
-        let places = in_lane!(input.dtype, L => {
-            let all = L::load(input);
-            let keys: Vec<_> = all.iter().map(|value| value.key()).collect();
-            let places = self.places(&keys, is_float(input.dtype));
-            let value = |(at, place): (usize, &usize)| all[at / self.wanted.len() * self.len + place];
-            L::store(values, &places.iter().enumerate().map(value).collect::<Vec<_>>());
-            places
-        });
-        if let Some(indices) = indices {
-            i128::store(
-                indices,
-                &places
-                    .iter()
-                    .map(|place| *place as i128)
-                    .collect::<Vec<_>>(),
+    pub(super) fn run(&self, input: &View, values: &View, indices: &View) -> Result {
+        let mut input = input.clone();
+        if input.dtype != self.dtype {
+            let rounded = values.step(self.dtype, &input.dims);
+            convert(&input, &rounded)?;
+            input = rounded;
+        }
+        // Selection finds each line's last wanted value, so that only those before it are sorted.
+        let (axis, len) = (self.axis, input.len_of(self.axis));
+        let bounds = (len > 64 && self.k <= len / 2).then(|| {
+            let shape = input.reduced(&[axis], true);
+            let [bounds, places] =
+                [self.dtype, ACL_INT64].map(|dtype| View::temporary(dtype, &shape));
+            kth(
+                &input,
+                axis,
+                if self.descending {
+                    len - self.k
+                } else {
+                    self.k - 1
+                },
+                &bounds,
+                &places,
             );
-        }
+            bounds
+        });
+        let lines = [&input, values, indices].map(|view| view.lines(&[axis]));
+        in_lane!(self.dtype, L => self.rank::<L>(&lines, bounds.as_ref().map(View::load).as_deref()))
     }
 
-    fn along(self, axis: usize) -> Outcome<Kernel> {
-        kernel(move |inputs, outputs| {
-            let [input, values, indices] =
-                [&inputs[0], &outputs[0], &outputs[1]].map(|view| view.with_last(&[axis]));
-            self.write(&input, &values, Some(&indices));
+    fn rank<L: Lane + Sortable>(
+        &self,
+        [input, values, indices]: &[Lines; 3],
+        bounds: Option<&[L]>,
+    ) -> Result {
+        let key = |value: L| {
+            let key: i64 = value.key().into();
+            if self.descending { !key } else { key }
+        };
+        let is_narrow = bits(self.dtype) <= 32 && u32::try_from(input.len()).is_ok();
+        input.in_groups(&|lines, [read, first, second, wanted, sorted, ..]| {
+            let rows = input.read::<L>(&input.whole(lines.clone()), read);
+            let results = values.whole(lines.clone());
+            let (mut values, mut indices) = (
+                values.write::<L>(&results, first),
+                indices.write::<i64>(&results, second),
+            );
+            for (at, row) in rows.chunks(input.len()).enumerate() {
+                let places = &mut indices[at * self.k..][..self.k];
+                let wanted = match bounds {
+                    Some(bounds) => {
+                        self.up_to(row, bounds[lines.start + at], wanted.take(2 * self.k), &key)
+                    }
+                    None => {
+                        let all = wanted.take(row.len());
+                        all.iter_mut().zip(0..).for_each(|(place, at)| *place = at);
+                        all
+                    }
+                };
+                // A key and its place make one integer, so that ties keep their order.
+                if is_narrow {
+                    let pack = |place: usize| key(row[place]) << 32 | place as i64;
+                    sort_packed(wanted, sorted, pack, |packed| packed & 0xFFFF_FFFF, places);
+                } else {
+                    let pack = |place: usize| i128::from(key(row[place])) << 64 | place as i128;
+                    sort_packed(wanted, sorted, pack, |packed| packed as i64, places);
+                }
+                for (value, place) in values[at * self.k..].iter_mut().zip(places) {
+                    *value = row[*place as usize];
+                }
+            }
             Ok(())
         })
     }
-}
 
-/// Checks what the operators with two outputs share, and gives the input and the values.
-fn operands(
-    planner: &mut Planner,
-    [input, values, indices]: [Handle; 3],
-    dtypes: Dtypes,
-) -> Outcome<[Tensor; 2]> {
-    let (input, values, indices) = (
-        planner.input(input)?,
-        planner.output(values)?,
-        planner.output(indices)?,
-    );
-    planner.check("self", &input, dtypes)?;
-    values.check_dtype("valuesOut", Dtypes::of(&[input.dtype]))?;
-    indices.check_dtype("indicesOut", Dtypes::of(&[ACL_INT64]))?;
-    indices.check_shape("indicesOut", &values.dims)?;
-    if input.count() > 0 {
-        planner.demand_workspace(input.count());
+    /// The places of the values that come before `bound`, and of the first `k` that tie with it.
+    fn up_to<'a, L: Lane>(
+        &self,
+        row: &[L],
+        bound: L,
+        places: &'a mut [usize],
+        key: &dyn Fn(L) -> i64,
+    ) -> &'a [usize] {
+        const WIDTH: usize = 32;
+        let (mut count, mut ties, last) = (0, 0, key(bound));
+        let is_after = |value: L| {
+            if self.descending {
+                value < bound
+            } else {
+                value > bound
+            }
+        };
+        for (values, first) in row.chunks(WIDTH).zip((0..).step_by(WIDTH)) {
+            if values
+                .iter()
+                .fold(true, |all, value| all & is_after(*value))
+            {
+                continue;
+            }
+            for (value, place) in values
+                .iter()
+                .zip(first..)
+                .filter(|(value, _)| !is_after(**value))
+            {
+                let key = key(*value);
+                ties += usize::from(key == last);
+                if key < last || (key == last && ties <= self.k) {
+                    places[count] = place;
+                    count += 1;
+                }
+            }
+        }
+        &places[..count]
     }
-    Ok([input, values])
 }
 
-fn refuse_single_bf16(input: &Tensor, axis: usize) -> Outcome {
-    require!(
-        input.dtype != ACL_BF16 || input.len_of(axis) != 1,
-        ACLNN_ERR_PARAM_INVALID,
-        "bf16 is not supported where axis {axis} has one element"
-    );
-    Ok(())
+/// Sorts `wanted`, and writes as many of them as `places` has room for.
+fn sort_packed<P: bytemuck::Pod + Ord>(
+    wanted: &[usize],
+    buffer: &mut Buffer,
+    pack: impl Fn(usize) -> P,
+    unpack: fn(P) -> i64,
+    places: &mut [i64],
+) {
+    let packed = buffer.take(wanted.len());
+    packed
+        .iter_mut()
+        .zip(wanted)
+        .for_each(|(packed, place)| *packed = pack(*place));
+    packed.sort_unstable();
+    places
+        .iter_mut()
+        .zip(packed)
+        .for_each(|(place, packed)| *place = unpack(*packed));
 }
 
+/// ops-math's `aclnn_sort.cpp`.
 fn sort(
-    planner: &mut Planner,
-    input: Handle,
+    plan: &mut Plan,
+    input: In,
     _stable: bool,
     dim: i64,
     descending: bool,
-    values: Handle,
-    indices: Handle,
-) -> Outcome<Kernel> {
-    let [input, values] = operands(planner, [input, values, indices], Dtypes::SORTABLE)?;
+    values: Out,
+    indices: Out,
+) -> Result<Kernel> {
+    let dtypes = plan
+        .chip
+        .dtypes(plan.name, Dtypes::SORTABLE.or(Dtypes::BOOL));
+    input
+        .check_dtype_in(dtypes)
+        .and(values.check_dtype_in(dtypes))?;
     let axis = input.axis(dim)?;
-    values.check_shape("valuesOut", &input.dims)?;
-    match input.dims.len() {
-        // A scalar is sorted already, so the plan is a raw copy.
-        0 => planner.can_repeat = false,
-        // The manual names the sorted axis, and the source the last.
-        rank => refuse_single_bf16(&input, axis).and(refuse_single_bf16(&input, rank - 1))?,
+    values.check_shape(&input.dims)?;
+    let k = input.len_of(axis);
+    if k == 1 {
+        plan.copies(&input, &values);
     }
-    let len = input.len_of(axis);
-    Ranks::first(len, len, descending).along(axis)
+    let is_rounded = plan.chip.ranks_f32_as_f16 && input.dtype == ACL_FLOAT && k > 1;
+    let dtype = if is_rounded { ACL_FLOAT16 } else { input.dtype };
+    Ranking {
+        axis,
+        k,
+        descending,
+        dtype,
+    }
+    .kernel(plan, input, values, indices)
 }
 
+/// ops-nn's `aclnn_topk.cpp`.
 #[allow(clippy::too_many_arguments)]
 fn topk(
-    planner: &mut Planner,
-    input: Handle,
+    plan: &mut Plan,
+    input: In,
     k: i64,
     dim: i64,
-    largest: bool,
+    descending: bool,
     _sorted: bool,
-    values: Handle,
-    indices: Handle,
-) -> Outcome<Kernel> {
-    let [input, values] = operands(planner, [input, values, indices], Dtypes::NUMBERS)?;
+    values: Out,
+    indices: Out,
+) -> Result<Kernel> {
+    plan.check(&input, Dtypes::NUMBERS)?;
+    values.check_dtype(input.dtype)?;
     let axis = input.axis(dim)?;
     let len = input.len_of(axis);
-    require!(
+    ensure!(
         usize::try_from(k).is_ok_and(|k| k <= len),
-        ACLNN_ERR_PARAM_INVALID,
         "k is {k}, not from 0 to {len}"
     );
-    let mut shape = input.dims.clone();
+    let (k, mut shape) = (k as usize, input.dims.clone());
     match shape.get_mut(axis) {
-        Some(len) => *len = k as usize,
-        None if k == 0 => return kernel(|_, _| Ok(())),
+        Some(len) => *len = k,
+        None if k == 0 => return no_kernel(),
         None => {}
     }
-    values.check_shape("valuesOut", &shape)?;
-    Ranks::first(k as usize, len, largest).along(axis)
-}
-
-fn median_dim(
-    planner: &mut Planner,
-    input: Handle,
-    dim: i64,
-    keep: bool,
-    values: Handle,
-    indices: Handle,
-) -> Outcome<Kernel> {
-    let [input, values] = operands(planner, [input, values, indices], Dtypes::SORTABLE)?;
-    let axis = input.axis(dim)?;
-    refuse_single_bf16(&input, axis)?;
-    if input.count() == 0 {
-        return kernel(|_, _| Ok(()));
-    }
-    values.check_shape("valuesOut", &input.reduced(&[axis], keep))?;
-    let ranks = Ranks::middle(input.len_of(axis));
-    kernel(move |inputs, outputs| {
-        ranks.write(&inputs[0].with_last(&[axis]), &outputs[0], outputs.last());
-        Ok(())
-    })
-}
-
-fn median(planner: &mut Planner, input: Handle, values: Handle) -> Outcome<Kernel> {
-    let (input, values) = (planner.input(input)?, planner.output(values)?);
-    planner.check("self", &input, Dtypes::SORTABLE)?;
-    values.check_dtype("valuesOut", Dtypes::of(&[input.dtype]))?;
-    refuse_single_bf16(&input, input.dims.len().saturating_sub(1))?;
-    require!(
-        values.count() == 1,
-        ACLNN_ERR_PARAM_INVALID,
-        "valuesOut has shape {:?}",
-        values.dims
-    );
-    planner.demand_workspace(input.count());
-    kernel(move |inputs, outputs| {
-        match (input.count(), input.dtype) {
-            (0, ACL_INT64) => i128::store(&outputs[0], &[i64::MIN.into()]),
-            (0, ACL_INT32) => i128::store(&outputs[0], &[i32::MIN.into()]),
-            // NaN becomes 0 in the other integers.
-            (0, _) => f32::store(&outputs[0], &[f32::NAN]),
-            (len, _) => Ranks::middle(len).write(&inputs[0], &outputs[0], None),
+    values.check_shape(&shape)?;
+    let mut dtype = input.dtype;
+    if plan.chip.ranks_f32_as_f16 && dtype == ACL_FLOAT {
+        match input.count() > 32_768 && k < 8 {
+            true => plan.uses_ai_cpu(),
+            false => dtype = ACL_FLOAT16,
         }
-        Ok(())
-    })
+    }
+    Ranking {
+        axis,
+        k,
+        descending,
+        dtype,
+    }
+    .kernel(plan, input, values, indices)
 }

@@ -4,21 +4,25 @@
 //! time, so that the converted copy stays in cache.
 
 use ascend_sys::acl::{ACL_FLOAT, ACL_FLOAT16};
-use rayon::prelude::*;
 
-use super::lane::Lane;
-use super::view::View;
+use super::codec::round;
+use super::lane::saturate;
+use super::{Block, Buffer, Lines, View, Walk, in_parallel, pieces};
+use crate::aclnn::Result;
 
 /// Up to this many rows, the time is that of reading the right operand, and packing it is waste.
 const FEW_ROWS: usize = 3;
-/// Multiplications below which a task is not worth handing to another core.
-const GRAIN: usize = 1 << 15;
+/// Sums of this many products are made in f32, and those are added in f64. One long sum in f32 would
+/// lose more than the chips do.
+const DEPTH: usize = 2048;
 
 /// What the cube unit does to f32 operands before it multiplies them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rounding {
     None,
     F16,
+    /// As a chip that saturates rounds.
+    SaturatedF16,
     /// The range of f32, with 10 bits of fraction.
     Hf32,
 }
@@ -27,7 +31,11 @@ impl Rounding {
     fn apply(self, values: &mut [f32]) {
         match self {
             Self::None => {}
-            Self::F16 => f32::round_all(values, ACL_FLOAT16),
+            Self::F16 => round(values, ACL_FLOAT16),
+            Self::SaturatedF16 => {
+                saturate(values, ACL_FLOAT16);
+                round(values, ACL_FLOAT16);
+            }
             Self::Hf32 => {
                 for value in values.iter_mut().filter(|value| value.is_finite()) {
                     *value = f32::from_bits((value.to_bits() + 0x1000) & !0x1FFF);
@@ -58,12 +66,9 @@ impl Panel {
         rounding: Rounding,
     ) -> Self {
         let part = view.part(offset, &[lines, len], &[line_stride, stride]);
-        if view.dtype == ACL_FLOAT
-            && rounding == Rounding::None
-            && let Some(first) = part.first()
-        {
+        if view.dtype == ACL_FLOAT && rounding == Rounding::None {
             return Self {
-                first,
+                first: part.first(),
                 lines,
                 len,
                 line_stride,
@@ -77,7 +82,7 @@ impl Panel {
         } else {
             (part, len, 1)
         };
-        let mut converted = f32::load(&part).into_owned();
+        let mut converted = part.load::<f32>().into_owned();
         rounding.apply(&mut converted);
         Self {
             first: converted.as_ptr(),
@@ -113,17 +118,23 @@ impl Panel {
     }
 }
 
-/// `[..batch, m, k]` times `[..batch, k, n]`, in row-major order.
-pub(crate) fn multiply(left: &View, right: &View, rounding: Rounding) -> Vec<f32> {
+/// Writes `[..batch, m, k]` times `[..batch, k, n]` to `[..batch, m, n]`.
+pub(crate) fn multiply(left: &View, right: &View, rounding: Rounding, out: &View) -> Result {
     let rank = left.dims.len() - 2;
-    let batch = &left.dims[..rank];
-    let (m, k, n) = (left.dims[rank], left.dims[rank + 1], right.dims[rank + 1]);
-    let mut product = vec![0.0; batch.iter().product::<usize>() * m * n];
-    if k == 0 || product.is_empty() {
-        return product;
-    }
-    let left_strides = [left.strides[rank], left.strides[rank + 1]];
+    let starts = |view: &View| Walk::new(&view.dims[..rank], &view.strides[..rank]);
+    let (left_starts, right_starts) = (starts(left), starts(right));
+    let (mut m, k, n) = (left.dims[rank], left.dims[rank + 1], right.dims[rank + 1]);
+    let mut left_strides = [left.strides[rank], left.strides[rank + 1]];
     let right_strides = [right.strides[rank + 1], right.strides[rank]];
+    let out = Lines::new(out.clone(), rank + 1);
+    if out.count() == 0 || n == 0 {
+        return Ok(());
+    }
+    // A stack times one matrix is one product, if the stack's rows are evenly spaced.
+    let all_rows = Walk::new(&left.dims[..=rank], &left.strides[..=rank]);
+    if right_starts.is_even() && right_starts.stride == 0 && all_rows.is_even() {
+        (m, left_strides[0]) = (all_rows.count, all_rows.stride);
+    }
     let (height, width) = match m {
         ..=FEW_ROWS if right_strides[1] == 1 => (m, 32),
         ..=FEW_ROWS => (m, 256),
@@ -133,57 +144,70 @@ pub(crate) fn multiply(left: &View, right: &View, rounding: Rounding) -> Vec<f32
         ),
     };
     let (down, across) = (m.div_ceil(height), n.div_ceil(width));
-    let place = |tile: usize| {
-        (
-            tile / across / down,
-            tile / across % down * height,
-            tile % across * width,
-        )
-    };
-    let start = |view: &View, mut matrix: usize| {
-        let steps = batch.iter().zip(&view.strides).rev().map(|(len, stride)| {
-            let index = matrix % len;
-            matrix /= len;
-            index * stride
-        });
-        steps.sum::<usize>()
-    };
-
-    let tiles: Vec<Vec<f32>> = (0..product.len() / (m * n) * down * across)
-        .into_par_iter()
-        .with_min_len(GRAIN.div_ceil(height * width.min(n) * k))
-        .map(|tile| {
-            let (matrix, row, column) = place(tile);
-            let rows = start(left, matrix) + row * left_strides[0];
-            let columns = start(right, matrix) + column * right_strides[0];
-            multiply_panels(
-                &Panel::new(left, rows, [height.min(m - row), k], left_strides, rounding),
-                &Panel::new(
-                    right,
-                    columns,
-                    [width.min(n - column), k],
-                    right_strides,
-                    rounding,
-                ),
-            )
-        })
-        .collect();
-    for (tile, values) in tiles.iter().enumerate() {
-        let (matrix, top, column) = place(tile);
-        for (row, values) in values.chunks(width.min(n - column)).enumerate() {
-            product[(matrix * m + top + row) * n + column..][..values.len()]
-                .copy_from_slice(values);
+    let cost = (height * width.min(n)).saturating_mul(k);
+    in_parallel(out.count() / m * down * across, cost, &|tiles| {
+        let [mut written, mut wide]: [Buffer; 2] = Default::default();
+        for tile in tiles {
+            let (matrix, row, column) = (
+                tile / across / down,
+                tile / across % down * height,
+                tile % across * width,
+            );
+            let block = Block {
+                lines: matrix * m + row..matrix * m + m.min(row + height),
+                span: column..n.min(column + width),
+            };
+            let product = |depth: std::ops::Range<usize>, values: &mut [f32]| {
+                let rows = left_starts.offset(matrix)
+                    + row * left_strides[0]
+                    + depth.start * left_strides[1];
+                let columns = right_starts.offset(matrix)
+                    + column * right_strides[0]
+                    + depth.start * right_strides[1];
+                multiply_panels(
+                    &Panel::new(
+                        left,
+                        rows,
+                        [block.lines.len(), depth.len()],
+                        left_strides,
+                        rounding,
+                    ),
+                    &Panel::new(
+                        right,
+                        columns,
+                        [block.span.len(), depth.len()],
+                        right_strides,
+                        rounding,
+                    ),
+                    values,
+                )
+            };
+            let mut values = out.write::<f32>(&block, &mut written);
+            if (1..=DEPTH).contains(&k) {
+                product(0..k, &mut values);
+                continue;
+            }
+            let totals = wide.take::<f64>(values.len());
+            totals.fill(0.0);
+            for depth in pieces(0..k, DEPTH) {
+                product(depth, &mut values);
+                totals
+                    .iter_mut()
+                    .zip(&*values)
+                    .for_each(|(total, value)| *total += f64::from(*value));
+            }
+            values
+                .iter_mut()
+                .zip(totals)
+                .for_each(|(value, total)| *value = *total as f32);
         }
-    }
-    if rounding == Rounding::F16 {
-        rounding.apply(&mut product);
-    }
-    product
+        Ok(())
+    })
 }
 
-fn multiply_panels(rows: &Panel, columns: &Panel) -> Vec<f32> {
+fn multiply_panels(rows: &Panel, columns: &Panel, tile: &mut [f32]) {
     let (m, k, n) = (rows.lines, rows.len, columns.lines);
-    let mut tile = vec![0.0; m * n];
+    assert!(tile.len() == m * n);
     if m <= FEW_ROWS && rows.stride == 1 && columns.stride == 1 {
         // Columns far apart are separate streams to the prefetcher, which reads memory faster.
         let quarter = n.div_ceil(4);
@@ -197,12 +221,19 @@ fn multiply_panels(rows: &Panel, columns: &Panel) -> Vec<f32> {
             }
         }
     } else if m <= FEW_ROWS && columns.line_stride == 1 {
-        for index in 0..k {
-            for (row, sums) in tile.chunks_mut(n).enumerate() {
-                let factor = rows.at(row, index);
-                for (sum, value) in sums.iter_mut().zip(columns.across(index)) {
-                    *sum += factor * value;
+        tile.fill(0.0);
+        let mut partial = vec![0.0; m * n];
+        for indices in pieces(0..k, 128) {
+            for index in indices {
+                for (row, sums) in partial.chunks_mut(n).enumerate() {
+                    let factor = rows.at(row, index);
+                    for (sum, value) in sums.iter_mut().zip(columns.across(index)) {
+                        *sum += factor * value;
+                    }
                 }
+            }
+            for (total, sum) in tile.iter_mut().zip(&mut partial) {
+                *total += std::mem::take(sum);
             }
         }
     } else {
@@ -222,7 +253,6 @@ fn multiply_panels(rows: &Panel, columns: &Panel) -> Vec<f32> {
             )
         };
     }
-    tile
 }
 
 fn dots(row: &[f32], columns: [&[f32]; 4]) -> [f32; 4] {
