@@ -59,6 +59,8 @@ enum Task {
         /// The parts to check [default: all].
         parts: Vec<compat::Part>,
     },
+    /// Check the locks and atomics of ascend-rt with loom.
+    ModelCheck,
     /// Compare every operator with PyTorch. Needs it in ASCEND_PYTHON (default python3).
     Pytorch,
     /// Compare the example programs with numpy and transformers on real models, which it downloads.
@@ -102,6 +104,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Matrix { hardware: true, .. } => matrix::hardware(),
         Task::Matrix { chips, .. } => matrix::simulated(&chips),
         Task::Compat { parts } => compat::run(&parts),
+        Task::ModelCheck => plain("test --package model-check --features loom"),
         Task::Pytorch => plain("test --workspace --test pytorch -- --ignored --nocapture"),
         Task::Models => plain(
             "test --release --package ascend-examples --features models --test numpy --test transformers -- --ignored --nocapture",
