@@ -1,5 +1,8 @@
 //! The cost of a call, with all checks on, as live allocations and past launches grow. Each time is
 //! that of the best of ten batches of 10,000 rounds, with no synchronize between them.
+//!
+//! The strided cases queue 2,000 steps on held streams, so that no kernel's time counts. They compare
+//! the last 200 steps with the first 200, each the best of ten runs.
 
 #[macro_use]
 #[allow(dead_code, unused_imports)]
@@ -22,6 +25,32 @@ fn best(batches: usize, mut round: impl FnMut(usize)) -> f64 {
     (0..batches)
         .map(|index| batch(index * BATCH))
         .fold(f64::MAX, f64::min)
+}
+
+const STEPS: i64 = 2000;
+
+/// Prints how the time of `step` grows. It gets its number, two allocations and two streams.
+fn strided(what: &str, step: impl Fn(i64, &[Owned; 2], &[Owned; 2])) {
+    let run = |_| {
+        let (memory, streams) = ([(); 2].map(|()| device(2 << 20)), [stream(), stream()]);
+        let _holds = streams.each_ref().map(|stream| control::hold(stream.0));
+        let [first, _, last] = [0..200, 200..STEPS - 200, STEPS - 200..STEPS].map(|steps| {
+            let begun = Instant::now();
+            steps.for_each(|at| step(at, &memory, &streams));
+            begun.elapsed().as_nanos() as f64 / 200.0
+        });
+        for stream in streams {
+            ok!(aclrtDestroyStreamForce(stream.into_raw()));
+        }
+        (first, last)
+    };
+    let least = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.min(b.1));
+    let (first, last) = (0..10).map(run).fold((f64::MAX, f64::MAX), least);
+    assert!(control::take_findings().is_empty());
+    println!(
+        "figure: Simulator: {what}, the last steps against the first | {:.2}x ({last:.0} ns, {first:.0} ns) | flat",
+        last / first
+    );
 }
 
 fn main() {
@@ -58,4 +87,33 @@ fn main() {
         "figure: Simulator: the last 100,000 of a million launches against the first | {:.2}x ({late:.0} ns, {early:.0} ns) | flat",
         late / early
     );
+
+    strided(
+        "write a position of a [4, 2000, 8] cache and read its prefix",
+        |at, [cache, other], [stream, _]| {
+            let part = |memory: &Owned, first, len| {
+                view(
+                    memory.0,
+                    ACL_FLOAT,
+                    &[4, len, 8],
+                    &[STEPS * 8, 8, 1],
+                    first * 8,
+                )
+            };
+            abs(&part(other, at, 1), &part(cache, at, 1), stream);
+            abs(&part(cache, 0, at + 1), &part(other, 0, at + 1), stream);
+        },
+    );
+    for (what, count) in [
+        ("on one stream", 1),
+        ("on two unordered streams in turn", 2),
+    ] {
+        strided(
+            &format!("write each column of a [64, 2000] matrix {what}"),
+            |at, [matrix, other], streams| {
+                let column = view(matrix.0, ACL_FLOAT, &[64], &[STEPS], at);
+                abs(&floats(other.0, 64), &column, &streams[at as usize % count]);
+            },
+        );
+    }
 }

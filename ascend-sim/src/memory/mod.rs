@@ -253,7 +253,7 @@ fn describe_race(
     verb: &str,
     bounds: &Range<usize>,
     stream: Option<Handle>,
-    earlier: &Use,
+    earlier: Use,
 ) -> String {
     let who = stream.map_or("the host".into(), |stream| format!("stream {stream}"));
     let bytes = bounds.start - allocation.start..bounds.end - allocation.start;

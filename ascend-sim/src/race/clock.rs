@@ -9,14 +9,6 @@ use crate::handle::Handle;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Clock(SmallVec<[(Handle, u64); 2]>);
 
-impl Clock {
-    pub(super) fn covers(&self, stream: Handle, count: u64) -> bool {
-        self.0
-            .iter()
-            .any(|entry| entry.0 == stream && entry.1 >= count)
-    }
-}
-
 /// A place in a stream, with all that comes before it.
 #[derive(Debug, Clone)]
 pub(crate) struct Point {
@@ -54,10 +46,14 @@ impl Engine {
         tail.unwrap_or_else(|| Point::start_of(handle))
     }
 
-    pub(super) fn host_knows(&self, stream: Handle, count: u64) -> bool {
-        self.streams
-            .get(&stream)
-            .is_none_or(|stream| stream.known >= count)
+    /// How many tasks of `other` come before the next task of `stream`, or before what the host does now.
+    pub(super) fn ordered_before(&self, stream: Option<Handle>, other: Handle) -> u64 {
+        let Some(theirs) = self.streams.get(&other).filter(|_| stream != Some(other)) else {
+            return u64::MAX;
+        };
+        let waited_for = (stream.and_then(|stream| self.streams.get(&stream)))
+            .and_then(|stream| stream.clock.0.iter().find(|entry| entry.0 == other));
+        theirs.known.max(waited_for.map_or(0, |entry| entry.1))
     }
 
     /// The host has seen `point` pass.
@@ -78,9 +74,9 @@ impl Engine {
                 None => clock.0.push((other, count)),
             }
         }
-        clock
-            .0
-            .retain(|(other, count)| *other != handle && !self.host_knows(*other, *count));
+        clock.0.retain(|(other, count)| {
+            *other != handle && *count > self.ordered_before(None, *other)
+        });
         self.streams
             .entry(handle)
             .and_modify(|stream| stream.clock = clock);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 /// Runs of `run` bytes, repeated along each of `steps`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Footprint {
     pub(crate) bounds: Range<usize>,
     run: usize,
@@ -53,28 +53,44 @@ impl Footprint {
         })
     }
 
-    pub(crate) fn is_dense(&self) -> bool {
-        self.steps.is_empty()
+    /// How many runs it has, some of which may coincide.
+    pub(super) fn runs(&self) -> usize {
+        (self.steps.iter()).fold(1, |runs, (count, _)| runs.saturating_mul(*count))
+    }
+
+    /// Whether `test` holds for one of its runs.
+    pub(super) fn has_run(&self, mut test: impl FnMut(Range<usize>) -> bool) -> bool {
+        self.any_run(self.bounds.start, &self.steps, &self.bounds, &mut test)
+    }
+
+    pub(super) fn meets(&self, bytes: &Range<usize>) -> bool {
+        self.any_run(self.bounds.start, &self.steps, bytes, &mut |_| true)
+    }
+
+    fn bounds_overlap(&self, other: &Self) -> bool {
+        self.bounds.start < other.bounds.end && other.bounds.start < self.bounds.end
+    }
+
+    /// About how many steps [`overlaps`](Self::overlaps) takes.
+    pub(super) fn overlap_cost(&self, other: &Self) -> usize {
+        match self.bounds_overlap(other) {
+            true => self.runs().min(other.runs()),
+            false => 1,
+        }
     }
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        if self.bounds.start >= other.bounds.end || other.bounds.start >= self.bounds.end {
+        if !self.bounds_overlap(other) {
             return false;
         }
         // Walk the runs of the one that has fewer, and search the other for each.
-        let runs = |footprint: &Self| {
-            footprint
-                .steps
-                .iter()
-                .fold(1, |runs: usize, (count, _)| runs.saturating_mul(*count))
-        };
-        let (few, many) = if runs(self) <= runs(other) {
+        let (few, many) = if self.runs() <= other.runs() {
             (self, other)
         } else {
             (other, self)
         };
         few.any_run(few.bounds.start, &few.steps, &many.bounds, &mut |run| {
-            many.any_run(many.bounds.start, &many.steps, &run, &mut |_| true)
+            many.meets(&run)
         })
     }
 
@@ -115,7 +131,7 @@ impl Footprint {
             return bytes;
         }
         let mut starts = Vec::new();
-        self.any_run(self.bounds.start, &self.steps, &self.bounds, &mut |run| {
+        self.has_run(|run| {
             starts.push(run.start);
             false
         });
@@ -129,13 +145,17 @@ impl Footprint {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
 
-    fn random_view(random: &mut fastrand::Rng) -> (Footprint, BTreeSet<usize>) {
-        let (start, element) = (random.usize(..60), 1 << random.usize(..3));
+    /// A view that starts below `spread`, and its bytes.
+    pub(in crate::race) fn random_view(
+        random: &mut fastrand::Rng,
+        spread: usize,
+    ) -> (Footprint, BTreeSet<usize>) {
+        let (start, element) = (random.usize(..spread), 1 << random.usize(..3));
         let dims: Vec<_> = (0..random.usize(..4)).map(|_| random.usize(1..5)).collect();
         let strides: Vec<_> = dims.iter().map(|_| random.usize(..12)).collect();
         let mut bytes: BTreeSet<_> = (start..start + element).collect();
@@ -155,7 +175,8 @@ mod tests {
     fn footprints_agree_with_sets_of_bytes() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..5000 {
-            let ((a, a_bytes), (b, b_bytes)) = (random_view(&mut random), random_view(&mut random));
+            let ((a, a_bytes), (b, b_bytes)) =
+                (random_view(&mut random, 60), random_view(&mut random, 60));
             assert_eq!(
                 a.overlaps(&b),
                 !a_bytes.is_disjoint(&b_bytes),

@@ -1,12 +1,13 @@
 //! The queued uses of one allocation that the host has not yet seen finish.
+//!
+//! Each stream's reads and writes are kept apart, in order. One count then says which of them come
+//! before a new use, so work that is ordered costs no search, however much of it is queued.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use super::Footprint;
+use super::log::Log;
 use crate::engine::Engine;
 use crate::entry::Call;
 use crate::handle::Handle;
@@ -17,36 +18,35 @@ pub(crate) enum Access {
     Write,
 }
 
-/// A use by task `count` of `stream`.
-#[derive(Debug, Clone)]
+/// An earlier use that a new one races with.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Use {
     pub(crate) call: Call,
     pub(crate) stream: Handle,
-    pub(crate) count: u64,
     pub(crate) access: Access,
-    /// The exact bytes, where they have gaps. Otherwise it covers every span that lists it.
-    pattern: Option<Arc<Footprint>>,
 }
 
-#[derive(Clone)]
-struct Span {
-    end: usize,
-    uses: SmallVec<[Use; 2]>,
-}
-
-/// Disjoint spans by their start. A use is forgotten once a later one stands for it, or the host
-/// knows that it is over, so the size follows the program's views and not its age.
+/// The logs are in cells, since a search also makes later searches faster.
 #[derive(Default)]
-pub(crate) struct History(BTreeMap<usize, Span>);
+pub(crate) struct History(Vec<(Handle, Access, RefCell<Log>)>);
 
 impl History {
-    fn uses(&self, bounds: Range<usize>) -> impl Iterator<Item = (Range<usize>, &Use)> {
-        let spans = self
-            .0
-            .range(..bounds.end)
-            .rev()
-            .take_while(move |(_, span)| span.end > bounds.start);
-        spans.flat_map(|(start, span)| span.uses.iter().map(|earlier| (*start..span.end, earlier)))
+    /// A use that conflicts with this one, among each stream's tasks after the first `ordered(stream)`.
+    fn conflict(
+        &self,
+        footprint: &Footprint,
+        access: Access,
+        ordered: impl Fn(Handle) -> u64,
+    ) -> Option<Use> {
+        let mut logs = (self.0.iter())
+            .filter(|(_, earlier, _)| access == Access::Write || *earlier == Access::Write);
+        logs.find_map(|(stream, access, log)| {
+            Some(Use {
+                call: log.borrow_mut().find(footprint, ordered(*stream))?,
+                stream: *stream,
+                access: *access,
+            })
+        })
     }
 
     /// An earlier use that races with this one, made by the next task of `stream` or by the host.
@@ -56,33 +56,17 @@ impl History {
         stream: Option<Handle>,
         footprint: &Footprint,
         access: Access,
-    ) -> Option<&Use> {
-        let clock = stream
-            .and_then(|stream| engine.streams.get(&stream))
-            .map(|stream| &stream.clock);
-        let is_before = |earlier: &Use| {
-            Some(earlier.stream) == stream
-                || engine.host_knows(earlier.stream, earlier.count)
-                || clock.is_some_and(|clock| clock.covers(earlier.stream, earlier.count))
-        };
-        let meets = |span: &Range<usize>, earlier: &Use| match &earlier.pattern {
-            Some(pattern) => pattern.overlaps(footprint),
-            None => Footprint::dense(span.start, span.len())
-                .is_some_and(|span| span.overlaps(footprint)),
-        };
-        let conflicts = |earlier: &Use| access == Access::Write || earlier.access == Access::Write;
-        let mut uses = self.uses(footprint.bounds.clone());
-        uses.find(|(span, earlier)| {
-            conflicts(earlier) && !is_before(earlier) && meets(span, earlier)
+    ) -> Option<Use> {
+        self.conflict(footprint, access, |other| {
+            engine.ordered_before(stream, other)
         })
-        .map(|(_, earlier)| earlier)
     }
 
     /// Whether a queued task has yet to write within `bounds`.
     pub(crate) fn awaits_write(&self, engine: &Engine, bounds: Range<usize>) -> bool {
-        self.uses(bounds).any(|(_, earlier)| {
-            earlier.access == Access::Write && !engine.has_done(earlier.stream, earlier.count)
-        })
+        let done = |stream| engine.streams.get(&stream).map_or(u64::MAX, |one| one.done);
+        Footprint::dense(bounds.start, bounds.len())
+            .is_some_and(|bytes| self.conflict(&bytes, Access::Read, done).is_some())
     }
 
     /// Notes a use by the next task of `stream`.
@@ -94,57 +78,17 @@ impl History {
         footprint: &Footprint,
         access: Access,
     ) {
-        let count = engine
-            .streams
-            .get(&stream)
-            .map_or(0, |stream| stream.queued + 1);
-        let pattern = (!footprint.is_dense()).then(|| Arc::new(footprint.clone()));
-        let new = Use {
-            call,
-            stream,
-            count,
-            access,
-            pattern,
-        };
-        let stands_for = |earlier: &Use| {
-            let covers = new.pattern.is_none() || new.pattern == earlier.pattern;
-            covers
-                && (access == Access::Write
-                    || (earlier.access == Access::Read && earlier.stream == stream))
-        };
-
-        let Range { start, end } = footprint.bounds;
-        self.split(start);
-        self.split(end);
-        let mut at = start;
-        // The start of the span just before `at`, if only the new use is in it.
-        let mut alone: Option<usize> = None;
-        while at < end {
-            let mut span = self.0.remove(&at).unwrap_or_else(|| Span {
-                end: self.0.range(at..end).next().map_or(end, |(next, _)| *next),
-                uses: SmallVec::new(),
-            });
-            span.uses.retain(|earlier| {
-                !stands_for(earlier) && !engine.host_knows(earlier.stream, earlier.count)
-            });
-            alone = span.uses.is_empty().then(|| alone.unwrap_or(at));
-            span.uses.push(new.clone());
-            let key = alone.unwrap_or(at);
-            at = span.end;
-            self.0.insert(key, span);
-        }
-    }
-
-    fn split(&mut self, at: usize) {
-        if let Some((_, span)) = self
-            .0
-            .range_mut(..at)
-            .next_back()
-            .filter(|(_, span)| span.end > at)
-        {
-            let rest = span.clone();
-            span.end = at;
-            self.0.insert(at, rest);
-        }
+        let count = (engine.streams.get(&stream)).map_or(0, |stream| stream.queued + 1);
+        let is_own = |log: &(Handle, Access, _)| (log.0, log.1) == (stream, access);
+        let own = self.0.iter().position(is_own).unwrap_or_else(|| {
+            self.0.push((stream, access, RefCell::default()));
+            self.0.len() - 1
+        });
+        self.0[own].2.get_mut().push(footprint, count, call);
+        self.0.retain_mut(|(stream, _, log)| {
+            log.get_mut()
+                .forget_up_to(engine.ordered_before(None, *stream));
+            !log.get_mut().is_empty()
+        });
     }
 }

@@ -6,6 +6,7 @@
 mod clock;
 mod footprint;
 mod history;
+mod log;
 
 pub(crate) use clock::{Clock, Point};
 pub(crate) use footprint::Footprint;

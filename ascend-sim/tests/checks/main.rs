@@ -9,6 +9,7 @@ mod harness;
 mod levels;
 mod memory;
 mod operators;
+mod race_model;
 mod races;
 mod start_up;
 mod steering;
