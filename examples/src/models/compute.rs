@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Result, ensure};
+use ascend_ops::rt::OverflowMode;
 use ascend_ops::{DType, Device, Precision, Stream, Tensor, bf16, f16};
 use half::vec::HalfFloatVecExt;
 
@@ -61,6 +62,13 @@ impl Compute {
     /// Whether the simulator stands in for the chip.
     pub fn is_simulated(&self) -> bool {
         self.stream.device().backend().is_simulated()
+    }
+
+    /// A warning for the user, if f16 may overflow with no sign in the result.
+    pub fn overflow_warning(&self) -> Result<Option<&'static str>> {
+        let saturates = self.stream.device().overflow_mode()? == OverflowMode::Saturate;
+        Ok((saturates && self.float == Float::F16)
+            .then_some("this chip turns an overflow into the largest f16, so it may pass unseen"))
     }
 
     /// Waits for all queued work, and reports any fault in it.

@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
-use ascend_ops::{DType, Tensor};
+use ascend_ops::rt::OverflowMode;
+use ascend_ops::{DType, Tensor, f16};
 
 const NOT_FINITE: &str =
     "the model's logits are not finite; if f16 overflowed, choose another --dtype";
@@ -48,17 +49,24 @@ impl Sampler {
     /// Waits for a vector of f32 logits, and picks a position in it.
     pub fn choose(&mut self, logits: &Tensor) -> Result<u32> {
         let (best, position) = logits.max_dim(0, true)?;
+        // A chip that saturates gives the largest number in the place of infinity.
+        let saturates = logits.device().overflow_mode()? == OverflowMode::Saturate;
+        let is_valid = |best: f32| {
+            best.is_finite() && !(saturates && [f16::MAX.to_f32(), f32::MAX].contains(&best.abs()))
+        };
         if self.is_greedy() {
             // Joined, the two cost one wait.
             let both = Tensor::cat(&[&best, &position.cast(DType::F32)?], 0)?.to_vec::<f32>()?;
-            ensure!(both[0].is_finite(), NOT_FINITE);
+            ensure!(is_valid(both[0]), NOT_FINITE);
             return Ok(both[1] as u32);
         }
         let rank_from_least = logits.numel().saturating_sub(self.top_k) + 1;
         let (threshold, _) = logits.kthvalue(rank_from_least, 0, true)?;
         let weights = logits.sub(&best)?.div(self.temperature)?.exp()?;
         let weights = weights.masked_fill(&logits.lt(&threshold)?, 0.0)?;
-        self.draw(&weights.to_vec()?).context(NOT_FINITE)
+        let mut weights = Tensor::cat(&[&weights, &best], 0)?.to_vec()?;
+        ensure!(weights.pop().is_some_and(is_valid), NOT_FINITE);
+        self.draw(&weights).context(NOT_FINITE)
     }
 
     /// A position, with a chance in proportion to its weight. There is none if a weight is NaN.

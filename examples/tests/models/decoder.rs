@@ -141,6 +141,20 @@ fn logits_that_overflowed_are_an_error_and_not_a_token() -> Result<()> {
 }
 
 #[test]
+fn a_logit_that_saturated_is_an_error_and_not_a_token() {
+    Machine::new().soc("Ascend310P3").run(|| {
+        let half = compute(Float::F16)
+            .upload(&[1.0, 40000.0, 2.0], &[3])
+            .unwrap();
+        let logits = half.mul(2).unwrap().cast(ascend_ops::DType::F32).unwrap();
+        for mut sampler in [Sampler::greedy(), top(2, 1.0, 0)] {
+            let error = sampler.choose(&logits).unwrap_err();
+            assert!(error.to_string().contains("not finite"), "{error}");
+        }
+    });
+}
+
+#[test]
 fn steady_decoding_allocates_nothing_and_waits_once_a_token() {
     Machine::new().run(|| {
         let generator = Tiny::llama(json!({})).generator().unwrap();

@@ -38,6 +38,9 @@ fn embed(arguments: &Arguments) -> Result<()> {
     let source = Source::open(&arguments.model)?;
     let compute = Compute::new(arguments.device, arguments.dtype)?;
     eprintln!("embed: {} on {compute}", arguments.dtype);
+    if let Some(warning) = compute.overflow_warning()? {
+        eprintln!("embed: {warning}");
+    }
     let embedder = Embedder::load(&source, &compute)?;
     if !embedder.names_its_pooling() {
         eprintln!(

@@ -58,6 +58,9 @@ fn generate(arguments: &Arguments) -> Result<()> {
         false => format!("top {}, seed {seed}", arguments.top_k),
     };
     eprintln!("generate: {} on {compute}, {manner}", arguments.dtype);
+    if let Some(warning) = compute.overflow_warning()? {
+        eprintln!("generate: {warning}");
+    }
     let generator = Generator::load(&source, &compute)?;
     let prompt = generator.encode(&arguments.prompt)?;
 
