@@ -19,7 +19,7 @@ methods! {
     /// `self > other`. See [`eq`](Self::eq).
     gt, gt_into(other: impl Operand) -> out, ALL => compare(&aclnn::GtTensor, &aclnn::GtScalar, ALL, other.as_other());
     /// `self >= other`. See [`eq`](Self::eq).
-    ge, ge_into(other: impl Operand) -> out, ALL.without(&[DType::Bool]) => compare(&aclnn::GeTensor, &aclnn::GeScalar, ALL, other.as_other());
+    ge, ge_into(other: impl Operand) -> out, ALL => compare(&aclnn::GeTensor, &aclnn::GeScalar, ALL, other.as_other());
 }
 
 const LE: Dtypes = COMMON.and(&[DType::U16]);

@@ -69,6 +69,7 @@ fn wide_unsigned_integers_and_bools_are_compared_with_numbers() -> Result<()> {
         );
     }
     assert_eq!(bools(x.cast(DType::U16)?.le(3)), [true, true, false]);
+    assert_eq!(bools(x.gt(2)?.ge(true)), [false, true, true]);
     Ok(())
 }
 

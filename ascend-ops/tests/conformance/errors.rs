@@ -1,7 +1,7 @@
 use ascend_ops::raw::{Operator, Out};
 use ascend_ops::{DType, Device, ErrorKind, Precision, Result, Tensor, bf16, supports};
 
-use crate::{counting, stream, tensor};
+use crate::{can_rank, counting, stream, tensor};
 
 #[test]
 fn an_error_names_the_operator_and_the_operands() {
@@ -35,6 +35,8 @@ fn wrong_operands_are_refused_and_change_nothing() -> Result<()> {
         tensor(&stream, &[1u8], [1]),
     );
     let (row, mask, lower) = (x.select(0, 0)?, x.gt(1)?, Precision::AllowLower);
+    let ranks = supports(stream.device(), "sort", DType::F32)?;
+    let ranking = |kind| if ranks { kind } else { ErrorKind::Unsupported };
     let cases = [
         (x.abs_into(&row), Shape),
         (x.abs_into(&longs), Type),
@@ -43,7 +45,10 @@ fn wrong_operands_are_refused_and_change_nothing() -> Result<()> {
         (x.neg()?.abs_into(&row.expand([2, 2])?), Overlap),
         (x.matmul_with_into(&x, lower, &x), Overlap),
         (x.softmax_into(0, &x), Overlap),
-        (longs.neg()?.sort_into(0, false, &longs, &longs), Overlap),
+        (
+            longs.neg()?.sort_into(0, false, &longs, &longs),
+            ranking(Overlap),
+        ),
         (
             mask.eq(false)?.masked_fill_into(&mask, true, &mask),
             Overlap,
@@ -62,7 +67,7 @@ fn wrong_operands_are_refused_and_change_nothing() -> Result<()> {
         (x.narrow(0, 0, 0)?.argmax(0, false).map(drop), Shape),
         (x.narrow(0, 0, 0)?.max().map(drop), Shape),
         (x.sum([0, -2], false).map(drop), Shape),
-        (x.topk(3, 0, true).map(drop), Argument),
+        (x.topk(3, 0, true).map(drop), ranking(Argument)),
         (bytes.lt(300).map(drop), Argument),
         (bytes.pow(-1).map(drop), Argument),
         (longs.fill(f32::NAN), Argument),
@@ -160,6 +165,9 @@ fn a_raw_operator_reports_canns_refusal_and_its_own_absence() -> Result<()> {
     static KTHVALUE: Operator = Operator::new("aclnnKthvalue");
     static ABSENT: Operator = Operator::new("aclnnNoSuchOperator");
     let stream = stream();
+    if !can_rank(&stream) {
+        return Ok(());
+    }
     let (x, value, index) = (
         counting(&stream, [3]),
         counting(&stream, []),

@@ -4,7 +4,7 @@ use ascend_ops::{DType, Element, ErrorKind, Result, Stream, Tensor, bf16, f16};
 use fastrand::Rng;
 use proptest::prelude::*;
 
-use crate::{seeded, stream, tensor};
+use crate::{can_rank, seeded, stream, tensor};
 
 /// Zeros whose axes lie in a random order, perhaps with gaps.
 fn scattered(stream: &Stream, dtype: DType, shape: &[usize], random: &mut Rng) -> Result<Tensor> {
@@ -23,6 +23,9 @@ fn scattered(stream: &Stream, dtype: DType, shape: &[usize], random: &mut Rng) -
 
 fn check<T: Element + PartialOrd>(shape: &[usize], seed: u64, choices: &[T]) -> Result<()> {
     let (stream, random) = (stream(), &mut Rng::with_seed(seed));
+    if !can_rank(&stream) {
+        return Ok(());
+    }
     let data: Vec<T> = (0..shape.iter().product())
         .map(|_| choices[random.usize(..choices.len())])
         .collect();
@@ -125,6 +128,9 @@ proptest! {
 #[test]
 fn k_counts_from_one() {
     let x = tensor(&stream(), &[2f32, 1.], [2]);
+    if !can_rank(x.stream()) {
+        return;
+    }
     for k in [0, 3, usize::MAX] {
         assert!(
             x.kthvalue(k, 0, false)

@@ -1,6 +1,6 @@
 use ascend_ops::{DType, DeviceBuffer, ErrorKind, Result, SyncedMemory, Tensor, f16};
 
-use crate::{counting, stream};
+use crate::{can_rank, counting, stream};
 
 #[test]
 fn a_tensor_shares_the_buffer_that_it_wraps() -> Result<()> {
@@ -77,6 +77,9 @@ fn work_on_two_streams_takes_effect_in_the_order_of_the_calls() -> Result<()> {
 #[test]
 fn threads_that_share_a_stream_do_not_share_scratch() {
     let table = counting(&stream(), [64, 1]);
+    if !can_rank(table.stream()) {
+        return;
+    }
     let work = |row: i32| -> Result<()> {
         let index = Tensor::from_slice(table.stream(), &[row; 8], [8])?;
         let medians: Vec<_> = (0..50).map(|_| table.embedding(&index)?.median()).collect();

@@ -256,7 +256,7 @@ fn blocking_launches_pin_a_fault_on_its_operator() {
                     blamed,
                     (call || variable == "1").then_some("aclnnEmbedding")
                 );
-                assert_eq!(stream.synchronize().is_err(), blamed.is_none());
+                assert!(stream.synchronize().is_err());
                 assert_eq!(control::take_findings()[0].kind, FindingKind::Index);
                 Ok(())
             },

@@ -11,11 +11,7 @@ const CHIPS: [(&str, &str, LeftOut); 5] = [
     ("A2", "Ascend910B3", &[]),
     ("A3", "Ascend910_9391", &[]),
     ("310P", "Ascend310P3", &[]),
-    (
-        "310B",
-        "Ascend310B4",
-        &[("ascend-ops", "the 310B lacks most operators")],
-    ),
+    ("310B", "Ascend310B4", &[]),
 ];
 const VERSIONS: [(Version, &str, &str); 2] = [
     (Version::V9, "9.x", "ACL: 1.17"),
