@@ -137,7 +137,8 @@ impl Operator {
     /// - `arguments` have the C types of phase 1's parameters, in order. See [`Argument`](super::Argument).
     /// - Each tensor that the operator writes is in [`Out`](super::Out) or [`InOut`](super::InOut).
     /// - With these shapes and values, indices included, it stays within its tensors, and works in
-    ///   place if an output is an input.
+    ///   place if an output is an input. An operator that CANN generates from its kernel ignores an
+    ///   output's strides, so its outputs must be contiguous.
     /// - What a raw pointer points to is valid for as long as the operator, or a
     ///   [`Prepared`](crate::Prepared) that records it, uses it.
     pub unsafe fn launch<A: Arguments>(&self, stream: &Stream, arguments: A) -> Result<()> {

@@ -18,12 +18,15 @@ use crate::{DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, Sync
 ///
 /// It is a handle: clones and views share the memory, and cost no allocation. An operator runs on
 /// the stream of the tensor that it is called on, after whatever wrote its operands on any stream.
-/// Only [`to_vec`](Self::to_vec), [`item`](Self::item) and `Display` wait. `Debug` shows the dtype,
-/// shape and device.
+/// No operator waits, but [`to_vec`](Self::to_vec), [`item`](Self::item) and `Display` do. `Debug`
+/// shows the dtype, shape and device.
 ///
 /// Names and meanings are PyTorch's. Each operator `f` allocates its outputs. Its twin `f_into`
 /// writes into tensors that have exactly their shape and dtype, and any strides. An elementwise
 /// operator's output may be one of its inputs; any other overlap is an error.
+///
+/// What the methods say of NaN and infinity holds only where [`Device::overflow_mode`] is `InfNan`.
+/// The 910, 310P and 310B give the largest number for infinity, and 0 for NaN.
 #[derive(Clone)]
 pub struct Tensor {
     pub(crate) buffer: DeviceBuffer<u8>,

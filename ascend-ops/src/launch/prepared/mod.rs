@@ -17,7 +17,8 @@ use crate::error::require;
 
 /// A sequence of operators that runs again without being checked or planned again.
 ///
-/// Each step keeps a repeatable executor. CANN refuses that for some plans, such as a plain copy;
+/// Each step keeps a repeatable executor. CANN refuses that for some plans, such as a plain copy or
+/// one that runs on the AI CPU;
 /// those steps are planned anew on each run, with the same result.
 ///
 /// ```
