@@ -49,7 +49,7 @@ pub(crate) enum RmsNormKernel {
     Full,
 }
 
-const A2: Chip = Chip {
+const FAULTLESS: Chip = Chip {
     lacks_bf16: false,
     lacks_ranking: false,
     multiplies_f32_as_f16: false,
@@ -61,17 +61,21 @@ const A2: Chip = Chip {
     casts_i64_as_i32: false,
     saturates_integer_powers: false,
     divides_by_reciprocal: false,
-    sums_rows_by_product: true,
+    sums_rows_by_product: false,
     writes_whole_blocks: false,
     rms_norm: RmsNormKernel::Full,
+};
+
+const A2: Chip = Chip {
+    sums_rows_by_product: true,
+    ..FAULTLESS
 };
 
 const ASCEND_950: Chip = Chip {
     rounds_product_before_bias: true,
     median_ignores_nan: true,
     divides_by_reciprocal: true,
-    sums_rows_by_product: false,
-    ..A2
+    ..FAULTLESS
 };
 
 /// What the 910, the 310P and the 310B share.
@@ -79,9 +83,8 @@ const OLDER: Chip = Chip {
     lacks_bf16: true,
     multiplies_f32_as_f16: true,
     rounds_product_before_bias: true,
-    sums_rows_by_product: false,
     rms_norm: RmsNormKernel::Absent,
-    ..A2
+    ..FAULTLESS
 };
 
 const ASCEND_910: Chip = Chip {
@@ -110,6 +113,10 @@ const ASCEND_310B: Chip = Chip {
 impl Chip {
     #[inline]
     pub(crate) fn of(device: &Device) -> &'static Self {
+        #[cfg(test)]
+        if crate::ops::agreement::IGNORES_TABLES.get() {
+            return &FAULTLESS;
+        }
         Self::of_family(device.family())
     }
 

@@ -9,7 +9,7 @@ use crate::error::{refusal, require};
 use crate::{Device, Error, Result, Tensor};
 
 /// What an operator takes on the A2 and A3. [`Chip`] says what the other chips lack.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Dtypes {
     bits: u32,
     /// Whether it needs the kernels that sort.
@@ -74,6 +74,10 @@ impl Dtypes {
 
     #[inline]
     pub(crate) fn check(self, device: &Device, dtype: DType) -> Result<()> {
+        #[cfg(test)]
+        if crate::ops::agreement::IGNORES_TABLES.get() {
+            return Ok(());
+        }
         if self.has(Chip::of(device), dtype) {
             Ok(())
         } else {

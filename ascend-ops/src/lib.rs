@@ -24,3 +24,9 @@ pub mod raw {
         Argument, ArgumentList, Arguments, Described, InOut, Int32, Operator, Out,
     };
 }
+
+/// What this project's own tests build on. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::ops::{Method, methods};
+}

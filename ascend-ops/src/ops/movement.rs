@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::output::{Output, through};
 use crate::chip::Chip;
-use crate::dtypes::{ALL, COMMON, COPYABLE, Dtypes, is_wide_unsigned};
+use crate::dtypes::{ALL, COMMON, COPYABLE, is_wide_unsigned};
 use crate::error::{named, refusal, require};
 use crate::launch::{Out, Queue, aclnn, is_recording};
 use crate::tensor::check_device;
@@ -22,13 +22,12 @@ methods! {
     cast, cast_into(dtype: DType) -> out, ALL => cast(dtype);
 }
 
-pub(super) const OTHER_DTYPES: &[(&str, Dtypes)] = &[
-    ("copy_from", COPYABLE),
-    ("fill", ALL),
-    ("full", ALL),
-    ("arange", super::range::RANGES),
-    ("cat", COMMON),
-];
+other_methods! {
+    copy_from, COPYABLE => |x| Tensor::zeros(x.stream(), x.dtype(), x.shape())?.copy_from(x);
+    fill, ALL => |x| x.fill(1);
+    full, ALL => |x| Tensor::full(x.stream(), x.dtype(), x.shape(), 1).map(drop);
+    cat, COMMON => |x| Tensor::cat(&[x, x], 0).map(drop);
+}
 
 fn cast(x: &Tensor, dtype: DType, out: &Output) -> Result<()> {
     convert(&x.queue, x, out.get(&x.queue, dtype, x.shape())?)

@@ -8,7 +8,11 @@ use crate::error::{named, require};
 use crate::launch::{Out, Queue, aclnn};
 use crate::{DType, Number, Result, Scalar, Stream, Tensor};
 
-pub(super) const RANGES: Dtypes = FLOATS.and(&[DType::I32, DType::I64]);
+const RANGES: Dtypes = FLOATS.and(&[DType::I32, DType::I64]);
+
+other_methods! {
+    arange, RANGES => |x| Tensor::arange(x.stream(), x.dtype(), 0, 1, 1).map(drop);
+}
 
 impl Tensor {
     /// `start`, `start + step` and so on, up to but without `end`. Each must fit `dtype`, but `end`

@@ -110,22 +110,13 @@ impl<'a> Call<'a> {
                 }
             };
         }
-        macro_rules! binary {
-            ($other:expr) => {
-                one!(add add_into, sub sub_into, mul mul_into, div div_into: ($other));
-                one!(eq eq_into, ne ne_into, lt lt_into, le le_into, gt gt_into, ge ge_into: ($other));
-            };
-        }
 
-        one!(abs abs_into, neg neg_into, relu relu_into, silu silu_into, exp exp_into, log log_into: ());
-        one!(sqrt sqrt_into, rsqrt rsqrt_into, reciprocal reciprocal_into, sin sin_into, cos cos_into: ());
-        one!(tanh tanh_into, erf erf_into, sigmoid sigmoid_into, max max_into, min min_into, median median_into: ());
         one!(gelu gelu_into: (if flag(1) { Gelu::Tanh } else { Gelu::Exact }));
-        if has_tensor {
-            binary!(tensor(1));
+        if !has_tensor {
+            one!(add add_into, sub sub_into, mul mul_into, div div_into: (number(1)));
+            one!(eq eq_into, ne ne_into, lt lt_into, le le_into, gt gt_into, ge ge_into: (number(1)));
         }
-        binary!(number(1));
-        one!(maximum maximum_into, minimum minimum_into, embedding embedding_into: (tensor(1)));
+        one!(embedding embedding_into: (tensor(1)));
         one!(pow pow_into, clamp_min clamp_min_into, clamp_max clamp_max_into: (number(1)));
         one!(clamp clamp_into: (number(1), number(2)));
         one!(where_cond where_cond_into: (tensor(1), tensor(2)));
@@ -148,6 +139,11 @@ impl<'a> Call<'a> {
         two!(topk topk_into: (size(1), int(2), flag(3)));
 
         let out = outs.map(|outs| outs[0].clone());
+        let method = ascend_ops::internal::methods().find(|method| method.name == operator);
+        if let Some(call) = method.and_then(|method| method.call) {
+            let inputs: Vec<_> = self.tensors.iter().flatten().collect();
+            return Ok(vec![call(&inputs, out.as_ref())?]);
+        }
         let written = |write: &dyn Fn(&Tensor) -> Result<()>| {
             let out = out
                 .clone()
@@ -157,6 +153,7 @@ impl<'a> Call<'a> {
         let result = match (operator, &out) {
             ("copy_from", _) => written(&|out| out.copy_from(tensor(1))),
             ("fill", _) => written(&|out| out.fill(number(1))),
+            ("full", None) => Tensor::full(x.stream(), x.dtype(), x.shape(), number(1)),
             ("arange", None) => {
                 Tensor::arange(x.stream(), x.dtype(), number(1), number(2), number(3))
             }

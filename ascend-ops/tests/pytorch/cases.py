@@ -40,6 +40,17 @@ SHAPES: tuple[list[int], ...] = (
     [2, 1, 2, 1, 2, 1, 2, 3],
 )
 
+# Functions of each element that are methods of torch.Tensor, or are in REFERENCES.
+EXACT_FUNCTIONS = ("abs", "neg", "relu")
+REAL_FUNCTIONS = (
+    "silu", "exp", "log", "sqrt", "rsqrt", "reciprocal", "sin", "cos", "tanh", "erf", "sigmoid",
+)  # fmt: skip
+# Operators that round. Every other must give PyTorch's values exactly.
+ROUNDING = (
+    *REAL_FUNCTIONS, "add", "sub", "mul", "div", "pow", "gelu", "arange", "softmax", "log_softmax",
+    "layer_norm", "rms_norm", "sum", "mean", "cumsum", "matmul", "bmm", "addmm", "linear",
+)  # fmt: skip
+
 Case = tuple[str, list[Any]]
 rng = random.Random(7)
 
@@ -118,10 +129,15 @@ REFERENCES: dict[str, Callable[..., Any]] = {
     "gelu": precisely(
         lambda x, tanh: functional.gelu(x, approximate="tanh" if tanh else "none")
     ),
+    # Only for f16 on the CPU does PyTorch not take a root for 0.5, which shows at -inf.
+    "pow": lambda x, exponent: (
+        x.float().pow(exponent).half() if x.dtype == torch.float16 else x.pow(exponent)
+    ),
     "where_cond": lambda x, condition, other: torch.where(condition, x, other),
     "cast": lambda x, dtype: x.to(dtype),
     "copy_from": lambda x, source: x.clone().copy_(source),
     "fill": lambda x, value: x.clone().fill_(value),
+    "full": lambda x, value: torch.full_like(x, value),
     "arange": lambda x, start, end, step: torch.arange(start, end, step, dtype=x.dtype),
     "cat": lambda x, y, z, dim: torch.cat([x, y, z], dim),
     "addmm": lambda x, a, b, beta, alpha: torch.addmm(x, a, b, beta=beta, alpha=alpha),
@@ -153,22 +169,7 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
             special,
         )
 
-    for name in (
-        "abs",
-        "neg",
-        "relu",
-        "silu",
-        "exp",
-        "log",
-        "sqrt",
-        "rsqrt",
-        "reciprocal",
-        "sin",
-        "cos",
-        "tanh",
-        "erf",
-        "sigmoid",
-    ):
+    for name in (*EXACT_FUNCTIONS, *REAL_FUNCTIONS):
         yield name, [x()]
     yield "gelu", [x(), False]
     yield "gelu", [x(), True]
@@ -198,7 +199,10 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
             yield name, [x(), rng.choice([2, 0, 0.3, -1.5])]
     yield "mul", [x(), rng.choice([1e-8, 1e5])]
     yield "div", [x(), rng.choice([1e-8, 1e5])]
-    yield "pow", [x(), rng.choice([0, 2, 3, 0.5, -1.0, 1.7])]
+    if dtype in (torch.float16, torch.bfloat16):
+        yield "mul", [x(), torch.tensor(1e-8)]
+        yield "div", [x(), torch.tensor(70000)]
+    yield "pow", [x(), rng.choice([0, 2, 3, 0.5, -0.5, -1.0, 1.7])]
     yield "where_cond", [x(), stretching(torch.bool), stretching(rng.choice(mixes))]
     yield (
         "masked_fill",
@@ -211,6 +215,7 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
     yield "triu", [x(), rng.randint(-2, 2)]
     yield "copy_from", [x(), stretching(dtype)]
     yield "fill", [x(), rng.choice([0, 1, 7.9])]
+    yield "full", [x(), rng.choice([0, 1, 7.9])]
     for target in rng.sample(list(DTYPES.values()), 4):
         # What a value that does not fit becomes is undefined.
         yield (
@@ -253,7 +258,7 @@ def along_a_dim(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
         [
             x(),
             make(dtype, resized(2)),
-            make(dtype, resized(rng.randint(0, 1) if rank > 1 else 1)),
+            make(dtype, rng.choice([resized(0), resized(1), [0]])),
             dim,
         ],
     )
@@ -326,7 +331,7 @@ def layers(dtype: torch.dtype, special: bool) -> Iterator[Case]:
                     x(*bias),
                     x(m, k),
                     x(k, n),
-                    *rng.choice([(1.0, 1.0), (0.0, 2.0), (-0.5, 0.25)]),
+                    *rng.choice([(1.0, 1.0), (0.0, 2.0), (-0.5, 0.25), (1e-8, 1e-8)]),
                 ],
             )
         yield "linear", [x(batch, m, k), x(n, k), rng.choice([None, x(n)])]
@@ -391,6 +396,12 @@ def answer(name: str, args: list[Any]) -> list[Tensor] | None:
     return [result] if isinstance(result, Tensor) else list(result)
 
 
+def is_finite(value: object) -> bool:
+    if isinstance(value, Tensor):
+        return not value.is_floating_point() or bool(value.isfinite().all())
+    return not isinstance(value, float) or math.isfinite(value)
+
+
 def encode(value: object) -> object:
     if isinstance(value, Tensor):
         return {
@@ -425,6 +436,8 @@ def main() -> None:
                     "operator": name,
                     "args": [encode(arg) for arg in args],
                     "expected": expected,
+                    "rounds": name in ROUNDING,
+                    "is_finite": all(map(is_finite, args)),
                 }
             )
         )

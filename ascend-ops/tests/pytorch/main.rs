@@ -8,6 +8,8 @@ use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use ascend_ops::internal::methods;
+use ascend_ops::rt::OverflowMode;
 use ascend_ops::{
     Bool, DType, Device, Element, ErrorKind, Precision, Prepared, Stream, Tensor, bf16, f16,
     supports,
@@ -17,9 +19,6 @@ use serde_json::Value;
 
 use self::call::{Call, bytes, dtype, sizes};
 
-/// Operators that round. Every other must give PyTorch's values exactly.
-const INEXACT: &str = "add sub mul div pow silu gelu exp log sqrt rsqrt reciprocal sin cos tanh erf sigmoid arange \
-    softmax log_softmax layer_norm rms_norm sum mean cumsum matmul bmm addmm linear";
 const PRODUCTS: &str = "matmul bmm addmm linear";
 
 fn is_among(names: &str, operator: &str) -> bool {
@@ -27,9 +26,10 @@ fn is_among(names: &str, operator: &str) -> bool {
 }
 
 /// A value may differ by this times one more than the size of the expected value.
-fn tolerance(device: &Device, operator: &str, dtype: DType) -> f64 {
+fn tolerance(device: &Device, case: &Value, dtype: DType) -> f64 {
+    let operator = case["operator"].as_str().unwrap();
     match dtype {
-        _ if !is_among(INEXACT, operator) => 0.0,
+        _ if case["rounds"] == false => 0.0,
         DType::F32
             if is_among(PRODUCTS, operator) && Precision::highest(device) != Precision::Exact =>
         {
@@ -68,7 +68,7 @@ fn values(dtype: DType, read: Result<&Tensor, &[u8]>) -> Vec<f64> {
     }
 }
 
-fn compare(operator: &str, results: &[Tensor], expected: &[Value]) -> Result<(), String> {
+fn compare(case: &Value, results: &[Tensor], expected: &[Value]) -> Result<(), String> {
     assert_eq!(results.len(), expected.len());
     for (result, expected) in results.iter().zip(expected) {
         let (dtype, shape) = (dtype(&expected["dtype"]), sizes(&expected["shape"]));
@@ -80,8 +80,17 @@ fn compare(operator: &str, results: &[Tensor], expected: &[Value]) -> Result<(),
             values(dtype, Err(&bytes(expected))),
         );
         assert_eq!(got.len(), wanted.len());
-        let tolerance = tolerance(result.device(), operator, dtype);
+        let tolerance = tolerance(result.device(), case, dtype);
+        // A chip that saturates has no defined result for an input that is infinite or NaN. Where
+        // PyTorch makes such a value from finite inputs, the chip must give a finite one.
+        let saturates = result.device().overflow_mode().unwrap() == OverflowMode::Saturate;
+        if saturates && case["is_finite"] == false {
+            continue;
+        }
         let agree = |got: f64, wanted: f64| {
+            if saturates && dtype != DType::F64 && !wanted.is_finite() {
+                return got.is_finite();
+            }
             got == wanted
                 || (got.is_nan() && wanted.is_nan())
                 || (wanted.is_finite() && (got - wanted).abs() <= tolerance * (1.0 + wanted.abs()))
@@ -126,14 +135,14 @@ fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> 
             let lacks_bf16 =
                 !device.family().has_bf16() && case["args"].to_string().contains("bf16");
             return match error.kind() {
-                ErrorKind::DType if !is_offered => Ok(false),
+                ErrorKind::DType | ErrorKind::Unsupported if !is_offered => Ok(false),
                 ErrorKind::Unsupported if lacks_bf16 => Ok(false),
                 kind if kind != ErrorKind::Runtime && expected.is_none() => Ok(false),
                 _ => Err(error.to_string()),
             };
         }
     };
-    compare(operator, &results, expected).map_err(describe)?;
+    compare(case, &results, expected).map_err(describe)?;
 
     let text = |error: ascend_ops::Error| error.to_string();
     let outs: Vec<_> = results
@@ -142,7 +151,7 @@ fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> 
         .collect::<Result<_, _>>()
         .map_err(text)?;
     call.run(Some(&outs)).map_err(text)?;
-    compare(operator, &outs, expected)
+    compare(case, &outs, expected)
         .map_err(|problem| describe(format!("into an output, {problem}")))?;
 
     let outs: Vec<_> = results
@@ -156,7 +165,7 @@ fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> 
             .map_err(text)?;
     }
     prepared.run().map_err(text)?;
-    compare(operator, &outs, expected)
+    compare(case, &outs, expected)
         .map_err(|problem| describe(format!("when prepared, {problem}")))?;
     Ok(true)
 }
@@ -186,6 +195,12 @@ fn compare_all() {
             Err(failure) => failures.push(failure),
         }
         cases += 1;
+    }
+    for method in methods() {
+        // A method that takes a precision stands for its twin that takes none.
+        compared
+            .entry(method.name.trim_end_matches("_with").into())
+            .or_default();
     }
     for (operator, dtypes) in &compared {
         let is_missing = |dtype: &&DType| {
@@ -221,7 +236,7 @@ fn the_back_end_agrees_with_pytorch() {
 #[test]
 #[ignore = "needs Python with PyTorch"]
 fn the_older_simulated_chips_agree_with_pytorch() {
-    for soc in ["Ascend910A", "Ascend310P3"] {
+    for soc in ["Ascend910A", "Ascend310P3", "Ascend310B4"] {
         Machine::new()
             .soc(soc)
             .timeout(Duration::from_secs(900))
