@@ -18,6 +18,7 @@ use crate::handle::{Handle, Table};
 use crate::link::{Direction, sleep_until};
 use crate::race::{Clock, Point};
 use crate::state::{self, Guard};
+use crate::trace::{self, Label, Row};
 
 /// A caller that gets this far ahead of a stream waits for it, as it would on hardware.
 const QUEUE_DEPTH: u64 = 4096;
@@ -105,7 +106,8 @@ pub(crate) struct Stream {
     pub(crate) clock: Clock,
     pub(crate) holds: u32,
     pub(crate) fault: Option<Failure>,
-    tasks: VecDeque<Task>,
+    tasks: VecDeque<(Task, Option<Box<Label>>)>,
+    row: Row,
     running: bool,
     demand: u64,
     /// The least count that a sleeping caller wants.
@@ -202,6 +204,7 @@ impl Engine {
             holds: 0,
             fault: None,
             tasks: VecDeque::new(),
+            row: Row::default(),
             running: false,
             demand: 0,
             wake_at: u64::MAX,
@@ -232,7 +235,7 @@ impl Engine {
     }
 
     fn is_runnable(&self, stream: &Stream) -> bool {
-        let is_open = |task: &Task| match &task.gate {
+        let is_open = |(task, _): &(Task, _)| match &task.gate {
             Gate::Open => true,
             Gate::After(other, count) => self.has_done(*other, *count),
             Gate::When(is_ready) => is_ready(),
@@ -267,7 +270,7 @@ impl Engine {
                 .active
                 .iter()
                 .map(|handle| &engine.streams[handle])
-                .find_map(|stream| match stream.tasks.front()?.gate {
+                .find_map(|stream| match stream.tasks.front()?.0.gate {
                     Gate::After(other, count) if stream.done < stream.demand => {
                         (engine.streams.get(&other)?.demand < count).then_some((other, count))
                     }
@@ -286,7 +289,7 @@ impl Engine {
         self.candidates().next().is_some()
     }
 
-    fn take_task(&mut self) -> Option<(Handle, u32, Task)> {
+    fn take_task(&mut self) -> Option<(Handle, u32, Task, Option<Box<Label>>)> {
         self.spread_demand();
         let count = if matches!(self.order, Order::Seeded { .. }) {
             self.candidates().count()
@@ -302,10 +305,10 @@ impl Engine {
             *budget = budget.saturating_sub(1);
         }
         let stream = self.streams.get_mut(&handle)?;
-        let task = stream.tasks.pop_front()?;
+        let (task, label) = stream.tasks.pop_front()?;
         stream.running = true;
         self.running += 1;
-        Some((handle, stream.device, task))
+        Some((handle, stream.device, task, label))
     }
 
     fn finish_task(&mut self, handle: Handle, fault: Option<Failure>) {
@@ -335,7 +338,7 @@ pub(crate) fn wake() {
 fn work(cores: &rayon::ThreadPool) {
     let mut state = state::lock();
     loop {
-        let Some((stream, device, task)) = state.engine.take_task() else {
+        let Some((stream, device, task, label)) = state.engine.take_task() else {
             PROGRESS.notify_all();
             WORK.wait(&mut state);
             continue;
@@ -371,6 +374,7 @@ fn work(cores: &rayon::ThreadPool) {
                 )))
             })
         };
+        let began = trace::now();
         let result = task
             .job
             .map_or(Ok(()), |job| MutexGuard::unlocked(&mut state, || run(job)));
@@ -390,6 +394,13 @@ fn work(cores: &rayon::ThreadPool) {
                     .report(kind, task.call, format!("on stream {stream}, {message}"))
             }
         }
+        if let Some((label, began)) = label.zip(began)
+            && let Some(traced) = state.engine.streams.get_mut(&stream)
+        {
+            let place = (stream, traced.done + 1);
+            let events = traced.row.add_task(task.call, *label, began, device, place);
+            MutexGuard::unlocked(&mut state, || trace::write(&events));
+        }
         state.engine.finish_task(stream, fault);
     }
 }
@@ -401,7 +412,8 @@ pub(crate) fn enqueue(state: &mut Guard, handle: Handle, task: Task) -> Point {
         return Point::start_of(handle);
     };
     stream.queued += 1;
-    stream.tasks.push_back(task);
+    let label = Label::of(&task);
+    stream.tasks.push_back((task, label));
     let point = Point {
         stream: handle,
         count: stream.queued,

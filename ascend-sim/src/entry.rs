@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use ascend_sys::{acl, aclnn};
 use parking_lot::Mutex;
 
+use crate::trace;
+
 macro_rules! failure {
     ($code:expr, $($message:tt)*) => {
         $crate::entry::Failure { code: $code, message: format!($($message)*) }
@@ -192,18 +194,34 @@ pub(crate) fn enter<C, R: IntoC<C>>(
     } else {
         call.injected()
     };
-    match injected.and_then(|()| body(call)) {
+    let began = trace::now();
+    let outcome = injected.and_then(|()| body(call));
+    if let Some(began) = began {
+        trace::end_call(
+            call,
+            began,
+            outcome
+                .as_ref()
+                .err()
+                .filter(|failure| !is_probe(call, failure)),
+        );
+    }
+    match outcome {
         Ok(result) => result.into_c(),
         Err(failure) => R::failed(remember(call, failure)),
     }
 }
 
+/// Asking whether a thread has a context is no error, and leaves no message (`rtGetDevice` and
+/// `rtCtxGetCurrent`, in Huawei's runtime).
+fn is_probe(call: Call, failure: &Failure) -> bool {
+    matches!(call.0, "aclrtGetDevice" | "aclrtGetCurrentContext")
+        && failure.code == acl::ACL_ERROR_RT_CONTEXT_NULL
+}
+
 #[cold]
 fn remember(call: Call, failure: Failure) -> i32 {
-    // Asking whether a thread has a context leaves no trace (`rtGetDevice` and `rtCtxGetCurrent`,
-    // in Huawei's runtime).
-    let is_probe = matches!(call.0, "aclrtGetDevice" | "aclrtGetCurrentContext");
-    if is_probe && failure.code == acl::ACL_ERROR_RT_CONTEXT_NULL {
+    if is_probe(call, &failure) {
         return failure.code;
     }
     // The last error is the runtime's. ACL's own checks and aclnn's do not reach it.

@@ -25,6 +25,7 @@ mod state;
 mod stubs;
 mod summary;
 pub mod tdt;
+mod trace;
 
 pub use ascend_sys as sys;
 pub use config::CannVersion;

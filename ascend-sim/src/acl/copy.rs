@@ -14,6 +14,7 @@ use crate::link::{Direction, sleep_until};
 use crate::memory::{Located, Place, Region};
 use crate::race::{Access, Footprint};
 use crate::state::{self, State};
+use crate::trace;
 
 c_functions! { acl:
     aclrtMemcpy(to: *mut c_void, room: usize, from: *const c_void, count: usize, kind: aclrtMemcpyKind) -> aclError = copy;
@@ -120,7 +121,14 @@ impl State {
                 ),
             );
         }
-        self.links.bytes[direction as usize] += to.footprint.bounds.len() as u64;
+        let bytes = to.footprint.bounds.len();
+        self.links.bytes[direction as usize] += bytes as u64;
+        trace::describe(|| {
+            vec![
+                ("bytes", bytes.to_string()),
+                ("direction", format!("{direction:?}")),
+            ]
+        });
         Some((b, direction))
     }
 
@@ -337,6 +345,7 @@ fn memset(
         &end.footprint,
         Access::Write,
     );
+    trace::describe(|| vec![("bytes", count.to_string())]);
     let fill = move || region.iter().for_each(|region| region.fill(value as u8));
     if let Some((stream, _)) = stream {
         let task = Task::new(call, Cost::Fixed(Duration::ZERO), move || {

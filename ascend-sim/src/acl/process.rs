@@ -9,6 +9,7 @@ use crate::config::{CannVersion, config};
 use crate::entry::{self, Call, LAST_ERROR, Outcome};
 use crate::finding::FindingKind;
 use crate::state::{self, Guard};
+use crate::trace;
 
 c_functions! { acl:
     aclInit(path: *const c_char) -> aclError = init;
@@ -39,6 +40,7 @@ unsafe fn init(_: Call, path: *const c_char) -> Outcome {
     let default_device = default_device
         .map(|id| device::checked(id as i32))
         .transpose()?;
+    trace::start()?;
     state.engine.start(config.seed)?;
     state.devices.init_count += 1;
     require!(

@@ -9,7 +9,7 @@ use ascend_sys::aclnn::*;
 use super::error::catching;
 use super::parameter::{Decoded, Role, Value};
 use super::query::with_tensor;
-use super::{Dtypes, Kernel, Operator, Plan, Result, cache};
+use super::{Dtypes, Kernel, Operator, Plan, Result, cache, describe};
 use crate::config::config;
 use crate::entry::{Call, Out, Outcome};
 use crate::handle::Handle;
@@ -97,6 +97,7 @@ pub(super) unsafe fn plan(
         check_chip(&plan, &arguments)?;
         check_tensors(&mut plan, &arguments, config.memory).map(|()| kernel)
     });
+    describe::to_trace(operator, &arguments);
     let kernel = kernel.map_err(|error| error.into_failure())?;
     let is_cacheable = plan.can_repeat && !plan.is_generated;
     let entry = is_cacheable

@@ -56,6 +56,7 @@ pub(super) fn launch(
         .map_err(|failure| failure!(ACLNN_ERR_RUNTIME_ERROR, "{}", failure.message))?;
 
     let planned = &executor.planned;
+    super::describe::to_trace(executor.operator, &planned.arguments);
     if let Some(entry) = &executor.entry {
         entry.insert();
     }

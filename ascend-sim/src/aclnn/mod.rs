@@ -10,6 +10,7 @@ mod tile;
 
 mod cache;
 mod chip;
+mod describe;
 mod descriptor;
 mod dtype;
 mod executor;

@@ -14,7 +14,7 @@ use crate::entry::{Call, Outcome};
 use crate::handle::Handle;
 use crate::race::{Access, Footprint};
 use crate::state::{self, State};
-use crate::summary;
+use crate::{summary, trace};
 
 c_functions! { acl:
     aclopCompileAndExecute(
@@ -23,6 +23,7 @@ c_functions! { acl:
         attributes: *const aclopAttr, engine: aclopEngineType, compile: aclopCompileType, path: *const c_char, stream: aclrtStream,
     ) -> aclError = |call, Name(operator), inputs, input_descriptions, input_buffers,
                      outputs, descriptions, buffers: *const *mut aclDataBuffer, attributes, engine, compile, _: *const c_char, stream| {
+        trace::describe(|| vec![("operator", operator.escape_ascii().to_string())]);
         check_operator(&operator, engine, compile)?;
         let outputs = operands(call, descriptions, buffers.cast(), outputs)?;
         if operator == b"Identity" {

@@ -13,4 +13,5 @@ mod race_model;
 mod races;
 mod start_up;
 mod steering;
+mod trace;
 mod virtual_memory;
