@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 FINDINGS_SHOWN = 5
+ACLOP = "aclop "
 
 
 def printable(text: str) -> str:
@@ -40,9 +41,13 @@ class Summary:
             yield from (f"  {finding}" for finding in self.first_findings)
             if self.findings > FINDINGS_SHOWN:
                 yield f"  and {self.findings - FINDINGS_SHOWN} more"
-        if self.not_simulated:
-            names = ", ".join(sorted(self.not_simulated))
-            yield f"ascend-sim: asked for, and not simulated: {names}"
+        single = sorted(
+            n[len(ACLOP) :] for n in self.not_simulated if n.startswith(ACLOP)
+        )
+        if names := sorted(n for n in self.not_simulated if not n.startswith(ACLOP)):
+            yield f"ascend-sim: asked for, and not simulated: {', '.join(names)}"
+        if single:
+            yield f"ascend-sim: asked for through aclop, and not simulated: {', '.join(single)}"
 
 
 def read(path: Path) -> Summary:

@@ -1,0 +1,34 @@
+"""Programs on the unchanged torch_npu wheel, each under `ascend-sim run`."""
+
+import unittest
+
+from installed import Result, python
+
+
+class TorchNpu(unittest.TestCase):
+    def assert_passed(self, result: Result) -> None:
+        print(result.stdout, end="")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        # An operator that torch_npu computes on the CPU would prove nothing.
+        self.assertNotRegex(result.stderr, "run on the CPU|running on CPU")
+
+    def assert_passed_silently(self, result: Result) -> None:
+        self.assert_passed(result)
+        self.assertNotIn("ascend-sim:", result.stderr)
+
+    def test_mistakes_with_streams_are_caught(self) -> None:
+        for mistake, verb in [("wait_stream", "reads"), ("record_stream", "writes")]:
+            result = python("streams.py", mistake)
+            self.assertEqual(result.returncode, 1, result.stderr)
+            self.assertRegex(
+                result.stderr, rf"finding.*\n  Race in aclnn\w+: stream \w+ {verb}"
+            )
+
+    def test_their_corrected_twins_pass(self) -> None:
+        self.assert_passed_silently(python("streams.py"))
+
+    def test_a_missing_operator_is_named(self) -> None:
+        script = "import torch; torch.linalg.qr(torch.eye(2).npu()).Q.cpu()"
+        result = python("-c", script)
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, "asked for, and not simulated: aclnnLinalgQr")
