@@ -48,6 +48,11 @@ impl Block {
         Self::pooled(Pool::pinned(device), None, bytes)
     }
 
+    /// Like [`pinned`](Self::pinned), to stage an upload. It waits only for `stream`'s earlier ones.
+    pub(crate) fn staging(stream: &Stream, bytes: usize) -> Result<Self> {
+        Self::pooled(Pool::pinned(stream.device()), Some(stream), bytes)
+    }
+
     #[inline]
     fn pooled(pool: &'static Pool, stream: Option<&Stream>, bytes: usize) -> Result<Self> {
         let new = (bytes > 0)

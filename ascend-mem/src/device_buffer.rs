@@ -190,7 +190,8 @@ impl<T: Element> DeviceBuffer<T> {
 
     /// Queues an upload of `data`, of the same length, which may change as soon as this returns.
     ///
-    /// It goes through pooled pinned memory, and waits only while more than 64 MiB of that is queued.
+    /// It goes through pooled pinned memory, and waits only while more than 64 MiB of that is queued
+    /// on `stream`.
     pub fn write(&self, data: &[T], stream: &Stream) -> Result<()> {
         same_len(self.len(), data.len())?;
         self.span.check_reachable_from(stream)?;

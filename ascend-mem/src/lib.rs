@@ -17,6 +17,8 @@ pub use ascend_rt::{Bool, DType, Device, Element, Error, Result, Stream, bf16, f
 pub use device_buffer::DeviceBuffer;
 pub use launch::{BufferUse, launch};
 pub use pinned_buffer::PinnedBuffer;
+#[doc(hidden)]
+pub use pool::on_memory_pressure;
 pub use pool::{Pool, PoolStats};
 #[doc(hidden)]
 pub use selection::Selection;

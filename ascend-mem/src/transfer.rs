@@ -16,14 +16,11 @@ use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
 use crate::launch::{BufferUse, Use, access, mirrored};
 use crate::observer::announce;
-use crate::pool::Pool;
 use crate::span::Span;
 use crate::{Device, Result, Stream};
 
-/// Memory that is not pinned travels through pinned pieces of this size, and a caller waits once
-/// so many bytes of them are queued.
+/// Memory that is not pinned travels through pinned pieces of this size.
 const STAGE: usize = 8 << 20;
-const MAX_STAGED: usize = 64 << 20;
 /// A fill uploads this much of its pattern, and doubles it on the device.
 const PATTERN: usize = 4096;
 
@@ -173,8 +170,7 @@ fn staged(
         } else {
             to.len().min(at + STAGE)
         };
-        Pool::pinned(stream.device()).wait_until_parked_is_at_most(MAX_STAGED)?;
-        let stage = Span::whole(Block::pinned(stream.device(), end - at)?, end - at);
+        let stage = Span::whole(Block::staging(stream, end - at)?, end - at);
         fill(&stage, at)?;
         copy(&to.part(at..end), &stage, Some(stream))?;
         at = end;

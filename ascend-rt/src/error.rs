@@ -29,7 +29,8 @@ pub enum Error {
     #[error("{0}")]
     InUse(String),
     /// A pool could not grow, even after it had released its cache.
-    #[error("out of {} memory on device {device}: {requested} bytes requested, {used} used, {reserved} reserved{}",
+    #[error("out of {} memory on device {device}: {requested} bytes requested, {used} used, {reserved} reserved{}; \
+        {used} are live, {cached} cached and {parked} parked behind queued work, and the largest free range has {largest_free}",
         if *.pinned { "pinned" } else { "device" },
         .limit.map_or(String::new(), |limit| format!(", limit {limit}")))]
     #[non_exhaustive]
@@ -46,6 +47,13 @@ pub enum Error {
         reserved: usize,
         /// The pool's limit, if it has one.
         limit: Option<usize>,
+        /// Free bytes that the pool could not give back, since they share pages or segments with
+        /// live buffers.
+        cached: usize,
+        /// Bytes of dropped buffers that queued work still uses.
+        parked: usize,
+        /// The most cached bytes that lie together.
+        largest_free: usize,
     },
     /// Something failed in a `Drop`, which had nobody to tell.
     #[error("earlier, while {during}: {error}")]
@@ -148,21 +156,32 @@ impl CallError {
     }
 }
 
-/// [`Error::OutOfMemory`], for a pool that holds `used` and `reserved` bytes.
-pub fn out_of_memory(
-    device: u32,
-    pinned: bool,
-    requested: usize,
-    (used, reserved): (usize, usize),
-    limit: Option<usize>,
-) -> Error {
+/// The fields of [`Error::OutOfMemory`], which another crate cannot build itself.
+#[derive(Debug, Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Shortage {
+    pub device: u32,
+    pub pinned: bool,
+    pub requested: usize,
+    pub used: usize,
+    pub parked: usize,
+    pub reserved: usize,
+    pub largest_free: usize,
+    pub limit: Option<usize>,
+}
+
+/// [`Error::OutOfMemory`].
+pub fn out_of_memory(pool: Shortage) -> Error {
     Error::OutOfMemory {
-        device,
-        pinned,
-        requested,
-        used,
-        reserved,
-        limit,
+        device: pool.device,
+        pinned: pool.pinned,
+        requested: pool.requested,
+        used: pool.used,
+        reserved: pool.reserved,
+        limit: pool.limit,
+        cached: pool.reserved - pool.used - pool.parked,
+        parked: pool.parked,
+        largest_free: pool.largest_free,
     }
 }
 

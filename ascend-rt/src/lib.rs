@@ -41,7 +41,7 @@ pub use stream::Stream;
 pub mod internal {
     pub use crate::backend::on_release_caches;
     pub use crate::device::{MAX_DEVICES, defer};
-    pub use crate::error::out_of_memory;
+    pub use crate::error::{Shortage, out_of_memory};
     pub use crate::fork::check_not_forked;
     pub use crate::stream::wait_for_work;
     pub use crate::timeline::Mark;

@@ -264,6 +264,12 @@ impl Mark {
         &self.timeline.device
     }
 
+    /// The stream's handle, which may have been destroyed, so it is only to be compared.
+    #[inline]
+    pub fn raw_stream(&self) -> aclrtStream {
+        self.timeline.raw.0
+    }
+
     /// Whether both are of one stream.
     #[inline]
     pub fn is_on_same_stream(&self, other: &Self) -> bool {

@@ -1,18 +1,27 @@
 //! The memory that a pool holds, and when a freed block may be used again.
 //!
-//! A block that only one stream still uses is that stream's to reuse at once, since its work runs
-//! in order. One that several use, or that the host would write, is parked until they have passed.
+//! A block that only the stream that it was allocated for still uses is that stream's to reuse at
+//! once, since its work runs in order. Any other block in use is parked until its users have passed.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use ascend_rt::internal::Mark;
 use smallvec::SmallVec;
 
-use super::heap::{ArenaId, Heap, IDLE, NodeId};
-use crate::{Result, Stream};
+use super::heap::{ArenaId, FIRST_STREAM, Heap, IDLE, NodeId};
+use crate::Stream;
 
-/// Blocks below this size have segments of their own, so that one cannot pin a large segment.
+/// Blocks below this size are small.
 const LARGE: usize = 1 << 20;
+const HUGE: usize = 16 << 20;
+/// The heaps on mapped pages: for blocks below `LARGE`, below `HUGE`, and the rest. A block that
+/// shared a page with a much larger one would pin that page long after the larger one is gone.
+pub(super) const PAGE_HEAPS: Range<usize> = 0..3;
+/// The heaps on segments: for small blocks, and then for blocks below 8 MiB, 64 MiB and so on. So a
+/// live block pins a segment of at most 8 times its size, or one of 2 MiB.
+pub(super) const SEGMENT_HEAPS: Range<usize> = 3..10;
+const TIER_BITS: u32 = 3;
 
 pub(super) type Pending = SmallVec<[Mark; 1]>;
 
@@ -21,7 +30,25 @@ pub(super) type Pending = SmallVec<[Mark; 1]>;
 pub(crate) struct Lease {
     pub(super) requested: usize,
     pub(super) size: usize,
+    /// The handle of the stream that it was allocated for, or 0. It is only compared.
+    origin: usize,
     node: NodeId,
+    heap: u32,
+}
+
+impl Lease {
+    #[inline]
+    pub(super) fn was_allocated_for(&self, user: &Mark) -> bool {
+        self.origin == user.raw_stream().addr()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) bytes: usize,
+    /// With padding and alignment.
+    pub(super) size: usize,
+    pub(super) stream: Option<&'a Stream>,
 }
 
 pub(crate) struct Allocation {
@@ -33,26 +60,49 @@ pub(crate) struct Allocation {
 
 #[derive(Default)]
 pub(super) struct Cache {
-    /// For small blocks, and for large.
-    pub(super) heaps: [Heap; 2],
-    /// The stream of arena `index + 1`, at the latest count of any block there.
+    pub(super) heaps: [Heap; SEGMENT_HEAPS.end],
+    /// Whether new blocks come from the heaps on mapped pages.
+    pub(super) uses_pages: bool,
+    /// The stream of each arena from `FIRST_STREAM` on, at the latest count of any block there.
     streams: Vec<Option<Mark>>,
     parked: VecDeque<(Lease, Pending)>,
     pub(super) parked_bytes: usize,
 }
 
 #[inline]
-pub(super) fn heap_for(size: usize) -> usize {
-    usize::from(size >= LARGE)
+pub(super) fn segment_heap_for(size: usize) -> usize {
+    let tier = ((size / (LARGE >> TIER_BITS)) | 1).ilog2() / TIER_BITS;
+    (SEGMENT_HEAPS.start + tier as usize).min(SEGMENT_HEAPS.end - 1)
+}
+
+/// The size that the blocks of a heap on segments are below, unless it is the last.
+pub(super) fn ceiling_of(heap: usize) -> usize {
+    LARGE << (TIER_BITS as usize * (heap - SEGMENT_HEAPS.start))
 }
 
 impl Cache {
     #[inline(always)]
+    pub(super) fn heap_for(&self, size: usize) -> usize {
+        match self.uses_pages {
+            true => usize::from(size >= LARGE) + usize::from(size >= HUGE),
+            false => segment_heap_for(size),
+        }
+    }
+
+    /// The arena of the blocks that only `stream` may reuse, if there are any.
+    #[inline(always)]
+    pub(super) fn arena_of(&self, stream: Option<&Stream>) -> Option<ArenaId> {
+        let stream = stream?;
+        let is_own = |mark: &Option<Mark>| mark.as_ref().is_some_and(|mark| mark.is_on(stream));
+        let index = self.streams.iter().position(is_own)?;
+        Some(index as ArenaId + FIRST_STREAM)
+    }
+
+    #[inline(always)]
     pub(super) fn take(
         &mut self,
-        requested: usize,
-        size: usize,
-        stream: Option<&Stream>,
+        request: Request<'_>,
+        heap: usize,
         thorough: bool,
     ) -> Option<Allocation> {
         while let Some((lease, _)) = self
@@ -61,28 +111,21 @@ impl Cache {
         {
             self.unpark(&lease);
         }
-        let own = stream.and_then(|stream| {
-            self.streams
-                .iter()
-                .position(|mark| mark.as_ref().is_some_and(|mark| mark.is_on(stream)))
-        });
-        let taken = self.heaps[heap_for(size)].take(
-            size,
-            own.map(|index| index as ArenaId + 1),
-            thorough,
-        )?;
-        let mut earlier = own
-            .filter(|_| taken.arena != IDLE)
-            .and_then(|index| self.streams[index].clone());
+        let own = self.arena_of(request.stream);
+        let taken = self.heaps[heap].take(request.size, own, thorough)?;
+        let mut earlier = (taken.arena.checked_sub(FIRST_STREAM))
+            .and_then(|index| self.streams[index as usize].clone());
         if let Some(earlier) = &mut earlier {
             earlier.count = taken.count;
         }
         Some(Allocation {
             address: taken.address,
             lease: Lease {
-                requested,
-                size,
+                requested: request.bytes,
+                size: request.size,
+                origin: request.stream.map_or(0, |stream| stream.as_raw().addr()),
                 node: taken.node,
+                heap: heap as u32,
             },
             earlier,
         })
@@ -91,8 +134,10 @@ impl Cache {
     /// Frees a block that is idle, or that the stream of `user` alone may reuse until it has passed.
     #[inline(always)]
     pub(super) fn give(&mut self, lease: &Lease, user: Option<&Mark>) {
-        let (arena, count) = user.map_or((IDLE, 0), |mark| (self.arena_for(mark), mark.count));
-        self.heaps[heap_for(lease.size)].give(lease.node, arena, count);
+        let (arena, count, passed) = user.map_or((IDLE, 0, 0), |mark| {
+            (self.arena_for(mark), mark.count, mark.passed())
+        });
+        self.heaps[lease.heap as usize].give(lease.node, arena, count, passed);
     }
 
     /// Frees a block that nobody may reuse until all of `pending` has passed.
@@ -108,7 +153,7 @@ impl Cache {
 
     #[inline]
     fn arena_for(&mut self, mark: &Mark) -> ArenaId {
-        for (arena, latest) in (1..).zip(&mut self.streams) {
+        for (arena, latest) in (FIRST_STREAM..).zip(&mut self.streams) {
             if let Some(latest) = latest
                 .as_mut()
                 .filter(|latest| latest.is_on_same_stream(mark))
@@ -132,11 +177,11 @@ impl Cache {
                 self.streams.len() - 1
             });
         self.streams[index] = Some(mark.clone());
-        index as ArenaId + 1
+        index as ArenaId + FIRST_STREAM
     }
 
     fn reclaim_arenas(&mut self) {
-        for (arena, latest) in (1..).zip(&mut self.streams) {
+        for (arena, latest) in (FIRST_STREAM..).zip(&mut self.streams) {
             let Some(passed) = latest.as_ref().map(Mark::passed) else {
                 continue;
             };
@@ -147,8 +192,8 @@ impl Cache {
         }
     }
 
-    /// Makes idle all that is known to be, with no call.
-    pub(super) fn reclaim(&mut self) {
+    /// Makes idle all that is known to be, with no call, and joins what `stream` may use.
+    pub(super) fn reclaim(&mut self, stream: Option<&Stream>) {
         for (lease, pending) in std::mem::take(&mut self.parked) {
             if pending.iter().all(Mark::has_passed) {
                 self.unpark(&lease);
@@ -157,15 +202,8 @@ impl Cache {
             }
         }
         self.reclaim_arenas();
-    }
-
-    /// Asks each stream how far it is, without waiting. The caller's own gets no event for that.
-    pub(super) fn poll(&mut self, own: Option<&Stream>) -> Result<()> {
-        for mark in self.pending() {
-            mark.poll(own.is_none_or(|own| !mark.is_on(own)))?;
-        }
-        self.reclaim();
-        Ok(())
+        let own = self.arena_of(stream);
+        self.heaps.iter_mut().for_each(|heap| heap.regroup(own));
     }
 
     /// For each stream that freed blocks wait for, the last work that they wait for.
@@ -176,6 +214,7 @@ impl Cache {
             .iter()
             .flatten()
             .chain(self.parked.iter().flat_map(|(_, pending)| pending))
+            .filter(|mark| !mark.has_passed())
         {
             match latest
                 .iter_mut()
@@ -188,10 +227,19 @@ impl Cache {
         latest
     }
 
-    pub(super) fn oldest_parked(&self) -> Pending {
-        self.parked
-            .front()
-            .map(|(_, pending)| pending.clone())
-            .unwrap_or_default()
+    /// The work on the oldest parked block, if more than `bound` bytes are parked. With a stream,
+    /// only those blocks count that it still uses or that were allocated for it.
+    pub(super) fn oldest_past(&self, bound: usize, stream: Option<&Stream>) -> Option<Pending> {
+        let counts = |(lease, pending): &&(Lease, Pending)| {
+            stream.is_none_or(|stream| {
+                lease.origin == stream.as_raw().addr()
+                    || (pending.iter()).any(|mark| mark.is_on(stream) && !mark.has_passed())
+            })
+        };
+        let blocks = || self.parked.iter().filter(counts);
+        let is_past = self.parked_bytes > bound
+            && blocks().map(|(lease, _)| lease.size).sum::<usize>() > bound;
+        let (_, oldest) = is_past.then(|| blocks().next())??;
+        Some(oldest.clone())
     }
 }

@@ -2,29 +2,29 @@
 
 mod cache;
 mod heap;
+mod pages;
+mod room;
+mod segments;
 
-use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Once, OnceLock};
 
-use ascend_rt::acl_call;
-use ascend_rt::internal::{MAX_DEVICES, Mark, on_release_caches, out_of_memory};
+use ascend_rt::internal::{MAX_DEVICES, Mark, on_release_caches};
 use ascend_rt::sys::acl::{
     ACL_ERROR_BAD_ALLOC, ACL_ERROR_RT_DEVICE_OOM, ACL_ERROR_RT_MEMORY_ALLOCATION,
-    ACL_MEM_MALLOC_HUGE_FIRST,
 };
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::{Device, Error, Result, Stream};
 pub(crate) use cache::Lease;
-use cache::{Allocation, Cache, heap_for};
+use cache::{Allocation, Cache, Request};
 use heap::GRANULE;
+use pages::Pages;
 
-/// CANN's huge page. Segments are multiples of it.
-const PAGE: usize = 2 << 20;
-/// A new segment is at least this fraction of all that are held, so that they stay few and large.
-const GROWTH: usize = 64;
+const VARIABLE: &str = "ASCEND_VIRTUAL_MEMORY";
+const DEFAULT_MAX_PARKED: usize = 256 << 20;
 
+static SCRATCH_OWNERS: Mutex<Vec<fn(&Device)>> = Mutex::new(Vec::new());
 static POOLS: [OnceLock<[Pool; 2]>; MAX_DEVICES] = [const { OnceLock::new() }; MAX_DEVICES];
 
 /// Kernels read in blocks of 32 bytes, and up to one block past a tensor's end.
@@ -33,10 +33,34 @@ pub(crate) fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(32) + 32
 }
 
+/// Registers a function that drops a library's spare buffers on a device. A pool calls it when it is
+/// full or trimmed, perhaps from within that library's own allocation. It is for `ascend-ops`, and
+/// may change.
+#[doc(hidden)]
+pub fn on_memory_pressure(drop_scratch: fn(&Device)) {
+    SCRATCH_OWNERS.lock().push(drop_scratch);
+}
+
+fn is_full(error: &Error) -> bool {
+    matches!(
+        error.code(),
+        Some(ACL_ERROR_RT_MEMORY_ALLOCATION | ACL_ERROR_RT_DEVICE_OOM | ACL_ERROR_BAD_ALLOC)
+    )
+}
+
+/// Gives false where the driver had no room.
+fn unless_full(allocated: Result<()>) -> Result<bool> {
+    match allocated {
+        Err(error) if is_full(&error) => Ok(false),
+        allocated => allocated.map(|()| true),
+    }
+}
+
 /// The cache from which one device's buffers, or its pinned buffers, come.
 ///
-/// When the driver or the limit refuses more, it waits for the work on freed blocks, gives back all
-/// that it can, and tries once more.
+/// A device's pool maps pages as it needs them. When the driver or the limit refuses more, it moves
+/// idle pages to where they are needed, and then waits for the work on freed blocks. So it fails only
+/// when every page that it can have holds part of a live buffer.
 pub struct Pool {
     pub(crate) device: Device,
     pub(crate) is_pinned: bool,
@@ -46,11 +70,50 @@ pub struct Pool {
 #[derive(Default)]
 struct State {
     cache: Cache,
+    budget: Budget,
+    pages: Option<Pages>,
+    /// Whether pages or segments have been chosen, by the user or at the first allocation.
+    has_chosen: bool,
+    max_parked: usize,
+}
+
+impl State {
+    fn stats(&self) -> PoolStats {
+        PoolStats {
+            parked: self.cache.parked_bytes,
+            mapped: self.pages.as_ref().map_or(0, Pages::mapped_bytes),
+            ..self.budget.stats
+        }
+    }
+}
+
+/// What a pool holds from the driver, and what it may.
+#[derive(Default)]
+struct Budget {
     stats: PoolStats,
     limit: Option<usize>,
 }
 
+impl Budget {
+    fn room(&self) -> usize {
+        (self.limit.unwrap_or(usize::MAX)).saturating_sub(self.stats.reserved)
+    }
+
+    fn note_allocated(&mut self, bytes: usize) {
+        self.stats.reserved += bytes;
+        self.stats.peak_reserved = self.stats.peak_reserved.max(self.stats.reserved);
+        self.stats.driver_allocations += 1;
+    }
+
+    fn note_freed(&mut self, bytes: usize) {
+        self.stats.reserved -= bytes;
+        self.stats.driver_frees += 1;
+    }
+}
+
 /// A pool's sizes in bytes, and its counts since the process began.
+///
+/// The peaks are since then too, or since [`Pool::reset_peaks`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStats {
@@ -58,7 +121,7 @@ pub struct PoolStats {
     pub requested: usize,
     /// What they take, with padding and alignment.
     pub used: usize,
-    /// What the pool holds from the driver.
+    /// What the pool holds from the driver. Addresses that have no memory do not count.
     pub reserved: usize,
     /// The most that `requested` has been.
     pub peak_requested: usize,
@@ -66,14 +129,18 @@ pub struct PoolStats {
     pub peak_reserved: usize,
     /// Buffers allocated.
     pub allocations: u64,
-    /// Segments taken from the driver.
+    /// Pages and segments taken from the driver.
     pub driver_allocations: u64,
-    /// Segments given back.
+    /// Pages and segments given back.
     pub driver_frees: u64,
-    /// Times that the cache was released to make room.
+    /// Times that the pool was full, and waited or released its cache to make room.
     pub retries: u64,
     /// Times that this was not enough.
     pub failures: u64,
+    /// What dropped buffers take that no stream can reuse until queued work has passed.
+    pub parked: usize,
+    /// The part of `reserved` that is mapped pages, and not segments.
+    pub mapped: usize,
 }
 
 impl Pool {
@@ -92,7 +159,10 @@ impl Pool {
             [false, true].map(|is_pinned| Self {
                 device: device.clone(),
                 is_pinned,
-                state: Mutex::default(),
+                state: Mutex::new(State {
+                    max_parked: DEFAULT_MAX_PARKED,
+                    ..State::default()
+                }),
             })
         })
     }
@@ -110,34 +180,73 @@ impl Pool {
 
     /// Its sizes and counts.
     pub fn stats(&self) -> PoolStats {
-        self.state.lock().stats
+        self.state.lock().stats()
+    }
+
+    /// Starts the peaks in its [`stats`](Self::stats) again from the present sizes.
+    pub fn reset_peaks(&self) {
+        let stats = &mut self.state.lock().budget.stats;
+        (stats.peak_requested, stats.peak_reserved) = (stats.requested, stats.reserved);
     }
 
     /// Keeps it from growing past `bytes` reserved. What it holds already stays until it is trimmed.
     #[doc(alias = "cap")]
     pub fn set_limit(&self, bytes: Option<usize>) {
-        self.state.lock().limit = bytes;
+        self.state.lock().budget.limit = bytes;
     }
 
-    /// Waits for the work on freed blocks, and gives back every segment that holds no live buffer.
+    /// Bounds the memory of dropped buffers that waits for queued work. The default is 256 MiB.
+    ///
+    /// Past it, an allocation that the cache cannot serve waits for the oldest such buffer, and only
+    /// for the streams that use it.
+    pub fn set_max_parked(&self, bytes: usize) {
+        self.state.lock().max_parked = bytes;
+    }
+
+    /// Sets whether later buffers lie on mapped pages, where CANN has them, or in segments from
+    /// `aclrtMalloc`. It overrides `ASCEND_VIRTUAL_MEMORY`. Pinned memory is always in segments.
+    #[doc(alias = "expandable_segments")]
+    pub fn set_virtual_memory(&self, is_wanted: bool) {
+        let mut state = self.state.lock();
+        (state.cache.uses_pages, state.has_chosen) = (is_wanted && !self.is_pinned, true);
+    }
+
+    /// Drops the operators' scratch, waits for the work on freed blocks, and gives back every page
+    /// and segment that holds no live buffer.
     #[doc(alias = "empty_cache")]
     pub fn trim(&self) -> Result<()> {
+        self.drop_scratch();
         let mut state = self.state.lock();
-        let waited = Self::wait_for_freed_blocks(&mut state);
-        (0..2)
-            .try_for_each(|heap| self.release(&mut state, heap))
-            .and(waited)
+        let pending = state.cache.pending();
+        let waited = MutexGuard::unlocked(&mut state, || pending.iter().try_for_each(Mark::wait));
+        state.cache.reclaim(None);
+        self.release(&mut state).and(waited)
     }
 
+    /// The pool must not be locked.
+    fn drop_scratch(&self) {
+        if !self.is_pinned {
+            let owners = SCRATCH_OWNERS.lock().clone();
+            (owners.iter()).for_each(|drop_scratch| drop_scratch(&self.device));
+        }
+    }
+
+    /// Pinned memory is allocated for a stream only to stage an upload on it.
     #[inline]
     pub(crate) fn allocate(&self, bytes: usize, stream: Option<&Stream>) -> Result<Allocation> {
         let size = if self.is_pinned { bytes } else { padded(bytes) }.next_multiple_of(GRANULE);
-        let mut state = self.state.lock();
-        let taken = match state.cache.take(bytes, size, stream, false) {
-            Some(taken) => taken,
-            None => self.make_room(&mut state, bytes, size, stream)?,
+        let request = Request {
+            bytes,
+            size,
+            stream,
         };
-        let stats = &mut state.stats;
+        let mut state = self.state.lock();
+        let heap = state.cache.heap_for(size);
+        let taken = match state.cache.take(request, heap, false) {
+            Some(taken) => taken,
+            None => self.make_room(&mut state, request)?,
+        };
+        let stats = &mut state.budget.stats;
         stats.requested += bytes;
         stats.used += size;
         stats.peak_requested = stats.peak_requested.max(stats.requested);
@@ -148,162 +257,21 @@ impl Pool {
     #[inline(always)]
     pub(crate) fn free<'a>(&self, lease: &Lease, mut pending: impl Iterator<Item = &'a Mark>) {
         let mut state = self.state.lock();
-        state.stats.requested -= lease.requested;
-        state.stats.used -= lease.size;
+        state.budget.stats.requested -= lease.requested;
+        state.budget.stats.used -= lease.size;
         let Some(first) = pending.next() else {
             return state.cache.give(lease, None);
         };
         match pending.next() {
-            None if !self.is_pinned && *first.device() == self.device => {
+            None if !self.is_pinned
+                && lease.was_allocated_for(first)
+                && *first.device() == self.device =>
+            {
                 state.cache.give(lease, Some(first))
             }
             second => {
                 let all = [first].into_iter().chain(second).chain(pending);
                 state.cache.park(lease, all.cloned().collect())
-            }
-        }
-    }
-
-    /// Back-pressure for those who fill pinned blocks faster than streams empty them.
-    pub(crate) fn wait_until_parked_is_at_most(&self, bytes: usize) -> Result<()> {
-        let mut state = self.state.lock();
-        while state.cache.parked_bytes > bytes {
-            let oldest = state.cache.oldest_parked();
-            MutexGuard::unlocked(&mut state, || oldest.iter().try_for_each(Mark::wait))?;
-            state.cache.reclaim();
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn make_room(
-        &self,
-        state: &mut MutexGuard<'_, State>,
-        bytes: usize,
-        size: usize,
-        stream: Option<&Stream>,
-    ) -> Result<Allocation> {
-        let take = |state: &mut State| state.cache.take(bytes, size, stream, true);
-        state.cache.reclaim();
-        if let Some(taken) = take(state) {
-            return Ok(taken);
-        }
-        state.cache.poll(stream)?;
-        if let Some(taken) = take(state) {
-            return Ok(taken);
-        }
-
-        // The heap's idle segments are all too small, so they make way. Those for small blocks do
-        // too, but not the other way round, or a loop could trade them back and forth for ever.
-        let heap = heap_for(size);
-        (0..=heap).try_for_each(|heap| self.release(state, heap))?;
-        let generous = if heap == 0 {
-            0
-        } else {
-            state.stats.reserved / GROWTH
-        };
-        if !self.grow(state, heap, size.max(generous).next_multiple_of(PAGE))? {
-            state.stats.retries += 1;
-            Self::wait_for_freed_blocks(state)?;
-            if let Some(taken) = take(state) {
-                return Ok(taken);
-            }
-            (0..2).try_for_each(|heap| self.release(state, heap))?;
-            self.grow(state, heap, size)?;
-        }
-        take(state).ok_or_else(|| {
-            state.stats.failures += 1;
-            let PoolStats { used, reserved, .. } = state.stats;
-            out_of_memory(
-                self.device.ordinal(),
-                self.is_pinned,
-                bytes,
-                (used, reserved),
-                state.limit,
-            )
-        })
-    }
-
-    fn wait_for_freed_blocks(state: &mut MutexGuard<'_, State>) -> Result<()> {
-        let pending = state.cache.pending();
-        let waited = MutexGuard::unlocked(state, || pending.iter().try_for_each(Mark::wait));
-        state.cache.reclaim();
-        waited
-    }
-
-    /// Adds a segment, or gives false if the limit or the driver has no room for it.
-    fn grow(&self, state: &mut State, heap: usize, size: usize) -> Result<bool> {
-        if state
-            .limit
-            .is_some_and(|limit| state.stats.reserved.saturating_add(size) > limit)
-        {
-            return Ok(false);
-        }
-        let (_bound, mut pointer) = (self.device.bind()?, std::ptr::null_mut::<c_void>());
-        // SAFETY: the pointer is to a local. Each block has its own padding, so the segment needs none.
-        let allocated = unsafe {
-            match self.is_pinned {
-                true => acl_call!(self.device, aclrtMallocHost(&mut pointer, size)),
-                false => acl_call!(
-                    self.device,
-                    aclrtMallocAlign32(&mut pointer, size, ACL_MEM_MALLOC_HUGE_FIRST)
-                ),
-            }
-        };
-        match allocated {
-            Err(error)
-                if matches!(
-                    error.code(),
-                    Some(
-                        ACL_ERROR_RT_MEMORY_ALLOCATION
-                            | ACL_ERROR_RT_DEVICE_OOM
-                            | ACL_ERROR_BAD_ALLOC
-                    )
-                ) =>
-            {
-                return Ok(false);
-            }
-            allocated => allocated?,
-        }
-        // On a board in RC mode, pinned memory need not be aligned.
-        if !pointer.addr().is_multiple_of(GRANULE) {
-            self.free_segment(pointer.expose_provenance())?;
-            return Err(Error::Backend(format!(
-                "the driver gave memory at {pointer:p}, which is not a multiple of {GRANULE}"
-            )));
-        }
-        state.cache.heaps[heap].add_segment(pointer.expose_provenance(), size);
-        state.stats.reserved += size;
-        state.stats.peak_reserved = state.stats.peak_reserved.max(state.stats.reserved);
-        state.stats.driver_allocations += 1;
-        Ok(true)
-    }
-
-    /// Frees a heap's idle segments. One that the driver refuses is kept.
-    fn release(&self, state: &mut State, heap: usize) -> Result<()> {
-        let mut released = Ok(());
-        for segment in state.cache.heaps[heap].take_idle_segments() {
-            released = released.and_then(|()| self.free_segment(segment.start));
-            if released.is_ok() {
-                state.stats.reserved -= segment.len();
-                state.stats.driver_frees += 1;
-            } else {
-                state.cache.heaps[heap].add_segment(segment.start, segment.len());
-            }
-        }
-        released
-    }
-
-    fn free_segment(&self, address: usize) -> Result<()> {
-        let (_bound, pointer) = (
-            self.device.bind()?,
-            std::ptr::with_exposed_provenance_mut(address),
-        );
-        // SAFETY: a segment of this pool's, with no live block and no queued work.
-        unsafe {
-            match self.is_pinned {
-                true => acl_call!(self.device, aclrtFreeHost(pointer)),
-                false => acl_call!(self.device, aclrtFree(pointer)),
             }
         }
     }

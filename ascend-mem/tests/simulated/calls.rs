@@ -23,8 +23,8 @@ fn a_warm_loop_on_one_stream_makes_no_driver_allocation_and_no_event_call() {
         (0..8).for_each(round);
         let counted = Counters::during(|| (8..48).for_each(round));
         assert_eq!(
-            ["Malloc", "Free", "Event"].map(|part| counted.calls_matching(part)),
-            [0; 3]
+            ["Malloc", "Free", "apMem", "Event"].map(|part| counted.calls_matching(part)),
+            [0; 4]
         );
         assert_eq!(counted.calls_matching("Synchronize"), 40);
     });

@@ -55,7 +55,9 @@ where
 #[test]
 fn a_failure_at_any_call_loses_no_data_and_leaks_nothing() {
     for (peer_access, scenario) in [(true, scenario::<f32> as fn()), (false, scenario::<f16>)] {
-        Machine::new().peer_access(peer_access).run(|| {
+        let machine = Machine::new().peer_access(peer_access);
+        let on_pages = u8::from(peer_access).to_string();
+        machine.env("ASCEND_VIRTUAL_MEMORY", on_pages).run(|| {
             let mut failed = BTreeSet::new();
             // Each round must make the same calls, so what happens only once comes first.
             scenario();
@@ -74,15 +76,25 @@ fn a_failure_at_any_call_loses_no_data_and_leaks_nothing() {
                 }
                 failed.extend(fired);
             }
-            for call in [
-                "aclrtMallocAlign32",
+            let of_the_pool: &[_] = match peer_access {
+                true => &[
+                    "aclrtReserveMemAddress",
+                    "aclrtMallocPhysical",
+                    "aclrtMapMem",
+                    "aclrtUnmapMem",
+                    "aclrtFreePhysical",
+                    "aclrtReleaseMemAddress",
+                ],
+                false => &["aclrtMallocAlign32", "aclrtFree"],
+            };
+            let others = [
                 "aclrtMallocHost",
-                "aclrtFree",
                 "aclrtFreeHost",
                 "aclrtMemcpy",
                 "aclrtMemcpyAsync",
                 "aclrtMemsetAsync",
-            ] {
+            ];
+            for call in of_the_pool.iter().chain(&others) {
                 assert!(failed.contains(call), "{call} is not among {failed:?}");
             }
         });

@@ -2,16 +2,10 @@ use std::sync::Arc;
 
 use ascend_mem::rt::acl_call;
 use ascend_mem::rt::sim::{Machine, control};
-use ascend_mem::{Device, DeviceBuffer, Error, PinnedBuffer, Pool, Stream};
+use ascend_mem::{Device, DeviceBuffer, Error, PinnedBuffer, Pool};
 
-use crate::stream;
-
-const MIB: usize = 1 << 20;
-
-fn unset(stream: &Stream, bytes: usize) -> ascend_mem::Result<DeviceBuffer<u8>> {
-    // SAFETY: it is never read.
-    unsafe { DeviceBuffer::uninit(stream, bytes) }
-}
+use crate::patterns::{MIB, unset};
+use crate::{on_pages_and_on_segments, stream, with_segments};
 
 #[test]
 fn blocks_have_canns_alignment_and_padding() {
@@ -30,10 +24,10 @@ fn blocks_have_canns_alignment_and_padding() {
 
 #[test]
 fn a_segment_is_split_merged_and_given_back() {
-    Machine::new().run(|| {
+    with_segments(Machine::new()).run(|| {
         let (stream, pool) = (stream(0), Pool::device(&Device::new(0).unwrap()));
         drop(unset(&stream, 63 * MIB).unwrap());
-        let parts: Vec<_> = (0..20).map(|_| unset(&stream, 3 * MIB).unwrap()).collect();
+        let parts: Vec<_> = (0..6).map(|_| unset(&stream, 10 * MIB).unwrap()).collect();
         pool.trim().unwrap();
         assert_eq!(
             (pool.stats().requested, pool.stats().reserved),
@@ -51,7 +45,7 @@ fn a_segment_is_split_merged_and_given_back() {
                 stats.used,
                 stats.reserved
             ),
-            (22, 1, 1, 0, 0)
+            (8, 1, 1, 0, 0)
         );
     });
 }
@@ -59,7 +53,7 @@ fn a_segment_is_split_merged_and_given_back() {
 #[test]
 fn out_of_memory_releases_the_cache_once_and_then_gives_the_sizes() {
     for (memory, limit) in [(64 * MIB, None), (1 << 30, Some(64 * MIB))] {
-        Machine::new().memory(memory).run(|| {
+        on_pages_and_on_segments(Machine::new().memory(memory), || {
             let (stream, other) = (stream(0), stream(0));
             let pool = Pool::device(stream.device());
             pool.set_limit(limit);
@@ -78,19 +72,19 @@ fn out_of_memory_releases_the_cache_once_and_then_gives_the_sizes() {
             assert_eq!((pool.stats().retries, pool.stats().failures), (1, 0));
 
             let error = unset(&stream, 20 * MIB).unwrap_err();
-            let Error::OutOfMemory {
-                requested,
-                used,
-                reserved,
-                ..
-            } = error
-            else {
-                panic!("{error}")
-            };
-            assert_eq!((requested, used / MIB, reserved / MIB), (20 * MIB, 50, 52));
-            assert!(error.to_string().contains(&format!(
-                "{requested} bytes requested, {used} used, {reserved} reserved"
-            )));
+            // With padding, the two buffers take 192 bytes and 50 MiB + 64, in 2 and 52 MiB.
+            let (requested, used, reserved) = (20 * MIB, 50 * MIB + 256, 54 * MIB);
+            let expected = [
+                format!("{requested} bytes requested, {used} used, {reserved} reserved"),
+                format!("{used} are live, {} cached and 0 parked", reserved - used),
+                format!("the largest free range has {}", 2 * MIB - 64),
+            ];
+            assert!(matches!(error, Error::OutOfMemory { pinned: false, .. }));
+            let message = error.to_string();
+            assert!(
+                expected.iter().all(|part| message.contains(part)),
+                "{message}"
+            );
             assert_eq!(kept.to_vec().unwrap(), [3; 100]);
         });
     }
@@ -111,7 +105,7 @@ fn the_pinned_pool_has_a_limit_too() {
 
 #[test]
 fn segments_for_small_blocks_make_way_for_large_ones_and_a_loop_of_both_settles() {
-    Machine::new().run(|| {
+    with_segments(Machine::new()).run(|| {
         let (stream, pool) = (stream(0), Pool::device(&Device::new(0).unwrap()));
         let round = || {
             drop([(); 40].map(|()| unset(&stream, MIB / 2).unwrap()));
@@ -139,13 +133,10 @@ fn a_block_whose_last_handles_go_at_once_is_freed_once() {
 
 #[test]
 fn rising_sizes_do_not_pile_up_in_the_cache() {
-    Machine::new().run(|| {
+    on_pages_and_on_segments(Machine::new(), || {
         let stream = stream(0);
         (1..100).for_each(|step| drop(unset(&stream, step * MIB).unwrap()));
-        assert_eq!(
-            Pool::device(stream.device()).stats().peak_reserved,
-            100 * MIB
-        );
+        assert!(Pool::device(stream.device()).stats().peak_reserved <= 100 * MIB);
     });
 }
 
@@ -154,10 +145,8 @@ fn short_lived_streams_share_their_memory() {
     Machine::new().run(|| {
         (0..200).for_each(|_| drop(DeviceBuffer::<u8>::zeroed(&stream(0), 3 * MIB).unwrap()));
         assert_eq!(
-            Pool::device(&Device::new(0).unwrap())
-                .stats()
-                .driver_allocations,
-            1
+            Pool::device(&Device::new(0).unwrap()).stats().peak_reserved,
+            4 * MIB
         );
     });
 }

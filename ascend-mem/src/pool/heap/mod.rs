@@ -1,15 +1,26 @@
 //! Splitting and merging segments, in constant time. It knows nothing of devices.
 //!
-//! Free blocks are filed by size class, 16 to each power of two, in one of several arenas. Arena 0
-//! holds those that anyone may take. Each other one holds blocks that a stream may still be using,
-//! with the count of that stream's work after which they are idle.
+//! Free blocks are filed by size class, 16 to each power of two, in one of several arenas. `IDLE`
+//! holds the blocks that anyone may take. Each later arena holds blocks that one stream may still be
+//! using, with the count of that stream's work after which they are idle. `HOLES` holds reserved
+//! addresses that have no memory.
+
+mod holes;
+mod regroup;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
+
+pub(super) use holes::Placement;
 
 pub(super) type NodeId = u32;
 pub(super) type ArenaId = u32;
 
-pub(super) const IDLE: ArenaId = 0;
+/// It is below `IDLE`, so that [`Heap::give`] merges a hole only with holes.
+const HOLES: ArenaId = 0;
+pub(super) const IDLE: ArenaId = 1;
+pub(super) const FIRST_STREAM: ArenaId = 2;
 const TAKEN: ArenaId = ArenaId::MAX;
 const NONE: NodeId = NodeId::MAX;
 
@@ -36,6 +47,21 @@ struct Node {
     class: u32,
     arena: ArenaId,
     count: u64,
+    /// In a stream's arena, what that stream may still be using. The rest came from idle blocks.
+    busy: Hull,
+}
+
+/// The addresses from the lowest to the highest of some ranges.
+#[derive(Clone, Copy, Default)]
+struct Hull(usize, usize);
+
+impl Hull {
+    const EMPTY: Self = Self(usize::MAX, 0);
+
+    #[inline]
+    fn with(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.max(other.1))
+    }
 }
 
 /// A list for each size class, and bitmaps of those that are not empty.
@@ -67,6 +93,10 @@ fn class(size: usize) -> usize {
 }
 
 impl Node {
+    fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.size
+    }
+
     /// A large block that is split or merged mostly stays in its class, and so in its list.
     #[inline]
     fn is_misfiled(&self, arena: ArenaId) -> bool {
@@ -249,9 +279,10 @@ impl Heap {
         })
     }
 
-    /// Frees a block, merging it with each free neighbour that is not another stream's.
+    /// Frees a block, merging it with each free neighbour that is not another stream's. The
+    /// arena's stream has `passed` so much work.
     #[inline(always)]
-    pub(super) fn give(&mut self, id: NodeId, mut arena: ArenaId, mut count: u64) {
+    pub(super) fn give(&mut self, id: NodeId, mut arena: ArenaId, mut count: u64, passed: u64) {
         let Node {
             mut address,
             mut size,
@@ -259,12 +290,19 @@ impl Heap {
             above: near_above,
             ..
         } = *self.node(id);
+        let mut busy = match arena {
+            IDLE => Hull::EMPTY,
+            _ => Hull(address, address + size),
+        };
         let mut join = |neighbour: NodeId| {
             let other = self.nodes.get(neighbour as usize).filter(|other| {
                 other.arena != TAKEN && (other.arena == arena || other.arena.min(arena) == IDLE)
             })?;
             (arena, count) = (arena.max(other.arena), count.max(other.count));
             (address, size) = (address.min(other.address), size + other.size);
+            if other.count > passed {
+                busy = busy.with(other.busy);
+            }
             Some(other)
         };
         let (far_below, far_above) = (
@@ -272,7 +310,10 @@ impl Heap {
             join(near_above).map(|other| other.above),
         );
         let merged = match (far_below, far_above) {
-            (None, None) => return self.file(id, arena, count),
+            (None, None) => {
+                self.node(id).busy = busy;
+                return self.file(id, arena, count);
+            }
             (Some(_), None) => near_below,
             (None, Some(_)) => near_above,
             (Some(_), Some(_)) => {
@@ -294,7 +335,7 @@ impl Heap {
         }
         let node = self.node(merged);
         (node.address, node.size, node.count) = (address, size, count);
-        (node.below, node.above) = (below, above);
+        (node.below, node.above, node.busy) = (below, above, busy);
         if node.is_misfiled(arena) {
             self.refile(merged, arena);
         }
@@ -325,84 +366,29 @@ impl Heap {
             .collect();
         // All are unfiled first, so that none is merged away while it is still on this list.
         idle.iter().for_each(|id| self.unfile(*id));
-        idle.into_iter().for_each(|id| self.give(id, IDLE, 0));
+        idle.into_iter().for_each(|id| self.give(id, IDLE, 0, 0));
     }
 
     /// Removes the segments that are wholly idle.
     pub(super) fn take_idle_segments(&mut self) -> Vec<Range<usize>> {
+        self.take_whole(IDLE)
+    }
+
+    fn take_whole(&mut self, arena: ArenaId) -> Vec<Range<usize>> {
         let whole = self
-            .blocks(IDLE)
+            .blocks(arena)
             .filter(|(_, node)| node.below == NONE && node.above == NONE);
-        let segments: Vec<_> = whole
-            .map(|(id, node)| (id, node.address..node.address + node.size))
-            .collect();
+        let segments: Vec<_> = whole.map(|(id, node)| (id, node.addresses())).collect();
         for (id, _) in &segments {
             self.unfile(*id);
             self.remove(*id);
         }
         segments.into_iter().map(|(_, segment)| segment).collect()
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn classes_rise_with_size_and_fit_the_tables() {
-        assert!(
-            (1..100_000)
-                .all(|granules| class((granules + 1) * GRANULE) - class(granules * GRANULE) <= 1)
-        );
-        assert!(class(usize::MAX) < LEVELS * STEPS);
-    }
-
-    /// The model holds, for each granule, whether it is taken and who may still be using it.
-    #[test]
-    fn no_granule_is_given_twice_or_while_another_stream_uses_it() {
-        const GRANULES: usize = 2000;
-        let (mut random, mut heap) = (fastrand::Rng::with_seed(3), Heap::default());
-        let (mut taken, mut user) = ([false; GRANULES], [(IDLE, 0); GRANULES]);
-        let (mut live, mut passed) = (Vec::<(NodeId, Range<usize>)>::new(), [0; 3]);
-        heap.add_segment(0, GRANULES / 2 * GRANULE);
-        heap.add_segment(GRANULES / 2 * GRANULE, GRANULES / 2 * GRANULE);
-        for step in 1..20_000 {
-            let arena = random.u32(..3);
-            if random.bool() && !live.is_empty() {
-                let (node, range) = live.swap_remove(random.usize(..live.len()));
-                let count = if arena == IDLE { 0 } else { step };
-                taken[range.clone()].fill(false);
-                user[range].fill((arena, count));
-                heap.give(node, arena, count);
-            } else if arena != IDLE && random.u8(..8) == 0 {
-                passed[arena as usize] = random.u64(passed[arena as usize]..step);
-                heap.reclaim(arena, passed[arena as usize]);
-            } else {
-                let len = random.usize(1..80);
-                let Some(block) = heap.take(len * GRANULE, Some(arena), random.bool()) else {
-                    continue;
-                };
-                let range = block.address / GRANULE..block.address / GRANULE + len;
-                for at in range.clone() {
-                    let (stream, count) = user[at];
-                    assert!(!std::mem::replace(&mut taken[at], true));
-                    assert!(
-                        count <= passed[stream as usize]
-                            || (stream == arena && block.arena == arena && block.count >= count)
-                    );
-                }
-                live.push((block.node, range));
-            }
-        }
-        live.into_iter()
-            .for_each(|(node, _)| heap.give(node, IDLE, 0));
-        (1..3).for_each(|arena| heap.reclaim(arena, u64::MAX));
-        assert_eq!(
-            heap.take_idle_segments()
-                .iter()
-                .map(Range::len)
-                .collect::<Vec<_>>(),
-            [GRANULES / 2 * GRANULE; 2]
-        );
+    /// The size of the largest free block, whichever stream may still be using it.
+    pub(super) fn largest_free(&self) -> usize {
+        let blocks = (IDLE..self.arenas.len() as ArenaId).flat_map(|arena| self.blocks(arena));
+        blocks.map(|(_, node)| node.size).max().unwrap_or(0)
     }
 }
