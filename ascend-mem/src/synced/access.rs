@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
-use super::state::{State, Where, wait_for};
+use super::state::{State, Where, lock_for_host, wait_for};
 use super::{HostMut, HostRef, StoredAs, SyncedMemory};
 use crate::launch::{BufferUse, Use};
 use crate::span::{Span, other_device};
@@ -13,7 +13,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     /// The current elements on the host. It fetches those that are newer on the device, and waits.
     #[doc(alias = "cpu_data", alias = "update_cpu_data")]
     pub fn read_host(&self, range: impl RangeBounds<usize>) -> Result<HostRef<'_, T>> {
-        let (range, mut state) = (self.locate(range)?, self.mirror.lock());
+        let range = self.locate(range)?;
+        let mut state = lock_for_host(&self.mirror, &range, Use::Read)?;
         let host = state.host_use(&range, Use::Read)?;
         // SAFETY: `host_use` has just made it ready.
         Ok(unsafe { HostRef::new(&self.mirror, &mut state, range, host) })
@@ -22,7 +23,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     /// Like [`read_host`](Self::read_host), to change them. The device's copy is then out of date.
     #[doc(alias = "mutable_cpu_data")]
     pub fn write_host(&mut self, range: impl RangeBounds<usize>) -> Result<HostMut<'_, T>> {
-        let (range, mut state) = (self.locate(range)?, self.mirror.lock());
+        let range = self.locate(range)?;
+        let mut state = lock_for_host(&self.mirror, &range, Use::Write)?;
         let host = state.host_use(&range, Use::Write)?;
         // SAFETY: `host_use` has just made it ready.
         Ok(unsafe { HostMut::new(&self.mirror, &mut state, range, host) })
@@ -31,7 +33,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     /// Like [`write_host`](Self::write_host), but fetches nothing: those that were newer on the
     /// device start as 0.
     pub fn overwrite_host(&mut self, range: impl RangeBounds<usize>) -> Result<HostMut<'_, T>> {
-        let (range, mut state) = (self.locate(range)?, self.mirror.lock());
+        let range = self.locate(range)?;
+        let mut state = lock_for_host(&self.mirror, &range, Use::Overwrite)?;
         state.check_loans(&range, true)?;
         wait_for(&state.host_side(&range)?, Use::Write)?;
         state.zero_on_host(&range, |at| {

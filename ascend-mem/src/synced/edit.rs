@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::state::Where;
+use super::state::{Where, lock_for_host};
 use super::{Head, StoredAs, SyncedMemory};
 use crate::bounds::{overlap, window};
 use crate::launch::{BufferUse, Use};
@@ -13,7 +13,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     /// One element. At most that one moves, and no state changes.
     #[doc(alias = "GetAt")]
     pub fn get(&self, index: usize) -> Result<T> {
-        let (range, mut state) = (self.locate(index..=index)?, self.mirror.lock());
+        let range = self.locate(index..=index)?;
+        let mut state = lock_for_host(&self.mirror, &range, Use::Read)?;
         let mut value = [T::zeroed()];
         match state.runs.at(range.start) {
             Where::Nowhere => {}
@@ -92,7 +93,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
 
     fn store(&self, range: &Range<usize>, data: &[T]) -> Result<()> {
         if !range.is_empty() {
-            let mut state = self.mirror.lock();
+            let mut state = lock_for_host(&self.mirror, range, Use::Overwrite)?;
             let host = state.host_use(range, Use::Overwrite)?;
             // SAFETY: `host_use` has made as many elements ready, which proves that `data` is not a
             // loan of them, and we hold the lock.

@@ -155,7 +155,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         self.len == 0
     }
 
-    /// The most elements that it can have without moving.
+    /// The most elements that it has been asked to hold. It can have as many without moving.
     #[doc(alias = "Capacity")]
     pub fn capacity(&self) -> usize {
         self.window.len()
@@ -230,11 +230,14 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
 
     /// Grows the capacity to at least `capacity`, keeping the contents on the sides that have them.
     ///
-    /// A view cannot grow, nor can a buffer while a view or a device handle of it is alive.
+    /// When the contents must move, it takes up to half as much again, so growing in small steps
+    /// takes linear time. A view cannot grow, nor can a buffer while a view or a device handle of it is alive.
     pub fn reserve_total(&mut self, capacity: usize) -> Result<()> {
         if capacity > self.capacity() {
             bytes_of::<T>(capacity)?;
-            self.relocate(capacity, &self.stream.clone(), "grow")?;
+            let stream = self.stream.clone();
+            self.exclusive("grow")?.grow(capacity, &stream)?;
+            self.window = 0..capacity;
         }
         Ok(())
     }
@@ -244,13 +247,14 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     /// The same limits hold for a move as for [growing](Self::reserve_total).
     pub fn move_to(&mut self, stream: &Stream) -> Result<()> {
         if stream.device() != self.device() {
-            self.relocate(self.capacity(), stream, "move")?;
+            let state = self.exclusive("move")?;
+            state.relocate(state.capacity, stream)?;
         }
         self.stream = stream.clone();
         Ok(())
     }
 
-    fn relocate(&mut self, capacity: usize, stream: &Stream, verb: &str) -> Result<()> {
+    fn exclusive(&mut self, verb: &str) -> Result<&mut State> {
         if self.is_view {
             return Err(Error::InvalidArgument(format!(
                 "a view of {} elements cannot {verb}",
@@ -263,12 +267,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
                 "the buffer cannot {verb} while {others} views or device handles of it are alive"
             ))
         };
-        Arc::get_mut(&mut self.mirror)
-            .ok_or_else(busy)?
-            .get_mut()
-            .relocate(capacity, stream)?;
-        self.window = 0..capacity;
-        Ok(())
+        Ok(Arc::get_mut(&mut self.mirror).ok_or_else(busy)?.get_mut())
     }
 
     /// A window into this buffer, which keeps it alive. Each sees the other's writes on both sides.

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use parking_lot::Mutex;
+use ascend_rt::internal::wait_for_conflicts;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::format::Format;
 use super::runs::Runs;
@@ -36,6 +37,7 @@ pub(super) enum Where {
 /// Ranges are in elements.
 pub(crate) struct State {
     pub(super) format: Format,
+    /// What each side has room for, which may be more than the user has asked for.
     pub(super) capacity: usize,
     /// The device whose pinned pool the host's side comes from.
     pub(super) home: Device,
@@ -52,6 +54,38 @@ pub(crate) struct State {
 /// Waits until the host may use a pinned span.
 pub(super) fn wait_for(span: &Span, kind: Use) -> Result<()> {
     access(None, &[BufferUse::new(span, kind)], || Ok(()))
+}
+
+/// Locks a mirror for the host's use of `range`. It first waits, unlocked, for the queued work that
+/// this use needs, so that other threads can use the mirror meanwhile.
+pub(super) fn lock_for_host<'a>(
+    mirror: &'a Mirror,
+    range: &Range<usize>,
+    kind: Use,
+) -> Result<MutexGuard<'a, State>> {
+    let mut state = mirror.lock();
+    state.check_loans(range, kind != Use::Read)?;
+    let fetches =
+        kind != Use::Overwrite && state.runs.within(range).any(|(_, at)| at == Where::Device);
+    let has = |side| fetches || state.runs.within(range).any(|(_, at)| at == side);
+    let sides = [
+        (state.device.clone().filter(|_| fetches), Use::Read),
+        (
+            state
+                .narrow
+                .clone()
+                .filter(|_| kind != Use::Overwrite && has(Where::Link)),
+            Use::Read,
+        ),
+        (state.host.clone(), kind),
+    ];
+    MutexGuard::unlocked(&mut state, || {
+        (sides
+            .iter()
+            .filter_map(|(side, kind)| Some(BufferUse::new(side.as_ref()?, *kind))))
+        .try_for_each(|side| wait_for_conflicts(None, &[side]))
+    })?;
+    Ok(state)
 }
 
 fn allocated(
@@ -279,6 +313,28 @@ impl State {
             self.runs.set(&run, Where::Host);
         }
         Ok(())
+    }
+
+    /// Makes room for `capacity` elements. No handle or host slice may be alive.
+    pub(super) fn grow(&mut self, capacity: usize, stream: &Stream) -> Result<()> {
+        // Only a slice that was forgotten can have left a loan.
+        self.loans.clear();
+        if capacity <= self.capacity {
+            return Ok(());
+        }
+        // A side that is not allocated yet could not fall back to less, and has nothing to copy.
+        let spare = match self.host.is_some() || self.device.is_some() {
+            true => self.capacity / 2,
+            false => 0,
+        };
+        let generous = [spare, spare / 8].map(|spare| self.capacity + spare);
+        for generous in generous.into_iter().filter(|generous| *generous > capacity) {
+            match self.relocate(generous, stream) {
+                Err(Error::OutOfMemory { .. }) => {}
+                moved => return moved,
+            }
+        }
+        self.relocate(capacity, stream)
     }
 
     /// The same contents with another capacity, no smaller, on the device of `stream`. On failure

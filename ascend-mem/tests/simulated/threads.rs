@@ -64,6 +64,27 @@ fn a_buffer_is_used_at_once_while_another_thread_waits_to_copy_it_to_another_dev
 }
 
 #[test]
+fn synced_memory_is_used_on_the_device_at_once_while_another_thread_waits_to_read_it() {
+    let reads: [fn(&SyncedMemory<u8>) -> u8; 2] = [
+        |memory| memory.read_host(..).unwrap()[0],
+        |memory| memory.get(0).unwrap(),
+    ];
+    for read in reads {
+        Machine::new().run(|| {
+            let stream = stream(0);
+            let mut memory = SyncedMemory::<u8>::zeros(&stream, 64).unwrap();
+            let (x, hold) = (
+                memory.write_device(..).unwrap(),
+                control::hold(stream.as_raw()),
+            );
+            x.fill(1, &stream).unwrap();
+            let wait = || assert_eq!(read(&memory), 1);
+            while_waiting(hold, wait, || drop(x.to_device(&stream).unwrap()));
+        });
+    }
+}
+
+#[test]
 fn a_reader_that_a_write_has_overtaken_lets_other_reads_pass_but_no_second_write() {
     Machine::new().run(|| {
         let (first, second) = (stream(0), stream(0));
