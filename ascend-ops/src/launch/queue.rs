@@ -6,21 +6,40 @@
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Once, Weak};
 
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::is_recording;
 use crate::tensor::layout::Layout;
-use crate::{DType, DeviceBuffer, Result, Stream, Tensor};
+use crate::{DType, Device, DeviceBuffer, Result, Stream, Tensor};
 
 /// The most temporaries that a stream keeps between launches.
 const MAX_SPARES: usize = 4;
 /// A larger buffer goes back to the pool after each use.
 const MAX_SPARE_BYTES: usize = 64 << 20;
 
-/// The tensors of a stream share this, so its spare buffers go when the last of them does.
+/// By the stream's handle.
+static QUEUES: Mutex<BTreeMap<usize, Weak<Queue>>> = Mutex::new(BTreeMap::new());
+
+/// Drops the scratch on `device` that no launch is using.
+fn drop_scratch(device: &Device) {
+    let queues: Vec<_> = QUEUES.lock().values().filter_map(Weak::upgrade).collect();
+    for queue in queues
+        .iter()
+        .filter(|queue| queue.stream.device() == device)
+    {
+        queue.spares.lock().clear();
+        // The launch that holds the lock may be this thread's own, which is allocating.
+        if let Some(mut workspace) = queue.workspace.try_lock() {
+            *workspace = None;
+        }
+    }
+}
+
+/// The tensors of a stream share this. Its spare buffers go when the last of them does, or when the
+/// pool is full or trimmed.
 pub(crate) struct Queue {
     pub(crate) stream: Stream,
     workspace: Mutex<Option<DeviceBuffer<u8>>>,
@@ -30,12 +49,13 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(crate) fn of(stream: &Stream) -> Arc<Self> {
-        static QUEUES: Mutex<BTreeMap<usize, Weak<Queue>>> = Mutex::new(BTreeMap::new());
         let key = stream.as_raw().addr();
         let known = QUEUES.lock().get(&key).and_then(Weak::upgrade);
         known
             .filter(|queue| queue.stream == *stream)
             .unwrap_or_else(|| {
+                static REGISTERED: Once = Once::new();
+                REGISTERED.call_once(|| ascend_mem::on_memory_pressure(drop_scratch));
                 let queue = Arc::new(Self {
                     stream: stream.clone(),
                     workspace: Mutex::default(),
@@ -92,13 +112,17 @@ impl Queue {
     #[cold]
     fn allocate(&self, bytes: usize) -> Result<DeviceBuffer<u8>> {
         // Rounded up, so that a need that creeps up, as attention's does, seldom allocates.
-        let bytes = if bytes < MAX_SPARE_BYTES {
+        let rounded = if bytes < MAX_SPARE_BYTES {
             bytes.max(4096).next_power_of_two()
         } else {
             bytes
         };
         // SAFETY: only launches see it, and each writes what it reads.
-        Ok(unsafe { DeviceBuffer::uninit(&self.stream, bytes)? })
+        let allocate = |bytes| unsafe { DeviceBuffer::uninit(&self.stream, bytes) };
+        Ok(match allocate(rounded) {
+            Err(ascend_mem::Error::OutOfMemory { .. }) if rounded > bytes => allocate(bytes)?,
+            allocated => allocated?,
+        })
     }
 
     /// A tensor of garbage, for a value that passes between two launches of one operator.

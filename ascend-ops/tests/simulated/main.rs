@@ -3,6 +3,7 @@
 mod heap;
 mod indices;
 mod no_ops;
+mod scratch;
 mod synced;
 
 use std::ffi::c_void;
