@@ -3,6 +3,9 @@
 //! Each object has a `Vec` beside it. Threads share some objects under a lock, and each also has its
 //! own part of one allocation, which it uses with no lock. Nothing synchronizes but the reads that
 //! check. `ASCEND_TEST_SEQUENCES` sets how many sequences run.
+//!
+//! Each thread also keeps one large buffer of changing size, under a limit that only just holds them
+//! all. So pages move while other threads work, and running out of memory is a failure.
 
 use std::any::Any;
 use std::ops::Range;
@@ -17,7 +20,17 @@ use ascend_tdt::Feeder;
 use fastrand::Rng;
 
 const LEN: usize = 48;
-const STEPS: usize = 12;
+const STEPS: usize = 14;
+const MIB: usize = 1 << 20;
+const LARGEST: usize = 20 * MIB;
+const PAGE_CALLS: [&str; 6] = [
+    "aclrtReserveMemAddress",
+    "aclrtMallocPhysical",
+    "aclrtMapMem",
+    "aclrtUnmapMem",
+    "aclrtFreePhysical",
+    "aclrtReleaseMemAddress",
+];
 
 type Outcome<T = ()> = anyhow::Result<T>;
 
@@ -98,6 +111,8 @@ struct Worker<'a> {
     manager: &'a AffinityManager,
     /// What is not dropped until the sequence is over, as if it had been forgotten.
     forgotten: Vec<Box<dyn Any + Send>>,
+    /// With the value of its first and last byte.
+    large: Option<(DeviceBuffer<u8>, u8)>,
 }
 
 impl Worker<'_> {
@@ -181,6 +196,28 @@ impl Worker<'_> {
         target.wrote(to, &new, outcome);
     }
 
+    /// Half of the old buffers are checked, and half are dropped under their queued work.
+    fn replace_large(&mut self) {
+        let ends = |buffer: &DeviceBuffer<u8>| {
+            [0, buffer.len() - 1].map(|at| buffer.view(at..=at).unwrap())
+        };
+        if let Some((old, value)) = self.large.take().filter(|_| self.random.bool()) {
+            assert_eq!(ends(&old).map(|end| insist(|| end.to_vec())[0]), [value; 2]);
+        }
+        let (stream, value) = (
+            self.streams[self.random.usize(..4)].clone(),
+            self.random.u8(..),
+        );
+        let len = self.random.usize(LARGEST / 2..=LARGEST) >> self.random.usize(..3).pow(2);
+        // SAFETY: only its ends are read, which are set below.
+        let new = insist(|| unsafe { DeviceBuffer::uninit(&stream, len) });
+        for end in ends(&new) {
+            let user = self.stream_of(stream.device());
+            insist(|| end.fill(value, &user));
+        }
+        self.large = Some((new, value));
+    }
+
     fn other(&mut self, object: &mut Object, may_replace: bool) {
         let (stream, slot) = (
             self.stream_of(&object.device().clone()),
@@ -225,7 +262,8 @@ impl Worker<'_> {
     }
 }
 
-fn sequence(seed: u64, manager: &AffinityManager) {
+/// Gives the calls that were failed.
+fn sequence(seed: u64, manager: &AffinityManager) -> Vec<&'static str> {
     let mut random = Rng::with_seed(seed);
     let streams: Vec<_> = [0, 0, 1, 1]
         .map(|ordinal| insist(|| Device::new(ordinal)?.stream()))
@@ -239,6 +277,15 @@ fn sequence(seed: u64, manager: &AffinityManager) {
     for _ in 0..random.usize(..3) {
         control::fail_any_call(random.u64(1..300), 107000);
     }
+    control::fail_call(PAGE_CALLS[random.usize(..6)], random.u64(1..4), 107000);
+    for stream in streams.iter().step_by(2) {
+        // A buffer may share a page at each end, and the small ones have pages of their own.
+        let tight = threads * (LARGEST + 4 * MIB) + 4 * MIB;
+        Pool::device(stream.device()).set_limit((random.u8(..8) > 0).then_some(tight));
+        if random.u8(..4) == 0 {
+            tolerate(Pool::device(stream.device()).trim());
+        }
+    }
 
     let work = |(thread, random): (usize, Rng)| {
         let mut worker = Worker {
@@ -246,6 +293,7 @@ fn sequence(seed: u64, manager: &AffinityManager) {
             streams: streams.clone(),
             manager,
             forgotten: Vec::new(),
+            large: None,
         };
         let mut own = Object {
             memory: Memory::Plain(whole.view(thread * LEN..(thread + 1) * LEN).unwrap()),
@@ -257,13 +305,17 @@ fn sequence(seed: u64, manager: &AffinityManager) {
                 shared[first].lock().unwrap(),
                 shared[worker.random.usize(first + 1..4)].lock().unwrap(),
             );
-            match worker.random.u8(..8) {
+            match worker.random.u8(..11) {
                 0 | 1 => worker.write(&mut a, &mut b),
                 2 => worker.write(&mut b, &mut a),
                 3 => worker.write(&mut own, &mut a),
                 4 => worker.write(&mut b, &mut own),
                 5 => worker.other(&mut a, true),
                 6 => worker.other(&mut b, true),
+                7..10 => {
+                    drop((a, b));
+                    worker.replace_large();
+                }
                 _ => {
                     drop((a, b));
                     worker.other(&mut own, false);
@@ -290,8 +342,8 @@ fn sequence(seed: u64, manager: &AffinityManager) {
     for object in shared.iter().map(|object| object.lock().unwrap()) {
         assert_eq!(object.read(), object.model, "sequence {seed}");
     }
-    control::stop_failing();
     assert!(control::take_findings().is_empty(), "sequence {seed}");
+    control::stop_failing()
 }
 
 #[test]
@@ -300,7 +352,10 @@ fn random_work_gives_the_models_values_with_no_finding_leak_or_hang() {
         std::env::var("ASCEND_TEST_SEQUENCES").map_or(400, |count| count.parse().unwrap());
     let machines = [
         Machine::new().seed(0),
-        Machine::new().seed(1).peer_access(false),
+        Machine::new()
+            .seed(1)
+            .peer_access(false)
+            .env("ASCEND_VIRTUAL_MEMORY", "0"),
         Machine::new()
             .seed(2)
             .soc("Ascend310P3")
@@ -312,11 +367,16 @@ fn random_work_gives_the_models_values_with_no_finding_leak_or_hang() {
             .timeout(Duration::from_secs(300 + total / 20))
             .run(|| {
                 let manager = AffinityManager::new().unwrap();
-                let count = (first as u64..total)
-                    .step_by(4)
-                    .map(|seed| sequence(seed, &manager))
-                    .count();
-                println!("{count} sequences passed");
+                let seeds = (first as u64..total).step_by(4);
+                let failed: Vec<_> = seeds.map(|seed| sequence(seed, &manager)).collect();
+                println!("{} sequences passed", failed.len());
+                if total >= 400 && first != 1 {
+                    let calls = control::Counters::now();
+                    let moved = calls.calls("aclrtMapMem") - calls.calls("aclrtMallocPhysical");
+                    let failed = failed.concat();
+                    let kinds = PAGE_CALLS.iter().filter(|call| failed.contains(call));
+                    assert!(moved > 0 && kinds.count() >= 4, "{moved} moved; {failed:?}");
+                }
             });
     }
 }
