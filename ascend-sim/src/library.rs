@@ -48,7 +48,8 @@ unsafe impl Source for Simulator {
         let address = match symbols().find(|symbol| symbol.name == name) {
             Some(symbol) if !(is_8_1 && symbol.kind == Trait::After8_1) => symbol.address,
             _ if name == MARKER => marker as extern "C" fn() as *mut c_void,
-            _ => std::ptr::null_mut(),
+            Some(_) => std::ptr::null_mut(),
+            None => return Err(Error::missing_symbol(name, "ascend-sim").in_simulator()),
         };
         NonNull::new(address).ok_or_else(|| Error::missing_symbol(name, "ascend-sim"))
     }

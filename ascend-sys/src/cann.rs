@@ -142,6 +142,7 @@ unsafe impl Source for Cann {
     fn symbol(&self, name: &str) -> Result<NonNull<c_void>> {
         let family = Family::of(name);
         let (mut attempts, mut loaded) = (Vec::new(), false);
+        let mut is_simulator = false;
         for candidate in self.candidates(family) {
             match candidate.load() {
                 Ok(library) => {
@@ -150,6 +151,9 @@ unsafe impl Source for Cann {
                     if let Some(address) = address.ok().and_then(|address| NonNull::new(*address)) {
                         return Ok(address);
                     }
+                    // SAFETY: as above.
+                    is_simulator |=
+                        unsafe { library.get::<*mut c_void>(b"ascendSimulator") }.is_ok();
                     loaded = true;
                     attempts.push(Attempt::lacks_symbol(candidate.path.clone()));
                 }
@@ -160,6 +164,7 @@ unsafe impl Source for Cann {
             Error::Symbol {
                 name: name.to_owned(),
                 attempts,
+                is_not_simulated: is_simulator && name.starts_with("aclnn"),
             }
         } else {
             Error::Library {

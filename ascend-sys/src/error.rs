@@ -29,13 +29,15 @@ pub enum Error {
         attempts: Vec<Attempt>,
     },
     /// The libraries loaded, but none has this symbol.
-    #[error("this version of CANN or its driver has no {name}; searched:{}", list(.attempts))]
+    #[error("{}", missing(.name, .attempts, *.is_not_simulated))]
     #[non_exhaustive]
     Symbol {
         /// The symbol.
         name: String,
         /// Each file searched.
         attempts: Vec<Attempt>,
+        /// Whether it is the simulator that lacks it, so that CANN may well have it.
+        is_not_simulated: bool,
     },
     /// An environment variable names an install that is not there.
     #[error(
@@ -60,7 +62,28 @@ impl Error {
         Self::Symbol {
             name: name.to_owned(),
             attempts,
+            is_not_simulated: false,
         }
+    }
+
+    /// The same error, where it is the simulator that lacks the symbol.
+    pub fn in_simulator(mut self) -> Self {
+        if let Self::Symbol {
+            is_not_simulated, ..
+        } = &mut self
+        {
+            *is_not_simulated = true;
+        }
+        self
+    }
+}
+
+fn missing(name: &str, attempts: &[Attempt], is_not_simulated: bool) -> String {
+    if is_not_simulated {
+        format!("{name} is not simulated; `ascend_sim::kernel` shows how to add an operator")
+    } else {
+        let searched = list(attempts);
+        format!("this version of CANN or its driver has no {name}; searched:{searched}")
     }
 }
 

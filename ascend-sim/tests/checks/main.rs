@@ -3,15 +3,25 @@
 
 #[macro_use]
 mod raw;
+#[macro_use]
+mod call;
 
+mod accepted;
+mod chips;
 mod codes;
+mod descriptors;
 mod harness;
 mod levels;
 mod memory;
 mod operators;
+mod own;
 mod race_model;
 mod races;
+mod races;
+mod start_up;
 mod start_up;
 mod steering;
+mod steering;
+mod tiles;
 mod trace;
 mod virtual_memory;

@@ -1,5 +1,6 @@
 use std::ptr::null_mut;
 
+use crate::call::repeat;
 use crate::raw::FindingKind::*;
 use crate::raw::*;
 
@@ -241,17 +242,6 @@ fn kthvalue_refuses_what_cann_refuses() {
     }
 }
 
-/// Runs phase 1, and gives its code or the workspace size and the executor.
-macro_rules! plan {
-    ($phase1:ident($($argument:expr),*)) => {{
-        let (mut size, mut executor) = (0, null_mut());
-        match c!(ACLNN.$phase1($($argument,)* &mut size, &mut executor)) {
-            0 => Ok((size, executor)),
-            code => Err(code),
-        }
-    }};
-}
-
 fn matrix(data: Pointer, dtype: aclDataType, rows: i64, columns: i64) -> Owned<aclTensor> {
     view(data, dtype, &[rows, columns], &[columns, 1], 0)
 }
@@ -347,14 +337,6 @@ fn argmax_needs_something_to_compare() {
         ok!(ACLNN.aclnnArgMax(null_mut(), 0, executor, stream.0));
         sync(&stream);
     });
-}
-
-/// What `aclSetAclOpExecutorRepeatable` says of a plan.
-fn repeat(planned: Result<(u64, *mut aclOpExecutor), i32>) -> i32 {
-    let (_, executor) = planned.unwrap();
-    let code = c!(ACLNN.aclSetAclOpExecutorRepeatable(executor));
-    ok!(ACLNN.aclDestroyAclOpExecutor(executor));
-    code
 }
 
 #[test]
