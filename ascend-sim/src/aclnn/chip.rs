@@ -23,7 +23,7 @@ enum Family {
 pub(crate) struct Chip {
     family: Family,
     pub(crate) has_bf16: bool,
-    /// Operators that have no kernel (each one's page).
+    /// Operators that have no kernel (each one's page, or its `aclnn_*.cpp`).
     lacks: &'static [&'static str],
     /// The most bytes that a plan copies with no kernel (`tensor_move.cpp`).
     pub(super) raw_copy_limit: usize,
@@ -90,7 +90,7 @@ const CHIPS: [Chip; 5] = [
     },
     Chip {
         family: Ascend910,
-        lacks: &["RmsNorm"],
+        lacks: &["RmsNorm", "NanToNum", "IsPosInf", "IsNegInf"],
         raw_copy_limit: 800_000,
         writes_whole_blocks: true,
         ranks_f32_as_f16: true,
@@ -99,6 +99,7 @@ const CHIPS: [Chip; 5] = [
     },
     Chip {
         family: Ascend310P,
+        lacks: &["NanToNum", "InplaceBernoulli"],
         raw_copy_limit: 31,
         writes_whole_blocks: true,
         compares_i64_as_f32: true,
@@ -109,7 +110,21 @@ const CHIPS: [Chip; 5] = [
     },
     Chip {
         family: Ascend310B,
-        lacks: &["Kthvalue", "Topk", "Sort", "Median", "MedianDim", "RmsNorm"],
+        lacks: &[
+            "Kthvalue",
+            "Topk",
+            "Sort",
+            "Median",
+            "MedianDim",
+            "RmsNorm",
+            "NanToNum",
+            "IsPosInf",
+            "IsNegInf",
+            "InplaceBernoulli",
+            "RemainderTensorTensor",
+            "RemainderTensorScalar",
+            "RemainderScalarTensor",
+        ],
         raw_copy_limit: 0,
         compares_i64_as_f32: true,
         ..OLD_CHIP

@@ -54,7 +54,7 @@ fn masked_fill(plan: &mut Plan, target: InOut, mask: In, value: Scalar) -> Resul
 }
 
 /// ops-math's `aclnn_clamp.cpp`.
-fn clamp(
+pub(super) fn clamp(
     plan: &mut Plan,
     input: In,
     min: Option<Scalar>,
@@ -62,7 +62,7 @@ fn clamp(
     out: Out,
 ) -> Result<Kernel> {
     let function = match (min, max) {
-        (Some(_), Some(_)) => numbers!(|x, min, max| x.larger(min).smaller(max)),
+        (Some(_), Some(_)) => super::ternary::clamped(),
         (Some(_), None) => larger(),
         (None, Some(_)) => smaller(),
         (None, None) => {

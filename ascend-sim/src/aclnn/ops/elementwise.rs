@@ -177,17 +177,3 @@ pub(super) fn binary<B: Into<Operand>>(
         plan.map(function, dtype, vec![a.into(), b], out)
     }
 }
-
-/// As [`binary`], where the result is a bool, which `out` may hold in any of `dtypes`.
-#[allow(dead_code)]
-pub(super) fn predicate<B: Into<Operand>>(
-    dtypes: Dtypes,
-    function: Function,
-) -> impl Fn(&mut Plan, In, B, Out) -> Result<Kernel> {
-    move |plan, a, b, out| {
-        let b = b.into();
-        let dtype = plan.check_pair(&a, &b, dtypes)?;
-        plan.check(&out, dtypes.or(Dtypes::BOOL))?;
-        plan.map_to(function, [dtype, ACL_BOOL], vec![a.into(), b], out)
-    }
-}

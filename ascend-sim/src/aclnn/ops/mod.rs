@@ -55,29 +55,45 @@ mod prelude {
 mod arithmetic;
 mod comparison;
 mod conditional;
+mod derivative;
 mod elementwise;
 mod extreme;
+mod in_place;
 mod index;
+mod logic;
 mod matmul;
 mod movement;
 mod normalize;
+mod random;
+mod real;
 mod reduce;
+mod rounding;
 mod select;
 mod sort;
+mod statistics;
+mod ternary;
 mod unary;
 
 static FAMILIES: &[&[&super::Operator]] = &[
     arithmetic::OPERATORS,
     comparison::OPERATORS,
     conditional::OPERATORS,
+    derivative::OPERATORS,
     extreme::OPERATORS,
+    in_place::OPERATORS,
     index::OPERATORS,
+    logic::OPERATORS,
     matmul::OPERATORS,
     movement::OPERATORS,
     normalize::OPERATORS,
+    random::OPERATORS,
+    real::OPERATORS,
     reduce::OPERATORS,
+    rounding::OPERATORS,
     select::OPERATORS,
     sort::OPERATORS,
+    statistics::OPERATORS,
+    ternary::OPERATORS,
     unary::OPERATORS,
 ];
 
