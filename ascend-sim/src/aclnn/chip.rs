@@ -37,6 +37,8 @@ pub(crate) struct Chip {
     pub(crate) ranks_f32_as_f16: bool,
     /// MaxDim and MinDim round i64 to f32 (`aclnn_max_dim.cpp`).
     pub(crate) compares_i64_as_f32: bool,
+    /// By `aclnnArgMin.md`, its AI CPU kernel fails on integers of rank 8.
+    pub(crate) argmin_lacks_rank_8: bool,
     /// By `aclnnCast.md`, casts between f32 and i64 are right only in i32's range.
     pub(crate) casts_i64_as_i32: bool,
     /// Powers such as 0.5 are roots, which differ from C's `pow` at minus infinity (`aclnn_pow.cpp`).
@@ -62,6 +64,7 @@ const A2_CHIP: Chip = Chip {
     adds_bias_in_f32: true,
     ranks_f32_as_f16: false,
     compares_i64_as_f32: false,
+    argmin_lacks_rank_8: false,
     casts_i64_as_i32: false,
     takes_roots: true,
     saturates_integer_powers: false,
@@ -103,6 +106,7 @@ const CHIPS: [Chip; 5] = [
         raw_copy_limit: 31,
         writes_whole_blocks: true,
         compares_i64_as_f32: true,
+        argmin_lacks_rank_8: true,
         casts_i64_as_i32: true,
         takes_roots: true,
         saturates_integer_powers: true,

@@ -210,6 +210,17 @@ fn the_310s_take_the_extreme_of_i64_through_f32() {
 }
 
 #[test]
+fn the_310p_has_no_argmin_for_integers_of_rank_8() {
+    on(&[(A_310P, 507018), (A2, 0)], |code| {
+        let (x, index) = (Data::zeros::<i32>(&[1; 8]), Data::zeros::<i64>(&[1; 8]));
+        assert_eq!(
+            run!(aclnnArgMinGetWorkspaceSize(x.raw(), 0, true, index.raw())),
+            code
+        );
+    });
+}
+
+#[test]
 fn the_950s_median_along_an_axis_ignores_nan() {
     on(&[(A2, 1i64), (A_950, 2)], |place| {
         let (x, value, index) = (

@@ -147,6 +147,15 @@ fn place(end: End) -> impl Fn(&mut Plan, In, i64, bool, Out) -> Result<Kernel> {
         );
         out.check_shape(&input.reduced(&[axis], keep))?;
         plan.computes_in(input.dtype);
-        kernel(move |memory| end.find(memory.view(&input), axis, None, memory.view(&out)))
+        let is_limited =
+            end == End::Smallest && plan.chip.argmin_lacks_rank_8 && !is_float(input.dtype);
+        kernel(move |memory| {
+            ensure!(
+                !is_limited || input.dims.len() < 8,
+                code = ACL_ERROR_RT_AICPU_EXCEPTION,
+                "integers may have rank 7 at most"
+            );
+            end.find(memory.view(&input), axis, None, memory.view(&out))
+        })
     }
 }
