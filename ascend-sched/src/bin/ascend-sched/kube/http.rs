@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::body::{Body, Bytes, HttpBody as _};
-use axum::extract::State;
+use axum::extract::{ConnectInfo, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse as _, Response};
 use axum::routing::{get, post};
@@ -13,6 +13,7 @@ use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 use super::bind::bind;
+use super::caller::Caller;
 use super::metrics::{self, Metrics};
 use super::protocol::BindReply;
 use super::session::Session;
@@ -28,6 +29,8 @@ pub(super) struct Server {
     /// Set only once the session has rebuilt its state.
     pub(super) session: RwLock<Option<Arc<Session>>>,
     pub(super) metrics: Arc<Metrics>,
+    /// The only user who may call the scheduling routes, if there is one.
+    pub(super) caller_uid: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,9 +74,9 @@ impl Server {
             ("preempt", Verb::Preempt),
         ] {
             let server = self.clone();
-            let handler = move |body: Body| async move {
+            let handler = move |ConnectInfo(caller): ConnectInfo<Caller>, body: Body| async move {
                 let started = Instant::now();
-                let response = server.answer(verb, body).await.into_response();
+                let response = server.answer(verb, caller, body).await.into_response();
                 let code = response.status().as_u16();
                 server.metrics.count_request(name, code, started.elapsed());
                 response
@@ -83,7 +86,11 @@ impl Server {
         router
     }
 
-    async fn answer(&self, verb: Verb, body: Body) -> Result<Response, Rejection> {
+    async fn answer(&self, verb: Verb, caller: Caller, body: Body) -> Result<Response, Rejection> {
+        if self.caller_uid.is_some() && self.caller_uid != caller.uid().ok() {
+            let reason = "only the user that --caller-uid names may call this\n";
+            return Err((StatusCode::FORBIDDEN, reason.into()));
+        }
         let body = read(body).await?;
         match verb {
             Verb::Filter => {

@@ -5,6 +5,7 @@
 
 mod api;
 mod bind;
+mod caller;
 mod effects;
 mod http;
 mod lease;

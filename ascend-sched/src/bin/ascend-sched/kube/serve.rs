@@ -7,11 +7,11 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail};
 use ascend_sched::{Scheduler, Strategy};
 use axum::Router;
-use axum::serve::ListenerExt as _;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::api::{Api, Failure};
+use super::caller::{self, Caller};
 use super::http::Server;
 use super::lease::Lease;
 use super::session::Session;
@@ -20,9 +20,12 @@ use super::state::Settings;
 /// Run the kube-scheduler extender, on the cluster of KUBECONFIG or the one that it runs in
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Where kube-scheduler reaches us. Requests are not authenticated: keep this on loopback
+    /// Where kube-scheduler reaches us. Keep this on loopback
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8888")]
     listen: SocketAddr,
+    /// Answer scheduling requests only from this user on this host: that of kube-scheduler
+    #[arg(long, value_name = "UID")]
+    caller_uid: Option<u32>,
     /// A second address, with only /healthz, /readyz and /metrics
     #[arg(long, value_name = "ADDRESS")]
     metrics_listen: Option<SocketAddr>,
@@ -70,7 +73,14 @@ pub(super) async fn run(args: Args) -> Result<()> {
     let topologies = args.nodes.topologies()?;
     let api = Api::connect().await?;
     check_selector(&api, &args.nodes.node_selector).await?;
-    let server = Arc::new(Server::default());
+    if args.caller_uid.is_some() {
+        caller::check_support()
+            .context("--caller-uid needs Linux with TCP socket diagnostics (tcp_diag)")?;
+    }
+    let server = Arc::new(Server {
+        caller_uid: args.caller_uid,
+        ..Server::default()
+    });
     listen(args.listen, server.extender()).await?;
     if let Some(address) = args.metrics_listen {
         listen(address, server.probes()).await?;
@@ -153,7 +163,7 @@ async fn listen(address: SocketAddr, router: Router) -> Result<()> {
     let listener = TcpListener::bind(address).await;
     let listener = listener.with_context(|| format!("cannot listen on {address}"))?;
     tracing::info!("listening on {}", listener.local_addr()?);
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let router = router.into_make_service_with_connect_info::<Caller>();
     tokio::spawn(axum::serve(listener, router).into_future());
     Ok(())
 }
