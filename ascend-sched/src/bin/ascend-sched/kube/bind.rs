@@ -80,6 +80,13 @@ async fn send(session: &Session, order: &Order, node: &str) -> Result<(), Failur
     let refused = |message: String| Failure::Refused { code: 409, message };
     let url = pod_url(&order.pod);
     let mut version = order.version.clone();
+    if let Some(name) = &order.unconfirmed {
+        let pod = session.api.get::<Pod>(&url).await;
+        let pod = pod.map_err(|failure| refused(format!("cannot read the pod: {failure}")))?;
+        if pod.spec.scheduler_name != *name {
+            return Err(refused(format!("the pod's schedulerName is not {name}")));
+        }
+    }
     for _ in 0..ATTEMPTS {
         // Checked after the version was read: whoever holds the Lease next will outdate it.
         if !session.tenure.is_valid() {

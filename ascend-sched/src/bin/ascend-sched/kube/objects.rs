@@ -143,7 +143,8 @@ objects! {
         spec: PodGroupSpec,
     }
     PodGroupSpec {
-        min_member: i64,
+        /// Any JSON: a tenant writes it, and one object that we cannot read would stop the watch.
+        min_member: serde_json::Value,
     }
 }
 

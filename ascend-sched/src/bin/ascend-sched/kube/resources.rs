@@ -5,6 +5,11 @@ use std::borrow::Cow;
 use super::objects::{PodSpec, Strings};
 use super::plugin::RESOURCE;
 
+/// The resources that most pods ask for.
+const USUAL: [&str; 4] = ["cpu", "memory", "pods", RESOURCE];
+/// The most other kinds that are added up. kube-scheduler still checks the rest, pod by pod.
+const MAX_KINDS: usize = 64;
+
 /// Amounts by resource name, in thousandths of the unit. A name that is absent counts as zero.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Resources(Vec<(Cow<'static, str>, i128)>);
@@ -12,7 +17,7 @@ pub(super) struct Resources(Vec<(Cow<'static, str>, i128)>);
 impl Resources {
     pub(super) fn parse(quantities: &Strings) -> Self {
         let amounts = quantities.iter().filter_map(|(name, quantity)| {
-            let known = ["cpu", "memory", RESOURCE].into_iter().find(|k| k == name);
+            let known = USUAL.into_iter().find(|k| k == name);
             let name = known.map_or_else(|| name.clone().into(), Cow::Borrowed);
             Some((name, thousandths(quantity).filter(|&amount| amount > 0)?))
         });
@@ -23,8 +28,8 @@ impl Resources {
     pub(super) fn of_pod(spec: &PodSpec) -> Self {
         let (mut running, mut peak) = (Self::default(), Self::default());
         for container in &spec.init_containers {
-            let mut step = Self::parse(&container.resources.requests);
-            step.add(&running);
+            let mut step = running.clone();
+            step.add(&Self::parse(&container.resources.requests));
             peak.merge(&step, i128::max);
             if container.restart_policy == "Always" {
                 running = step;
@@ -52,8 +57,10 @@ impl Resources {
 
     fn merge(&mut self, other: &Self, combine: impl Fn(i128, i128) -> i128) {
         for (name, amount) in &other.0 {
+            let full = self.0.len() >= MAX_KINDS && !USUAL.contains(&name.as_ref());
             match self.0.iter_mut().find(|(own, _)| own == name) {
                 Some((_, own)) => *own = combine(*own, *amount),
+                None if full => {}
                 None => self.0.push((name.clone(), combine(0, *amount))),
             }
         }

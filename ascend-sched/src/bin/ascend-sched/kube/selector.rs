@@ -1,8 +1,11 @@
 //! Labels, selectors, taints and tolerations.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
+
+/// The most rules of one pod or budget that we follow. Each may be checked against every node.
+pub(super) const MAX_RULES: usize = 256;
 
 /// An object's labels as lines of `key=value`, in one allocation because every pod's are kept.
 /// Kubernetes allows neither separator in a key or a value.
@@ -23,6 +26,14 @@ impl Labels {
         lines.find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
     }
 
+    /// Keeps the first labels in order of key, so that looking one up takes bounded time.
+    pub(super) fn truncate(self, count: usize) -> Self {
+        match self.0.match_indices('\n').nth(count - 1) {
+            Some((end, _)) => Self(self.0[..=end].into()),
+            None => self,
+        }
+    }
+
     pub(super) fn include(&self, wanted: &BTreeMap<String, String>) -> bool {
         let mut wanted = wanted.iter();
         wanted.all(|(key, value)| self.get(key) == Some(value))
@@ -34,12 +45,12 @@ impl Labels {
 struct Requirement {
     key: String,
     operator: String,
-    values: Vec<String>,
+    values: BTreeSet<String>,
 }
 
 impl Requirement {
     fn accepts(&self, value: Option<&str>) -> bool {
-        let listed = self.values.iter().any(|v| Some(v.as_str()) == value);
+        let listed = value.is_some_and(|value| self.values.contains(value));
         let numbers = || {
             let bound: i64 = self.values.first()?.parse().ok()?;
             Some((value?.parse::<i64>().ok()?, bound))
@@ -68,6 +79,11 @@ pub(super) struct Selector {
 }
 
 impl Selector {
+    /// How many labels a match may look up.
+    pub(super) fn rules(&self) -> usize {
+        self.match_labels.len() + self.match_expressions.len()
+    }
+
     pub(super) fn matches(&self, labels: &Labels) -> bool {
         labels.include(&self.match_labels) && all_hold(&self.match_expressions, labels)
     }
@@ -83,6 +99,11 @@ pub(super) struct NodeTerm {
 }
 
 impl NodeTerm {
+    /// How many labels and fields a match may look up.
+    pub(super) fn rules(&self) -> usize {
+        self.match_expressions.len() + self.match_fields.len()
+    }
+
     pub(super) fn matches(&self, name: &str, labels: &Labels) -> bool {
         *self != Self::default()
             && all_hold(&self.match_expressions, labels)

@@ -63,9 +63,15 @@ pub(crate) type Seniority = (i32, Reverse<Time>);
 
 /// "a, b, c and 7 more".
 pub(crate) fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(5).map(|i| i.to_string()).collect();
-    match items.count() {
+    let items: Vec<_> = items.into_iter().collect();
+    first_of(items.len(), items)
+}
+
+/// As [`some_of`], where `count` items would take too long to go through.
+pub(crate) fn first_of(count: usize, items: impl IntoIterator<Item = impl ToString>) -> String {
+    let shown = items.into_iter().take(count.min(5));
+    let shown: Vec<_> = shown.map(|item| item.to_string()).collect();
+    match count - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

@@ -78,6 +78,13 @@ impl<'a> Entry<'a> {
         self.progress?.feasible.as_ref()
     }
 
+    /// The chips that a bound pod uses, which differ from those that it holds while the device
+    /// plugin has mixed it up with another pod.
+    pub(crate) fn chips_in_use(self) -> ChipSet {
+        let believable = |real: &ChipSet| self.pod.is_bound() && real.len() == self.pod.wanted;
+        self.pod.real.filter(believable).unwrap_or(self.chips)
+    }
+
     pub(crate) fn membership(self) -> &'a Membership {
         self.pod.gang.as_ref().expect("a member names its gang")
     }

@@ -1,13 +1,31 @@
 //! Takes in nodes and pods as they come, change and go.
 
+use std::time::Duration;
+
 use ascend_sched::ChipSet;
 
-use super::{Ledger, Stage, Usage};
+use super::{Entry, Ledger, Stage, Usage};
 use crate::kube::objects;
-use crate::kube::plugin::{PREDICATE_TIME, Report};
+use crate::kube::plugin::{PREDICATE_TIME, RESOURCE, Report};
 use crate::kube::state::names::{GangKey, Uid};
 use crate::kube::state::nodes::{Host, Machine, Slot};
 use crate::kube::state::pods::{Group, GroupApi, Phase, Pod};
+
+/// How far the clock of an earlier replica may have been ahead of ours.
+const MAX_SKEW: Duration = Duration::from_secs(3600);
+
+/// The chips that a bound NPU pod holds, given what was known of the pod before this version.
+fn holding(pod: &Pod, known: Option<Entry<'_>>) -> ChipSet {
+    let (stage, chips) = known.map_or((None, ChipSet::EMPTY), |e| (e.stage(), e.chips));
+    let settled = matches!(stage, None | Some(Stage::Bound)).then_some(chips);
+    let sent = (stage == Some(Stage::Binding)).then_some(chips);
+    let mut candidates = [settled, Some(pod.given), sent, pod.real]
+        .into_iter()
+        .flatten();
+    candidates
+        .find(|chips| !chips.is_empty())
+        .unwrap_or_default()
+}
 
 impl Ledger {
     fn find_or_add(&mut self, name: &str) -> Slot {
@@ -80,8 +98,9 @@ impl Ledger {
     ) {
         let nominated = std::mem::take(&mut object.status.nominated_node_name);
         let stamp = object.metadata.annotation(PREDICATE_TIME);
-        // The device plugin marks a used stamp with a number that does not parse as this type.
-        let stamp = stamp.and_then(|text| text.parse::<i64>().ok()?.try_into().ok());
+        // This also leaves out the huge number with which the device plugin marks a used stamp.
+        let plausible = |&stamp: &u64| Duration::from_nanos(stamp) <= self.now + MAX_SKEW;
+        let stamp = stamp.and_then(|text| text.parse().ok()).filter(plausible);
         let pod = Pod::new(object, scheduler_name);
         let uid = pod.name.uid.clone();
         let known = self.get(&uid);
@@ -91,7 +110,25 @@ impl Ledger {
         let expected = known.is_some_and(|e| e.pod.is_bound() || e.stage() >= Some(Stage::Binding));
         let regrouped = known.and_then(|entry| entry.pod.gang_key()) != pod.gang_key();
         let old_slot = known.and_then(|entry| self.slot_of(entry));
-        let old_chips = known.map_or(ChipSet::EMPTY, |entry| entry.pod.held());
+        let holds = pod.is_bound() && pod.wanted > 0;
+        let chips = if holds {
+            holding(&pod, known)
+        } else {
+            ChipSet::EMPTY
+        };
+        let edited = |old: Entry<'_>| {
+            old.pod.is_bound() && !old.pod.given.is_empty() && old.pod.given != pod.given
+        };
+        if let Some(problem) = &pod.ignored {
+            self.suspect(&uid, problem);
+        } else if holds && known.is_some_and(edited) {
+            self.suspect(
+                &uid,
+                &format!("annotation {RESOURCE} was changed after the pod was bound"),
+            );
+        }
+        let old_chips = self.held.remove(&uid).unwrap_or_default();
+        self.held.extend(holds.then(|| (uid.clone(), chips)));
 
         self.touch_gang_of(&uid);
         let progress = self.pending.remove(&uid);
@@ -105,14 +142,13 @@ impl Ledger {
                 let slot = self.find_or_add(node);
                 let usage = &mut self.usage[slot];
                 usage.stamp = usage.stamp.max(stamp.unwrap_or(0));
-                let foreign = !pod.ours || pod.held().is_empty();
+                let foreign = !pod.ours || chips.is_empty() && pod.ignored.is_none();
                 if pod.wanted > 0 && foreign && !expected {
                     self.news.intruders.push(uid.clone());
                 }
             }
             Phase::Succeeded | Phase::Over => {}
         }
-        let chips = pod.held();
         self.pods.insert(pod, (!watched).then(|| self.deadline()));
         self.touch_gang_of(&uid);
 
@@ -121,8 +157,12 @@ impl Ledger {
             self.usage[old].note_release(old_chips - chips, self.now);
             self.usage[old].tenants.retain(|tenant| *tenant != uid);
         }
+        if self.pods.get(&uid).is_none() {
+            self.suspects.remove(&uid);
+        }
         if let Some(slot) = slot {
             self.usage[slot].tenants.push(uid.clone());
+            self.follow_swap(slot, &uid);
             self.refresh(slot);
         }
         if let Some(old) = old_slot.filter(|&old| Some(old) != slot) {
@@ -134,11 +174,29 @@ impl Ledger {
         self.wake(&uid);
     }
 
+    /// kubelet may start two pods of one size out of order, and the device plugin then gives each
+    /// the other's chips. Both must say so, or one tenant could take over another's chips.
+    fn follow_swap(&mut self, slot: Slot, uid: &Uid) {
+        let one = self.entry(uid);
+        let (held, used) = (one.chips, one.chips_in_use());
+        if held == used || held.len() != used.len() {
+            return;
+        }
+        let partner = self
+            .tenants(slot)
+            .find(|e| (e.chips, e.chips_in_use()) == (used, held));
+        if let Some(other) = partner.map(|other| other.uid().clone()) {
+            self.held.extend([(uid.clone(), used), (other, held)]);
+        }
+    }
+
     pub(crate) fn forget_pod(&mut self, uid: &str) {
+        self.suspects.remove(uid);
         let Some(entry) = self.get(uid) else {
             return;
         };
-        let (slot, chips) = (self.slot_of(entry), entry.pod.held());
+        let slot = self.slot_of(entry);
+        let chips = self.held.remove(uid).unwrap_or_default();
         self.touch_gang_of(uid);
         self.pending.remove(uid);
         self.pods.remove(uid);

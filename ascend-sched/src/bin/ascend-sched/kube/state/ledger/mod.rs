@@ -12,12 +12,14 @@ mod intake;
 mod reserve;
 mod usage;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::time::Duration;
+
+use ascend_sched::ChipSet;
 
 use super::names::{GangKey, PodName, Time, Uid};
 use super::nodes::{Nodes, Slot};
-use super::pods::{Phase, Pods};
+use super::pods::{Phase, Pod, Pods};
 pub(crate) use entry::{Entry, Progress, Reservation, Stage};
 pub(crate) use usage::Usage;
 
@@ -31,6 +33,11 @@ pub(crate) struct Ledger {
     /// By slot.
     usage: Vec<Usage>,
     pending: BTreeMap<Uid, Progress>,
+    /// The chips of each bound NPU pod. Its author can edit its annotations, so only the first
+    /// valid list counts.
+    held: HashMap<Uid, ChipSet>,
+    /// The pods whose wrong values have been reported. Once for each pod is enough.
+    suspects: HashSet<Uid>,
     epoch: u64,
     pub(crate) news: News,
 }
@@ -44,6 +51,8 @@ pub(crate) struct News {
     pub(crate) gangs: BTreeSet<GangKey>,
     /// Pods that were bound without us.
     pub(crate) intruders: Vec<Uid>,
+    /// Pods with values that we ignore, and what is wrong with those.
+    pub(crate) suspects: Vec<(Uid, String)>,
     /// Pods that kube-scheduler should try again.
     pub(crate) woken: Vec<PodName>,
 }
@@ -96,8 +105,13 @@ impl Ledger {
             record,
             leaving: record.is_leaving(self.now),
             progress,
-            chips: reservation.map_or(pod.held(), |reservation| reservation.chips),
+            chips: reservation.map_or_else(|| self.held_by(pod), |reservation| reservation.chips),
         })
+    }
+
+    fn held_by(&self, pod: &Pod) -> ChipSet {
+        let held = (pod.wanted > 0).then(|| self.held.get(&pod.name.uid));
+        held.flatten().copied().unwrap_or_default()
     }
 
     /// The entry of a pod that is known to exist.
@@ -145,6 +159,12 @@ impl Ledger {
     pub(crate) fn note_room(&mut self, slot: Slot) {
         self.epoch += 1;
         self.news.hosts.insert(slot);
+    }
+
+    pub(crate) fn suspect(&mut self, uid: &Uid, problem: &str) {
+        if self.suspects.insert(uid.clone()) {
+            self.news.suspects.push((uid.clone(), problem.into()));
+        }
     }
 
     pub(crate) fn touch_gang_of(&mut self, uid: &str) {

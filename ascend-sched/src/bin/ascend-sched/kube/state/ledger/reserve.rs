@@ -7,7 +7,7 @@ use ascend_sched::ChipSet;
 use super::{Ledger, Reservation, Stage, Usage};
 use crate::kube::state::names::{Time, Uid};
 use crate::kube::state::nodes::Slot;
-use crate::kube::state::pods::Plan;
+use crate::kube::state::pods::{MAX_GRACE, Plan};
 
 impl Ledger {
     /// A reservation of chips that are free.
@@ -27,7 +27,7 @@ impl Ledger {
         let grace = victims.iter().map(|uid| self.entry(uid).pod.grace).max();
         Reservation {
             stage: Stage::Awaiting,
-            until: self.deadline() + grace.unwrap_or_default(),
+            until: self.deadline() + grace.unwrap_or_default().min(MAX_GRACE),
             victims: victims.to_vec(),
             ..self.reservation(slot, chips)
         }
@@ -125,19 +125,15 @@ impl Ledger {
         };
         let (mut room, mut taken, mut promised) =
             (machine.allocatable.clone(), ChipSet::EMPTY, false);
-        let mut fault = None;
         for entry in self.tenants(slot) {
             let pod = entry.pod;
             room.subtract(&pod.requests);
             taken |= entry.chips;
             promised |= !pod.is_bound();
-            if let (Err(problem), true) = (&pod.annotated, pod.is_bound() && pod.wanted > 0) {
-                fault = Some(format!("pod {} has a malformed {problem}", pod.name));
-            }
         }
         let usage = &mut self.usage[slot];
         (usage.room, usage.taken, usage.promised) = (room, taken, promised);
-        (usage.chips, usage.fault) = match fault.map_or_else(|| host.survey(taken), Err) {
+        (usage.chips, usage.fault) = match host.survey(taken) {
             Ok(chips) => (chips, None),
             Err(fault) => (None, Some(fault)),
         };

@@ -53,23 +53,22 @@ impl Host {
             let ids = ChipSet::from_ids(devices.iter().map(|device| device.id))?
                 | report.free
                 | report.unhealthy
-                | report.network_unhealthy
-                | taken;
+                | report.network_unhealthy;
             let mut node = Node::new(self.name.clone(), topology);
             if !devices.is_empty() || !ids.is_subset(node.chips()) {
                 node = Node::with_chips(self.name.clone(), topology, ids)?;
             }
             node.set_unhealthy(report.unhealthy)?;
             node.set_network_unhealthy(report.network_unhealthy)?;
-            node.set_busy((node.chips() - report.free - report.unhealthy) | taken)?;
+            node.set_busy(
+                (node.chips() - report.free - report.unhealthy) | (taken & node.chips()),
+            )?;
             node.set_super_pod(report.super_pod.try_into().ok());
             node.set_model(machine.labels.get(MODEL_LABEL));
             Ok(Some(node))
         };
         node().map_err(|error: ascend_sched::Error| {
-            format!(
-                "the chips that it and its pods name do not suit its label {TYPE_LABEL} ({error})"
-            )
+            format!("the chips that it names do not suit its label {TYPE_LABEL} ({error})")
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::kube::objects::{PodSpec, Strings};
 use crate::kube::resources::Resources;
-use crate::kube::selector::{NodeTerm, Toleration};
+use crate::kube::selector::{MAX_RULES, NodeTerm, Toleration};
 use crate::kube::state::names::some_of;
 use crate::kube::state::nodes::Machine;
 
@@ -19,7 +19,7 @@ pub(crate) struct Ask {
 
 /// The pod's hard rules about the node itself. kube-scheduler has the last word on these, but says
 /// nothing of nodes that are full, nor when a node that it once offered gets a taint.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Rules {
     node_selector: Strings,
     terms: Option<Vec<NodeTerm>>,
@@ -50,24 +50,35 @@ impl Ask {
             .map(|c| &c.name)
             .collect();
         let terms = affinity.node_affinity.required.as_ref();
-        Self {
-            rules: Rules {
-                node_selector: spec.node_selector.clone(),
-                terms: terms.map(|terms| terms.node_selector_terms.clone()),
-                tolerations: spec.tolerations.clone(),
-            },
-            soft: !affinity.node_affinity.preferred.is_empty()
-                || !affinity.pod_affinity.preferred.is_empty()
-                || !affinity.pod_anti_affinity.preferred.is_empty()
-                || spreads.any(|spread| spread.when_unsatisfiable == "ScheduleAnyway"),
-            gated: !spec.scheduling_gates.is_empty(),
-            defect: (users.len() > 1).then(|| {
+        let terms = terms.map(|terms| &terms.node_selector_terms);
+        let size = terms.into_iter().flatten().map(|term| term.rules().max(1));
+        let size = size.sum::<usize>() + spec.node_selector.len() + spec.tolerations.len();
+        let rules = (size <= MAX_RULES).then(|| Rules {
+            node_selector: spec.node_selector.clone(),
+            terms: terms.cloned(),
+            tolerations: spec.tolerations.clone(),
+        });
+        let defect = if rules.is_none() {
+            Some(format!(
+                "its selectors, affinity and tolerations have {size} rules, and at most {MAX_RULES} are allowed"
+            ))
+        } else {
+            (users.len() > 1).then(|| {
                 format!(
                     "containers {} each ask for NPUs, but the device plugin can serve only one \
                      container of a pod",
                     some_of(users)
                 )
-            }),
+            })
+        };
+        Self {
+            rules: rules.unwrap_or_default(),
+            soft: !affinity.node_affinity.preferred.is_empty()
+                || !affinity.pod_affinity.preferred.is_empty()
+                || !affinity.pod_anti_affinity.preferred.is_empty()
+                || spreads.any(|spread| spread.when_unsatisfiable == "ScheduleAnyway"),
+            gated: !spec.scheduling_gates.is_empty(),
+            defect,
         }
     }
 }

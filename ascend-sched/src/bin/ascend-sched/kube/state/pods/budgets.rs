@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pod::Pod;
 use crate::kube::objects;
-use crate::kube::selector::Selector;
+use crate::kube::selector::{MAX_RULES, Selector};
 use crate::kube::state::names::Uid;
 
 struct Budget {
@@ -26,8 +26,8 @@ impl Budgets {
         let old = budgets.remove(&meta.name);
         let mut spent = old.map(|old| old.spent).unwrap_or_default();
         spent.retain(running);
-        // A budget with no selector covers no pods.
-        if let Some(selector) = object.spec.selector {
+        // A budget with no selector covers no pods. One that is too large is left to the Eviction API.
+        if let Some(selector) = object.spec.selector.filter(|s| s.rules() <= MAX_RULES) {
             budgets.insert(
                 meta.name,
                 Budget {

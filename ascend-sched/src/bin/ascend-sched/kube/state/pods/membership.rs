@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use ascend_sched::job::MAX_PODS;
 use serde::{Deserialize, Serialize};
 
 use crate::kube::objects::{Meta, PodSpec};
@@ -13,6 +14,8 @@ const GROUP: &str = "scheduling.k8s.io/group-name";
 pub(crate) const GANG_SIZE: &str = "ascend-sched/gang-size";
 pub(crate) const SP_BLOCK: &str = "sp-block";
 pub(crate) const PLAN: &str = "ascend-sched/plan";
+/// The longest text that is kept of an annotation. No object has a longer name.
+const MAX_TEXT: usize = 253;
 
 /// What a gang's survivors must remember for those who replace the others. It is stored on every
 /// member, so fields may be added but never changed.
@@ -32,6 +35,20 @@ pub(crate) struct Plan {
     pub(crate) super_pods: Vec<Option<u32>>,
 }
 
+impl Plan {
+    fn parse(text: &str) -> Result<Self, String> {
+        let plan = serde_json::from_str(text).ok();
+        let sane = |plan: &Self| plan.pods <= MAX_PODS && plan.super_pods.len() <= MAX_PODS;
+        let problem = || {
+            format!(
+                "annotation {PLAN} is {}, which ascend-sched did not write",
+                quote(text)
+            )
+        };
+        plan.filter(sane).ok_or_else(problem)
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub(crate) struct Membership {
     pub(crate) key: GangKey,
@@ -46,9 +63,21 @@ pub(crate) struct Membership {
 }
 
 impl Membership {
-    pub(super) fn new(meta: &Meta, spec: &PodSpec, ip: &str) -> Option<Self> {
+    /// Adds to `ignored` each value that cannot be right.
+    pub(super) fn new(
+        meta: &Meta,
+        spec: &PodSpec,
+        ip: &str,
+        ignored: &mut Vec<String>,
+    ) -> Option<Self> {
         const JOB_INDEX: &str = "batch.kubernetes.io/job-completion-index";
         let name = meta.annotation(GROUP).filter(|name| !name.is_empty())?;
+        if name.len() > MAX_TEXT {
+            ignored.push(format!(
+                "annotation {GROUP} is longer than {MAX_TEXT} bytes"
+            ));
+            return None;
+        }
         let controller = meta.owner_references.iter().find(|owner| owner.controller);
         let ordinal = controller
             .filter(|owner| owner.kind == "StatefulSet")
@@ -66,14 +95,31 @@ impl Membership {
         let plan = meta.annotation(PLAN).filter(|_| !spec.node_name.is_empty());
         Some(Self {
             key: GangKey::new(&meta.namespace, name),
-            size: meta.annotation(GANG_SIZE).map(String::from),
-            rank: meta.annotation(plugin::RANK).map(String::from),
-            index: indexes.into_iter().find_map(|index| index?.parse().ok()),
-            controller: controller.map(|owner| (owner.kind.clone(), owner.name.clone())),
-            plan: plan.and_then(|text| serde_json::from_str(text).ok().map(Arc::new)),
+            size: short(meta, GANG_SIZE),
+            rank: short(meta, plugin::RANK),
+            index: indexes
+                .into_iter()
+                .find_map(|index| index?.parse().ok().filter(|&index| index < MAX_PODS)),
+            controller: controller.map(|owner| (clip(&owner.kind), clip(&owner.name))),
+            plan: plan
+                .and_then(|text| {
+                    Plan::parse(text)
+                        .map_err(|problem| ignored.push(problem))
+                        .ok()
+                })
+                .map(Arc::new),
             ip: ip.parse().ok(),
         })
     }
+}
+
+fn clip(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_TEXT)].into()
+}
+
+/// An annotation that is read again and again, and so must be short.
+pub(super) fn short(meta: &Meta, key: &str) -> Option<String> {
+    meta.annotation(key).map(clip)
 }
 
 /// Reads an annotation that must be a whole number within `range`.

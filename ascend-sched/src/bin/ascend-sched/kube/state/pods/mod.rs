@@ -13,7 +13,7 @@ use crate::kube::objects;
 pub(crate) use ask::Ask;
 use budgets::Budgets;
 pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, SP_BLOCK, number, parse_sp_block};
-pub(crate) use pod::{Phase, Pod};
+pub(crate) use pod::{MAX_GRACE, Phase, Pod};
 
 /// Whose definition of PodGroup an object follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +31,8 @@ pub(crate) struct Group {
 impl Group {
     pub(crate) fn new(object: &objects::PodGroup) -> Self {
         Self {
-            size: object.spec.min_member,
-            sp_block: object.metadata.annotation(SP_BLOCK).map(String::from),
+            size: object.spec.min_member.as_i64().unwrap_or(0),
+            sp_block: membership::short(&object.metadata, SP_BLOCK),
         }
     }
 }

@@ -7,12 +7,17 @@ use ascend_sched::ChipSet;
 use k8s_openapi::jiff::Timestamp;
 
 use super::ask::Ask;
-use super::membership::{Membership, SP_BLOCK};
+use super::membership::{Membership, SP_BLOCK, short};
 use crate::kube::resources::Resources;
-use crate::kube::selector::{Labels, Selector};
+use crate::kube::selector::{Labels, MAX_RULES, Selector};
 use crate::kube::state::names::{GangKey, PodName, Seniority, Time};
 use crate::kube::state::nodes::Host;
 use crate::kube::{objects, plugin};
+
+/// The longest that others wait for a pod to stop, whatever grace period it asks for.
+pub(crate) const MAX_GRACE: Duration = Duration::from_secs(900);
+/// The most labels and host ports that are kept of a pod.
+const MAX_ITEMS: usize = 256;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Phase {
@@ -38,8 +43,13 @@ pub(crate) struct Pod {
     pub(crate) requests: Resources,
     /// How many chips it asks for.
     pub(crate) wanted: u32,
-    /// The chips that it was given, and those that the device plugin says it uses.
-    pub(crate) annotated: Result<(ChipSet, ChipSet), String>,
+    /// The chips that its annotation says it was given. Never more than it asks for.
+    pub(crate) given: ChipSet,
+    /// The chips that the device plugin says it uses, if it has that annotation. Never more than it
+    /// asks for.
+    pub(crate) real: Option<ChipSet>,
+    /// What its author wrote that cannot be right, and is treated as absent.
+    pub(crate) ignored: Option<Box<str>>,
     pub(crate) sp_block: Option<Box<str>>,
     pub(crate) gang: Option<Box<Membership>>,
     host_ports: Box<[(u16, String)]>,
@@ -61,16 +71,28 @@ impl Pod {
             _ if meta.deletion_timestamp.is_some() => Phase::Over,
             _ => Phase::Pending(Box::new(Ask::new(&spec))),
         };
-        let chips = |key| {
-            let chips = plugin::parse_chips(meta.annotation(key).unwrap_or_default());
-            chips.map_err(|problem| format!("annotation {key}: {problem}"))
-        };
+        let requests = Resources::of_pod(&spec);
+        let (wanted, mut ignored) = (requests.chips(), Vec::new());
+        let [given, real] = [plugin::RESOURCE, plugin::REAL].map(|key| {
+            let chips = listed_chips(meta.annotation(key).filter(|_| wanted > 0)?, wanted);
+            if let (Err(problem), Phase::Bound(_)) = (&chips, &phase) {
+                ignored.push(format!("annotation {key} is wrong: {problem}"));
+            }
+            Some(chips.unwrap_or_default())
+        });
+        let gang = Membership::new(&meta, &spec, &status.pod_ip, &mut ignored).map(Box::new);
         let containers = spec.containers.iter().chain(&spec.init_containers);
         let ports = containers
             .flat_map(|c| &c.ports)
             .filter(|p| p.host_port > 0);
-        let repels = spec.affinity.pod_anti_affinity.required.iter();
-        let requests = Resources::of_pod(&spec);
+        let terms = spec.affinity.pod_anti_affinity.required.iter();
+        let mut rules = 0;
+        let repels = terms
+            .filter_map(|term| term.label_selector.as_ref())
+            .take_while(|selector| {
+                rules += selector.rules().max(1);
+                rules <= MAX_RULES
+            });
         let grace = spec.termination_grace_period_seconds;
         Self {
             name: PodName::of(&meta),
@@ -80,14 +102,19 @@ impl Pod {
             created: meta.creation_timestamp.map(time).unwrap_or_default(),
             leaves: meta.deletion_timestamp.map(time),
             grace: Duration::from_secs(grace.clamp(0, u32::MAX.into()).unsigned_abs()),
-            wanted: requests.chips(),
+            wanted,
             requests,
-            annotated: chips(plugin::RESOURCE).and_then(|given| Ok((given, chips(plugin::REAL)?))),
-            sp_block: meta.annotation(SP_BLOCK).map(Box::from),
-            gang: Membership::new(&meta, &spec, &status.pod_ip).map(Box::new),
-            host_ports: ports.map(|p| (p.host_port, p.protocol.clone())).collect(),
-            repels: repels.filter_map(|t| t.label_selector.clone()).collect(),
-            labels: meta.labels,
+            given: given.unwrap_or_default(),
+            real,
+            ignored: (!ignored.is_empty()).then(|| ignored.join("; ").into()),
+            sp_block: short(&meta, SP_BLOCK).map(Box::from),
+            gang,
+            host_ports: ports
+                .take(MAX_ITEMS)
+                .map(|p| (p.host_port, p.protocol.clone()))
+                .collect(),
+            repels: repels.cloned().collect(),
+            labels: meta.labels.truncate(MAX_ITEMS),
         }
     }
 
@@ -108,15 +135,6 @@ impl Pod {
         matches!(self.phase, Phase::Bound(_))
     }
 
-    /// The chips that a bound pod may be using. The two annotations differ where the device plugin
-    /// has mixed up two pods, and then neither set is safe to give away.
-    pub(crate) fn held(&self) -> ChipSet {
-        match self.annotated {
-            Ok((given, real)) if self.is_bound() && self.wanted > 0 => given | real,
-            _ => ChipSet::EMPTY,
-        }
-    }
-
     pub(crate) fn gang_key(&self) -> Option<&GangKey> {
         self.gang.as_ref().map(|membership| &membership.key)
     }
@@ -134,6 +152,17 @@ impl Pod {
             || repels(self, other)
             || repels(other, self)
     }
+}
+
+fn listed_chips(list: &str, wanted: u32) -> Result<ChipSet, String> {
+    let chips = plugin::parse_chips(list)?;
+    if chips.len() > wanted {
+        return Err(format!(
+            "it lists {} chips, and the pod asks for {wanted}",
+            chips.len()
+        ));
+    }
+    Ok(chips)
 }
 
 fn time(stamp: Timestamp) -> Time {

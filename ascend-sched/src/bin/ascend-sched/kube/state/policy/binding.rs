@@ -16,6 +16,8 @@ use crate::kube::state::pods::PLAN;
 pub(crate) struct Order {
     pub(crate) pod: PodName,
     pub(crate) version: String,
+    /// Set if only a request has told of the pod: the scheduler that the real pod must name.
+    pub(crate) unconfirmed: Option<String>,
     pub(crate) annotations: BTreeMap<&'static str, String>,
 }
 
@@ -34,7 +36,8 @@ pub(crate) fn begin(
 ) -> Result<Order, String> {
     let cleared = board.ledger.get(&request.pod_uid).and_then(|entry| {
         let (pod, progress) = (&entry.pod.name, entry.progress?);
-        let matches = *pod.name == request.pod_name
+        let matches = entry.pod.ours
+            && *pod.name == request.pod_name
             && *pod.namespace == request.pod_namespace
             && progress.cleared.iter().any(|node| **node == request.node);
         matches.then(|| (pod.clone(), progress.version.clone()))
@@ -49,7 +52,9 @@ pub(crate) fn begin(
     if let Some(progress) = board.ledger.progress(&pod.uid) {
         progress.cleared = Vec::new();
     }
+    let unconfirmed = board.ledger.entry(&pod.uid).record.unconfirmed_until;
     Ok(Order {
+        unconfirmed: unconfirmed.map(|_| board.settings.scheduler_name.clone()),
         pod,
         version,
         annotations,
@@ -120,7 +125,7 @@ fn annotate(ledger: &mut Ledger, uid: &str) -> Option<BTreeMap<&'static str, Str
     // write these two.
     let whole = chips.len() == machine.allocatable.chips();
     // A pod made from a copy of a running one brings along that one's chips.
-    let copied = !matches!(entry.pod.annotated, Ok((_, real)) if real.is_empty());
+    let copied = entry.pod.real.is_some();
     if whole || copied {
         let (devices, super_pod) = (machine.devices.as_ref().ok()?, host.report()?.super_pod);
         let name = &entry.pod.name.name;

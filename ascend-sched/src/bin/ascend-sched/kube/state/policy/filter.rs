@@ -49,6 +49,10 @@ fn judge(
 ) -> Result<Vec<Arc<str>>, Refused> {
     let (entry, nodes) = (board.ledger.entry(uid), board.ledger.nodes());
     let everywhere = |reason: &str| Err(Refused::Everywhere(reason.into()));
+    if !entry.pod.ours {
+        let name = &board.settings.scheduler_name;
+        return everywhere(&format!("the pod's schedulerName is not {name}"));
+    }
     // kube-scheduler also sends us a pod whose limit is zero chips.
     if entry.pod.wanted == 0 {
         return Ok(names.iter().map(|name| name.0.as_ref().into()).collect());
@@ -159,7 +163,9 @@ pub(crate) fn preempt(
         return PreemptReply::default();
     };
     let pod = board.ledger.entry(&uid).pod;
-    if pod.wanted == 0 {
+    if !pod.ours {
+        return PreemptReply::default();
+    } else if pod.wanted == 0 {
         let chosen = request.candidates;
         return PreemptReply { chosen };
     }

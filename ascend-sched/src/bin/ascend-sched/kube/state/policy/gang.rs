@@ -18,13 +18,15 @@ use crate::kube::state::outbox::Table;
 const LOOK: Duration = Duration::from_millis(200);
 /// How long a reason must hold before it is worth an event.
 const SETTLE: Duration = Duration::from_secs(1);
-/// Gangs times nodes that one tick may go through, since requests wait for it.
+/// Plans times nodes that one tick may go through, since requests wait for it.
 const TICK_WORK: usize = 50_000;
 
 #[derive(Default)]
 struct Gang {
     seniority: Seniority,
     next_look: Option<Time>,
+    /// It cannot be planned, so looking at it costs little.
+    incomplete: bool,
     /// Its members may be bound.
     go: bool,
     /// Why some member waits.
@@ -62,6 +64,7 @@ impl Gangs {
                 ..Gang::default()
             });
             gang.next_look = gang.next_look.into_iter().chain([ledger.now()]).min();
+            gang.incomplete = false;
             gang.seating.note_change();
         }
     }
@@ -151,7 +154,16 @@ impl Gangs {
             .filter(|(at, ..)| *at <= board.ledger.now())
             .collect();
         due.sort();
-        due.truncate(TICK_WORK.div_ceil(board.ledger.nodes().len().max(1)));
+        let (mut work, nodes) = (0, board.ledger.nodes().len());
+        due.retain(|(.., key)| {
+            let within = work < TICK_WORK;
+            work += if self.0[*key].incomplete {
+                1
+            } else {
+                nodes.max(1)
+            };
+            within
+        });
         due.sort_by_key(|&(_, seniority, _)| seniority);
         let due: Vec<_> = due.into_iter().map(|(.., key)| key.clone()).collect();
         due.iter()
@@ -177,9 +189,7 @@ impl Gang {
         let mut roll = Roll::new(&board.ledger, key);
         if trigger == Trigger::Tick {
             // Volcano's gangs carry the same annotation, and are none of our business.
-            let ours = |entry: Entry<'_>| {
-                entry.pod.ours || entry.membership().plan.is_some() || entry.offered().is_some()
-            };
+            let ours = |entry: Entry<'_>| entry.pod.ours;
             if !roll.with_chips().any(|uid| ours(board.ledger.entry(uid))) {
                 roll = Roll::default();
             }
@@ -208,6 +218,7 @@ impl Gang {
             }
         };
         let roster = roster.ok();
+        self.incomplete = roster.is_none();
         let stage = |uid: &Uid| board.ledger.entry(uid).stage();
         let ready = roll
             .waiting

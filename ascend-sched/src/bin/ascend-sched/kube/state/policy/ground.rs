@@ -38,7 +38,7 @@ impl<'a> Ground<'a> {
                 kept |= entry.chips;
             }
         }
-        let busy = (ground.node.busy() - freed) | kept;
+        let busy = (ground.node.busy() - freed) | (kept & ground.node.chips());
         ground.node.set_busy(busy).ok()?;
         Some(ground)
     }
@@ -46,6 +46,8 @@ impl<'a> Ground<'a> {
     /// Gives these chips and resources to a pod.
     pub(super) fn take(&mut self, chips: ChipSet, requests: &Resources) -> Option<()> {
         self.room.to_mut().subtract(requests);
-        self.node.set_busy(self.node.busy() | chips).ok()
+        self.node
+            .set_busy(self.node.busy() | (chips & self.node.chips()))
+            .ok()
     }
 }

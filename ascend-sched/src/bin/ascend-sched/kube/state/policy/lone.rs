@@ -67,7 +67,8 @@ impl<'a> Judge<'a> {
         let (node, machine) = (usage.chips.as_ref()?, host.machine.as_ref()?);
         let score = self.fit(node)?.score(node)?;
         let welcome = self.pod.ask()?.rules.tolerate(machine, true);
-        let open = claims.closed_by(slot, None, self.pod.seniority()).is_none()
+        let open = self.pod.may_use(host)
+            && claims.closed_by(slot, None, self.pod.seniority()).is_none()
             && self.shortage(usage).is_none();
         let size = Reverse((node.topology().chips(), self.kind(node)));
         open.then_some((welcome, size, score))
@@ -81,6 +82,9 @@ impl<'a> Judge<'a> {
             .as_ref()
             .ok_or_else(|| ledger.absence(Some(slot)))?;
         let fit = self.fits[self.kind(node)].as_ref()?;
+        if !self.pod.may_use(&ledger.nodes()[slot]) {
+            return Err("its labels or taints do not suit the pod".into());
+        }
         if let Some(gang) = claims.closed_by(slot, None, self.pod.seniority()) {
             return Err(format!("kept for {gang}, which has waited longer"));
         }

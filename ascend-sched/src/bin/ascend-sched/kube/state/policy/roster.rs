@@ -8,7 +8,7 @@ use ascend_sched::{Job, Topology};
 
 use crate::kube::plugin::{RANK, quote};
 use crate::kube::state::ledger::{Entry, Ledger, Stage};
-use crate::kube::state::names::{GangKey, Seniority, Uid, some_of};
+use crate::kube::state::names::{GangKey, Seniority, Uid, first_of, some_of};
 use crate::kube::state::pods::{
     Ask, GANG_SIZE, Membership, Phase, Plan, SP_BLOCK, number, parse_sp_block,
 };
@@ -226,15 +226,16 @@ impl Roll {
         }
         let controllers = Vec::from_iter(self.controllers(ledger));
         let absent = (0..size).filter(|rank| !known.contains(rank));
-        let absent = absent
-            .take(size.saturating_sub(present))
-            .map(|rank| match controllers[..] {
-                [Some((kind, name))] if kind == "StatefulSet" => {
-                    format!("rank {rank} (pod {name}-{rank})")
-                }
-                _ => format!("rank {rank}"),
-            });
-        format!("{count}; missing: {}", some_of(absent))
+        let absent = absent.map(|rank| match controllers[..] {
+            [Some((kind, name))] if kind == "StatefulSet" => {
+                format!("rank {rank} (pod {name}-{rank})")
+            }
+            _ => format!("rank {rank}"),
+        });
+        format!(
+            "{count}; missing: {}",
+            first_of(size.saturating_sub(present), absent)
+        )
     }
 }
 

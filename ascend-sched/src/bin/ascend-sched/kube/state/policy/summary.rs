@@ -104,6 +104,7 @@ impl Notices {
                 outbox.record(node(), false, "NPUsInService", message);
             }
         }
+        report_suspects(board);
         for uid in std::mem::take(&mut board.ledger.news.intruders) {
             let entry = board.ledger.get(&uid);
             let host = entry
@@ -121,6 +122,41 @@ impl Notices {
                     .record(node, true, "ForeignNPUPod", message.clone());
                 board.warn(&uid, "ForeignNPUPod", message);
             }
+        }
+    }
+}
+
+/// Names each pod that says what cannot be right.
+fn report_suspects(board: &mut Board) {
+    let ledger = &board.ledger;
+    let mut strays = Vec::new();
+    for &slot in &ledger.news.hosts {
+        let usage = ledger.usage(slot);
+        if let Some(node) = usage
+            .chips
+            .as_ref()
+            .filter(|node| !usage.taken.is_subset(node.chips()))
+        {
+            let tenants = ledger
+                .tenants(slot)
+                .filter(|e| !e.chips.is_subset(node.chips()));
+            strays.extend(tenants.map(|entry| entry.uid().clone()));
+        }
+    }
+    for uid in strays {
+        board
+            .ledger
+            .suspect(&uid, "it lists chips that its node does not have");
+    }
+    for (uid, problem) in std::mem::take(&mut board.ledger.news.suspects) {
+        let ledger = &board.ledger;
+        let managed = |slot| ledger.nodes()[slot].machine.is_some();
+        let entry = ledger
+            .get(&uid)
+            .filter(|&e| e.pod.ours || ledger.slot_of(e).is_some_and(managed));
+        if let Some(entry) = entry {
+            let message = format!("ignored in pod {}: {problem}", entry.pod.name);
+            board.warn(&uid, "AnnotationIgnored", message);
         }
     }
 }

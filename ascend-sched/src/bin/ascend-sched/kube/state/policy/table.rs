@@ -112,10 +112,7 @@ fn rank_table(ledger: &Ledger, roster: &Roster) -> Result<String, String> {
                 .into_iter()
                 .fold(known, Addresses::container),
         );
-        let chips = match entry.pod.annotated {
-            Ok((_, real)) if entry.pod.is_bound() && !real.is_empty() => real,
-            _ => entry.chips,
-        };
+        let chips = entry.chips_in_use();
         pods.push(PodPlacement::new(position, host.name.clone(), chips));
         topology = topology.or(host.machine.as_ref().and_then(|m| m.topology.as_ref().ok()));
     }

@@ -10,7 +10,7 @@ use super::ground::Ground;
 use crate::kube::state::ledger::Entry;
 use crate::kube::state::names::Uid;
 use crate::kube::state::nodes::Slot;
-use crate::kube::state::pods::Pod;
+use crate::kube::state::pods::{MAX_GRACE, Pod};
 
 /// Who wants room on one host.
 pub(super) struct Demand<'a> {
@@ -40,8 +40,9 @@ pub(super) fn can_go(board: &Board, entry: Entry<'_>, priority: i32) -> bool {
     let (pod, now) = (entry.pod, board.ledger.now());
     pod.is_bound()
         && match pod.leaves {
-            // One that is long overdue is stuck, and deleting it again will not help.
-            Some(due) => now < due + board.settings.gang_timeout,
+            // One that is long overdue is stuck, and deleting it again will not help. One
+            // with a very long grace period must not keep a preemptor from other nodes.
+            Some(due) => now < due + board.settings.gang_timeout && due <= now + MAX_GRACE,
             None if entry.leaving => true,
             None => {
                 pod.priority < priority

@@ -89,15 +89,13 @@ pub(crate) fn those_that_fit(board: &mut Board) {
         .filter(|entry| entry.progress.is_some_and(|p| p.asleep))
         .filter(|entry| entry.reservation().is_none() && entry.pod.gang.is_none())
         .map(|entry| entry.pod)
-        .filter(|pod| pod.ask().is_some_and(|ask| ask.defect.is_none()))
+        .filter(|pod| pod.ours && pod.ask().is_some_and(|ask| ask.defect.is_none()))
         .collect();
     sleepers.sort_by_key(|pod| Reverse(pod.seniority()));
     let fitting = sleepers.into_iter().filter(|pod| {
         let jobs = Jobs::new(board, pod);
         let judge = Judge::new(board, pod, &jobs);
-        hosts
-            .iter()
-            .any(|&slot| judge.merit(slot).is_some() && pod.may_use(&ledger.nodes()[slot]))
+        hosts.iter().any(|&slot| judge.merit(slot).is_some())
     });
     let woken: Vec<_> = fitting
         .take(WAKES_PER_TICK)

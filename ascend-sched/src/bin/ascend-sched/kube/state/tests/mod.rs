@@ -1,6 +1,7 @@
 //! The state machine, driven as kube-scheduler and the watches would drive it.
 
 mod gangs;
+mod hostile;
 #[path = "../../../../../../tests/e2e/rig/objects.rs"]
 #[allow(dead_code, reason = "shared with the end-to-end tests")]
 mod objects;
@@ -224,6 +225,20 @@ impl World {
             .collect();
         uids.sort();
         uids
+    }
+
+    #[track_caller]
+    fn assert_told(&self, subject: &str, words: &str) {
+        let mut lines = self.events.lines();
+        let found =
+            lines.any(|line| line.starts_with(&format!("{subject}: ")) && line.contains(words));
+        assert!(found, "{}", self.events);
+    }
+
+    fn annotate(&mut self, pod: &str, key: &str, value: &str) {
+        self.edit(pod, |pod| {
+            pod["metadata"]["annotations"][key] = value.into()
+        });
     }
 
     fn chips(&self, pod: &str) -> Vec<u32> {

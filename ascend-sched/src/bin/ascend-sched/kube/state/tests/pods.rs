@@ -68,10 +68,11 @@ fn a_pod_that_only_a_request_told_of_is_forgotten() {
 
 #[test]
 fn predicate_time_rises_on_each_node_even_after_a_replica_whose_clock_was_ahead() {
-    let ahead = 1_900_000_000_000_000_000_u64;
+    let ahead = 1_800_000_600_000_000_000_u64;
     let pods = [
         running("old", "n0", 0..1).annotated("predicate-time", ahead),
         running("started", "n0", 1..2).annotated("predicate-time", u64::MAX),
+        running("liar", "n0", 2..3).annotated("predicate-time", i64::MAX),
         pod("a", 1),
         pod("b", 1),
     ];
@@ -87,14 +88,21 @@ fn predicate_time_rises_on_each_node_even_after_a_replica_whose_clock_was_ahead(
 }
 
 #[test]
-fn the_chips_that_a_pod_really_uses_are_taken_until_it_ends() {
-    let swapped = running("old", "n0", 0..4).annotated("huawei.com/AscendReal", "Ascend910-4");
-    let mut world = World::new(&modules(1), [swapped, pod("a", 4)]);
+fn two_pods_that_the_device_plugin_mixed_up_each_hold_what_they_use_until_they_end() {
+    let real = "huawei.com/AscendReal";
+    let pods = [
+        running("one", "n0", 0..4).annotated(real, names(4..8)),
+        running("other", "n0", 4..8).annotated(real, names(0..4)),
+        pod("a", 4),
+    ];
+    let mut world = World::new(&modules(1), pods);
     world.filter("a").unwrap_err();
-    world.begin_deleting("old");
+    world.begin_deleting("one");
     assert_eq!(world.wakes(), NOBODY);
-    world.edit("old", |pod| pod["status"]["phase"] = "Failed".into());
+    world.edit("one", |pod| pod["status"]["phase"] = "Failed".into());
     assert_eq!(world.wakes(), ["a"]);
+    world.schedule(["a"]);
+    assert_eq!(world.chips("a"), [4, 5, 6, 7]);
 }
 
 #[test]
