@@ -82,6 +82,8 @@ spec:
           resources:
             requests: {cpu: 200m, memory: 256Mi}
           securityContext:
+            # No other container has this user, and the extender answers no other.
+            runAsUser: 65533
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
@@ -90,6 +92,7 @@ spec:
           args:
             - serve
             - --listen=127.0.0.1:8888
+            - --caller-uid=65533
             - --metrics-listen=$(POD_IP):8889
             - --pod-name=$(POD_NAME)
             - --scheduler-lease=ascend-sched-scheduler
@@ -183,3 +186,56 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: ascend-sched}
 spec: {policyName: ascend-sched, validationActions: [Deny]}
+---
+# The device plugin hands out whichever chips a pod's annotations name, so tenants must not write them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: ascend-sched-annotations}
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [pods, pods/status, pods/binding, bindings]
+  matchConditions:
+    # Add your device plugin's account if you have renamed it.
+    - name: neither-ascend-sched-nor-the-device-plugin
+      expression: >-
+        !(request.userInfo.username in [
+          'system:serviceaccount:kube-system:ascend-sched',
+          'system:serviceaccount:kube-system:ascend-device-plugin-sa',
+          'system:serviceaccount:kube-system:ascend-device-plugin-sa-910',
+          'system:serviceaccount:kube-system:ascend-device-plugin-sa-310p'
+        ])
+  variables:
+    - name: changed
+      expression: >-
+        [
+          'huawei.com/Ascend910',
+          'huawei.com/AscendReal',
+          'huawei.com/kltDev',
+          'ascend.kubectl.kubernetes.io/ascend-910-configuration',
+          'predicate-time',
+          'distributed-job',
+          'ascend-sched/plan',
+          'ascend-sched/woken'
+        ].filter(key, object.metadata.?annotations[?key] !=
+          (oldObject == null ? optional.none() : oldObject.metadata.?annotations[?key]))
+    # A copy of a running pod is harmless if we are yet to bind it, since we write these again.
+    - name: copy
+      expression: >-
+        request.operation == 'CREATE' && request.kind.kind == 'Pod' &&
+        dyn(object).spec.?nodeName.orValue('') == '' && dyn(object).spec.schedulerName == 'ascend-sched'
+  validations:
+    # Whoever may bind pods in every namespace is a scheduler, such as Volcano, or an administrator.
+    - expression: >-
+        size(variables.changed) == 0 || variables.copy ||
+        authorizer.group('').resource('pods').subresource('binding').check('create').allowed()
+      messageExpression: "'annotation ' + variables.changed[0] + ' is reserved for ascend-sched and the device plugin'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: ascend-sched-annotations}
+spec: {policyName: ascend-sched-annotations, validationActions: [Deny]}
