@@ -9,7 +9,7 @@ use super::roster::{Roll, Roster};
 use super::seating::Seating;
 use super::table::TableState;
 use super::timeout::Run;
-use crate::kube::state::ledger::{Entry, Reservation, Stage};
+use crate::kube::state::ledger::{Reservation, Stage};
 use crate::kube::state::names::{GangKey, Seniority, Time, Uid};
 use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::outbox::Table;
@@ -184,29 +184,43 @@ fn waits(key: &GangKey, reason: Option<&str>) -> String {
 }
 
 impl Gang {
+    fn roster(&self, board: &Board, key: &GangKey, roll: &Roll) -> Result<Roster, String> {
+        let (now, patience) = (board.ledger.now(), board.settings.gang_timeout / 2);
+        let half_bound = self.run.half_bound.as_ref();
+        let loose = half_bound.is_some_and(|half| half.since + patience <= now);
+        Ok(Roster {
+            loose,
+            ..Roster::new(&board.ledger, key, roll)?
+        })
+    }
+
     fn advance(&mut self, board: &mut Board, key: &GangKey, trigger: Trigger) {
         let now = board.ledger.now();
         let mut roll = Roll::new(&board.ledger, key);
-        if trigger == Trigger::Tick {
-            // Volcano's gangs carry the same annotation, and are none of our business.
-            let ours = |entry: Entry<'_>| entry.pod.ours;
-            if !roll.with_chips().any(|uid| ours(board.ledger.entry(uid))) {
-                roll = Roll::default();
-            }
-            if self.run.time_out(board, key, &roll, self.reason.as_deref()) {
-                roll = Roll::new(&board.ledger, key);
-                self.seating.note_change();
-            }
+        // Volcano's gangs carry the same annotation, and are none of our business.
+        if !roll
+            .with_chips()
+            .any(|uid| board.ledger.entry(uid).pod.ours)
+        {
+            roll = Roll::default();
         }
-        let half_bound = self.run.half_bound.as_ref();
-        let mut roster = Roster::new(&board.ledger, key, &roll);
-        let reason = match &mut roster {
+        let mut roster = self.roster(board, key, &roll);
+        let reason = self.reason.as_deref();
+        if trigger == Trigger::Tick
+            && self
+                .run
+                .time_out(board, key, &roll, roster.as_ref().ok(), reason)
+        {
+            roll = Roll::new(&board.ledger, key);
+            roster = self.roster(board, key, &roll);
+            self.seating.note_change();
+        }
+        let reason = match &roster {
             _ if roll.waiting.is_empty() => None,
             Ok(roster) => {
-                let patience = board.settings.gang_timeout / 2;
-                roster.loose = half_bound.is_some_and(|half| half.since + patience <= now);
                 self.seniority = roster.seniority;
-                self.seating.seat(board, roster, &roll, half_bound)
+                self.seating
+                    .seat(board, roster, &roll, self.run.half_bound.as_ref())
             }
             Err(reason) => {
                 if !roll.started {
@@ -246,7 +260,8 @@ impl Gang {
             let table_due = (!self.run.finishing)
                 .then(|| self.table.keep(board, key, &roll, roster.as_ref()))
                 .flatten();
-            let at_rest = roll.waiting.is_empty() && self.run.half_bound.is_none();
+            let half_bound = self.run.half_bound.as_ref();
+            let at_rest = roll.waiting.is_empty() && half_bound.is_none_or(|half| half.timed_out);
             self.next_look = if at_rest { table_due } else { Some(now + LOOK) };
         }
     }

@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The hosts that some member's rules allow.
-    fn admitted(&self) -> Slots {
+    pub(super) fn admitted(&self) -> Slots {
         let mut any = Slots::new();
         self.allowed
             .iter()
@@ -201,11 +201,21 @@ impl<'a> Planner<'a> {
         Some(best)
     }
 
+    /// A block that has lost all its members leaves its super-pod only if it must.
     fn solve(&self, pool: &[&Ground<'_>]) -> ascend_sched::Result<Vec<Spot>> {
+        match self.solve_with(pool, false) {
+            Err(_) if self.roster.loose && self.roster.sp_block.is_some() => {
+                self.solve_with(pool, true)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn solve_with(&self, pool: &[&Ground<'_>], loose: bool) -> ascend_sched::Result<Vec<Spot>> {
         let topology = pool[0].node.topology();
         let job = self.job(topology)?;
         let mut cluster = Cluster::from_nodes(pool.iter().map(|ground| ground.node.clone()))?;
-        let homes = self.homes(job);
+        let homes = self.homes(job, loose);
         let mut seats = Vec::new();
         for (position, allowed) in self.allowed.iter().enumerate() {
             let home = job.block_pods().and_then(|pods| homes[position / pods]);
@@ -244,7 +254,7 @@ impl<'a> Planner<'a> {
     }
 
     /// By block: the super-pod that it must stay in.
-    fn homes(&self, job: &Job) -> Vec<Option<u32>> {
+    fn homes(&self, job: &Job, loose: bool) -> Vec<Option<u32>> {
         let Some(pods) = job.block_pods() else {
             return Vec::new();
         };
@@ -253,11 +263,7 @@ impl<'a> Planner<'a> {
             let lost = members
                 .clone()
                 .all(|position| self.allowed[position].is_some());
-            let recorded = self
-                .roster
-                .plan
-                .as_ref()
-                .filter(|_| !(lost && self.roster.loose));
+            let recorded = self.roster.plan.as_ref().filter(|_| !(lost && loose));
             let living = members.find_map(|position| self.node_of(position)?.super_pod());
             living.or_else(|| *recorded?.super_pods.get(block)?)
         };

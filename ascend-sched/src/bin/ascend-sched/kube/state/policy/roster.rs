@@ -284,6 +284,23 @@ impl Roster {
         &self.members[position].1
     }
 
+    /// The positions of the members without chips, and how many of them must be placed together.
+    pub(super) fn open(&self, ledger: &Ledger) -> (Vec<usize>, usize) {
+        let is_open = |entry: Entry<'_>| entry.progress.is_some() && entry.reservation().is_none();
+        let positions = 0..self.members.len();
+        let open: Vec<_> = positions
+            .filter(|&at| is_open(ledger.entry(self.uid(at))))
+            .collect();
+        let needed = match self.sp_block {
+            Some(_) => open.len(),
+            None => self
+                .quorum
+                .saturating_sub(self.members.len() - open.len())
+                .max(1),
+        };
+        (open, needed)
+    }
+
     /// The gang as a job for this topology.
     pub(super) fn job(&self, ledger: &Ledger, topology: &Topology) -> ascend_sched::Result<Job> {
         let sizes = self

@@ -10,7 +10,7 @@ use super::preempt::{self, Holds};
 use super::roster::{Roll, Roster};
 use super::starving;
 use super::timeout::HalfBound;
-use crate::kube::state::ledger::{Entry, Ledger, Stage};
+use crate::kube::state::ledger::{Ledger, Stage};
 use crate::kube::state::names::{Time, Uid, some_of};
 use crate::kube::state::pods::Plan;
 
@@ -55,7 +55,7 @@ impl Seating {
         half_bound: Option<&HalfBound>,
     ) -> Option<String> {
         let (key, now, epoch) = (&roster.key, board.ledger.now(), board.ledger.epoch());
-        let (open, needed) = open(&board.ledger, roster);
+        let (open, needed) = roster.open(&board.ledger);
         if open.is_empty() {
             let awaiting = |uid: &&Uid| board.ledger.entry(uid).stage() == Some(Stage::Awaiting);
             let names = roll.waiting.iter().filter(awaiting);
@@ -176,23 +176,6 @@ impl Seating {
         ledger.news.gangs.insert(roster.key.clone());
         (self.failed, self.reason, self.hopeful_since) = (None, None, None);
     }
-}
-
-/// The positions of the members without chips, and how many of them must be placed together.
-fn open(ledger: &Ledger, roster: &Roster) -> (Vec<usize>, usize) {
-    let is_open = |entry: Entry<'_>| entry.progress.is_some() && entry.reservation().is_none();
-    let positions = 0..roster.members.len();
-    let open: Vec<_> = positions
-        .filter(|&at| is_open(ledger.entry(roster.uid(at))))
-        .collect();
-    let needed = match roster.sp_block {
-        Some(_) => open.len(),
-        None => roster
-            .quorum
-            .saturating_sub(roster.members.len() - open.len())
-            .max(1),
-    };
-    (open, needed)
 }
 
 fn not_offered(ledger: &Ledger, roster: &Roster, presumed: &[Spot]) -> String {

@@ -1,12 +1,6 @@
 use super::objects::*;
 use super::*;
 
-fn owned(pods: Vec<Pod>) -> Vec<Pod> {
-    pods.into_iter()
-        .map(|pod| pod.owned_by("Job", "job"))
-        .collect()
-}
-
 #[test]
 fn the_last_member_to_pass_the_filter_wakes_the_others() {
     let mut world = World::new(&modules(3), gang("g", 3, 8));

@@ -1,6 +1,7 @@
 //! The state machine, driven as kube-scheduler and the watches would drive it.
 
 mod gangs;
+mod harm;
 mod hostile;
 #[path = "../../../../../../tests/e2e/rig/objects.rs"]
 #[allow(dead_code, reason = "shared with the end-to-end tests")]
@@ -250,6 +251,12 @@ impl World {
             .as_str()
             .unwrap()
     }
+}
+
+fn owned(pods: Vec<Pod>) -> Vec<Pod> {
+    pods.into_iter()
+        .map(|pod| pod.owned_by("Job", "job"))
+        .collect()
 }
 
 const NOBODY: [&str; 0] = [];
