@@ -177,6 +177,7 @@ pub(crate) fn pod(name: impl Into<String>, chips: u32) -> Pod {
         "metadata": {"namespace": "default", "name": name.into()},
         "spec": {
             "schedulerName": "ascend-sched",
+            "restartPolicy": "Never",
             "terminationGracePeriodSeconds": 0,
             "containers": [container("main", chips)],
         },
@@ -237,6 +238,11 @@ impl Pod {
         let version = if kind == "Job" { "batch/v1" } else { "apps/v1" };
         self.0["metadata"]["ownerReferences"] = json!([{"apiVersion": version, "kind": kind, "name": name, "uid": name, "controller": true}]);
         self
+    }
+
+    /// As a Deployment's pod, which never ends by itself.
+    pub(crate) fn endless(self) -> Self {
+        self.spec("restartPolicy", "Always")
     }
 
     /// Of priority 100, where the default is 0.

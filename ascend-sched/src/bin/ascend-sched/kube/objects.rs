@@ -68,6 +68,7 @@ objects! {
     PodSpec {
         node_name: String,
         scheduler_name: String,
+        restart_policy: String,
         priority: i32,
         termination_grace_period_seconds: i64,
         containers: Vec<Container>,

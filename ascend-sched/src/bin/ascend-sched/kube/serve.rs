@@ -37,6 +37,12 @@ pub(crate) struct Args {
     /// How long a gang may be half-bound, such as 90, 90s or 5m
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
     gang_timeout: Duration,
+    /// The most nodes that may be kept idle for waiting gangs, as a percentage of all
+    #[arg(long, value_name = "PERCENT", default_value_t = 100, value_parser = clap::value_parser!(u8).range(0..=100))]
+    keep_share: u8,
+    /// How long one gang may keep nodes idle. It then keeps none for as long again
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
+    keep_for: Duration,
     /// packing, or upstream for the choices of Huawei's plugin
     #[arg(long, value_name = "S", default_value_t)]
     strategy: Strategy,
@@ -70,7 +76,14 @@ pub(super) async fn run(args: Args) -> Result<()> {
         .with_writer(std::io::stderr)
         .with_target(false)
         .init();
-    let topologies = args.nodes.topologies()?;
+    let settings = Settings {
+        scheduler: Scheduler::new(args.strategy).reserve_nodes(args.reserve_nodes),
+        scheduler_name: args.scheduler_name.clone(),
+        gang_timeout: args.gang_timeout,
+        keep_share: args.keep_share,
+        keep_for: args.keep_for,
+        topologies: args.nodes.topologies()?,
+    };
     let api = Api::connect().await?;
     check_selector(&api, &args.nodes.node_selector).await?;
     if args.caller_uid.is_some() {
@@ -113,16 +126,10 @@ pub(super) async fn run(args: Args) -> Result<()> {
             tenure = lease.acquire() => tenure,
             () = &mut stop => return Ok(()),
         };
-        let settings = Settings {
-            scheduler: Scheduler::new(args.strategy).reserve_nodes(args.reserve_nodes),
-            scheduler_name: args.scheduler_name.clone(),
-            gang_timeout: args.gang_timeout,
-            topologies: topologies.clone(),
-        };
         let session = Session::new(
             api.clone(),
             tenure.clone(),
-            settings,
+            settings.clone(),
             server.metrics.clone(),
         );
         let lead = async {

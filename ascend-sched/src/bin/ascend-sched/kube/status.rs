@@ -1,7 +1,6 @@
 //! `ascend-sched status`.
 
 use anyhow::{Context as _, Result};
-use ascend_sched::Scheduler;
 use ascend_sched::cluster::ChipMap;
 use serde::de::DeserializeOwned;
 
@@ -22,10 +21,8 @@ pub(crate) struct Args {
 
 pub(super) async fn run(args: Args) -> Result<()> {
     let mut state = State::new(Settings {
-        scheduler: Scheduler::default(),
-        scheduler_name: String::new(),
-        gang_timeout: std::time::Duration::ZERO,
         topologies: args.nodes.topologies()?,
+        ..Settings::default()
     });
     let api = Api::connect().await?;
     read(&api, watch::nodes(&args.nodes.node_selector), &mut state).await?;

@@ -40,6 +40,8 @@ pub(crate) struct Pod {
     /// When it should be gone, if it is being deleted.
     pub(crate) leaves: Option<Time>,
     pub(crate) grace: Duration,
+    /// It never ends by itself.
+    pub(crate) endless: bool,
     pub(crate) requests: Resources,
     /// How many chips it asks for.
     pub(crate) wanted: u32,
@@ -102,6 +104,7 @@ impl Pod {
             created: meta.creation_timestamp.map(time).unwrap_or_default(),
             leaves: meta.deletion_timestamp.map(time),
             grace: Duration::from_secs(grace.clamp(0, u32::MAX.into()).unsigned_abs()),
+            endless: spec.restart_policy == "Always",
             wanted,
             requests,
             given: given.unwrap_or_default(),

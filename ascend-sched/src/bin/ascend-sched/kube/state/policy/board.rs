@@ -9,11 +9,16 @@ use crate::kube::state::ledger::Ledger;
 use crate::kube::state::names::Uid;
 use crate::kube::state::outbox::{Action, Outbox, Subject};
 
+#[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub(crate) scheduler: Scheduler,
     pub(crate) scheduler_name: String,
     /// Also how long any reservation lasts, and how long a gang waits before nodes are kept for it.
     pub(crate) gang_timeout: Duration,
+    /// The percentage of the nodes that may be kept for waiting gangs, all gangs together.
+    pub(crate) keep_share: u8,
+    /// How long one gang may keep nodes, and how long it then keeps none.
+    pub(crate) keep_for: Duration,
     /// A cluster whose only use is to know the user's own topologies.
     pub(crate) topologies: Cluster,
 }

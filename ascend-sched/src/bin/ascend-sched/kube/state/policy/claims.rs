@@ -1,5 +1,6 @@
 //! The hosts that are kept for gangs which have waited too long.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::kube::state::ledger::Ledger;
@@ -13,10 +14,14 @@ struct Claim {
 }
 
 /// When a waiting gang next chooses the hosts to keep.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Review {
     pub(super) at: Time,
     pub(super) round: u32,
+    /// When it must give up the hosts that it keeps.
+    pub(super) until: Option<Time>,
+    /// It has been told that it needs more hosts than may be kept.
+    pub(super) refused: bool,
 }
 
 #[derive(Default)]
@@ -53,17 +58,34 @@ impl Claims {
         self.reviews.insert(key.clone(), review);
     }
 
-    /// Keeps the host for this gang, in place of any other.
+    /// Keeps all these hosts for a gang that keeps none yet, or none of them if that would close
+    /// more than `limit` hosts. Junior gangs give way. Says whether they are kept.
     pub(super) fn keep(
         &mut self,
-        slot: Slot,
+        slots: &[Slot],
         key: &GangKey,
         seniority: Seniority,
-        ledger: &Ledger,
-    ) {
-        self.reconsider(slot, ledger);
-        let gang = key.clone();
-        self.hosts.insert(slot, Claim { gang, seniority });
+        limit: usize,
+        ledger: &mut Ledger,
+    ) -> bool {
+        let senior = |slot: &&Slot| self.closed_by(**slot, Some(key), seniority).is_some();
+        if self.hosts.keys().filter(senior).count() + slots.len() > limit {
+            return false;
+        }
+        for &slot in slots {
+            self.reconsider(slot, ledger);
+            let gang = key.clone();
+            self.hosts.insert(slot, Claim { gang, seniority });
+        }
+        while self.hosts.len() > limit
+            && let Some(junior) = self
+                .hosts
+                .values()
+                .min_by_key(|c| (c.seniority, Reverse(&c.gang)))
+        {
+            self.open_up(&junior.gang.clone(), ledger);
+        }
+        true
     }
 
     /// Has the gang that keeps this host choose again, because the host has changed or is taken.

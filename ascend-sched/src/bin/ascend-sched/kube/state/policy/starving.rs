@@ -1,8 +1,9 @@
 //! Keeps nodes for a gang that has waited too long, so that small pods cannot starve it.
 //!
-//! Only as many nodes are kept as the gang needs. Some of their pods may never end, so the choice
-//! is made again now and then; each round lasts twice as long as the one before, so that pods
-//! which do end get the time for it.
+//! Only as many nodes are kept as the gang needs, and only nodes that would suit it once the pods
+//! that end by themselves have ended. Even those may run for weeks, so the choice is made again
+//! now and then; each round lasts twice as long as the one before. The operator bounds the share
+//! of the nodes and the time.
 
 use std::cmp::Reverse;
 
@@ -11,9 +12,9 @@ use super::claims::Review;
 use super::ground::Ground;
 use super::plan::{Feasible, Planner};
 use super::roster::Roster;
+use crate::kube::state::ledger::Entry;
 use crate::kube::state::names::{Time, some_of};
 use crate::kube::state::nodes::Slot;
-use crate::kube::state::pods::Pod;
 
 /// Called each time that a complete gang fails to fit. `hopeful_since` is since when it would fit
 /// if kube-scheduler offered the nodes.
@@ -28,31 +29,62 @@ pub(super) fn guard(
     let mut review = board.claims.review(key).unwrap_or(Review {
         // A half-bound gang would be evicted by then.
         at: if half_bound { now } else { now + timeout },
-        round: 0,
+        ..Review::default()
     });
-    if let Some(since) = hopeful_since {
+    if review.until.is_some_and(|until| until <= now) {
+        let pause = board.settings.keep_for;
+        board.claims.open_up(key, &mut board.ledger);
+        let message = format!(
+            "{key} has kept nodes for {} s, which is the limit (--keep-for)",
+            pause.as_secs()
+        );
+        board.tell(roster.uid(batch[0]), "NodesNotKept", message);
+        review = Review {
+            at: now + pause,
+            ..Review::default()
+        };
+    } else if let Some(since) = hopeful_since {
         // There is room, so something else holds the gang back and idle nodes will not help.
         review.at = review.at.max(now + timeout);
         if since + timeout <= now {
             board.claims.open_up(key, &mut board.ledger);
         }
     } else if review.at <= now {
-        let before = board.claims.open_up(key, &mut board.ledger);
-        let slots = soonest_free(board, roster, batch, review.round);
-        for &slot in &slots {
-            board
-                .claims
-                .keep(slot, key, roster.seniority, &board.ledger);
-        }
-        if !slots.is_empty() && slots != before {
-            let names = some_of(slots.iter().map(|&slot| &board.ledger.nodes()[slot].name));
-            let message = format!("no newer pod gets chips on {names} until {key} has started");
-            board.tell(roster.uid(batch[0]), "NodesKeptForGang", message);
-        }
-        review.round = (review.round + u32::from(!slots.is_empty())).min(12);
-        review.at = now + timeout * (1 << if slots.is_empty() { 0 } else { review.round });
+        choose_again(board, roster, batch, &mut review);
     }
     board.claims.set_review(key, review);
+}
+
+fn choose_again(board: &mut Board, roster: &Roster, batch: &[usize], review: &mut Review) {
+    let (key, member) = (&roster.key, roster.uid(batch[0]));
+    let (now, timeout) = (board.ledger.now(), board.settings.gang_timeout);
+    let before = board.claims.open_up(key, &mut board.ledger);
+    let slots = soonest_free(board, roster, batch, review.round);
+    let limit =
+        board.ledger.nodes().managed().count() * usize::from(board.settings.keep_share) / 100;
+    review.at = now + timeout;
+    if slots.is_empty() {
+        return;
+    }
+    if board
+        .claims
+        .keep(&slots, key, roster.seniority, limit, &mut board.ledger)
+    {
+        if slots != before {
+            let names = some_of(slots.iter().map(|&slot| &board.ledger.nodes()[slot].name));
+            let message = format!("no newer pod gets chips on {names} until {key} has started");
+            board.tell(member, "NodesKeptForGang", message);
+        }
+        let until = *review.until.get_or_insert(now + board.settings.keep_for);
+        review.round = (review.round + 1).min(12);
+        review.at = until.min(now + timeout * (1 << review.round));
+    } else if !std::mem::replace(&mut review.refused, true) {
+        let message = format!(
+            "{key} needs {} node(s), and at most {limit} are kept for all gangs (--keep-share)",
+            slots.len()
+        );
+        board.tell(member, "NodesNotKept", message);
+    }
 }
 
 /// Hosts on which the gang would fit once their NPU pods have ended: at first those that are
@@ -62,18 +94,20 @@ fn soonest_free(board: &Board, roster: &Roster, batch: &[usize], round: u32) -> 
         Planner::new(board, roster, batch, Feasible::Presumed),
         &board.ledger,
     );
-    let blocks = |pod: &Pod| pod.wanted > 0 && pod.gang_key() != Some(&roster.key);
+    let ends = |Entry { pod, leaving, .. }: Entry<'_>| {
+        pod.wanted > 0 && (leaving || !pod.endless) && pod.gang_key() != Some(&roster.key)
+    };
     let mut hosts = planner.hosts();
     hosts.sort_by_cached_key(|&slot| {
-        let pods = ledger.tenants(slot).map(|entry| entry.pod);
-        let oldest = pods.filter(|pod| blocks(pod)).map(|pod| pod.created).min();
+        let ending = ledger.tenants(slot).filter(|&entry| ends(entry));
+        let oldest = ending.map(|entry| entry.pod.created).min();
         (
             oldest.filter(|_| round > 0).map(Reverse),
             ledger.usage(slot).taken.len(),
         )
     });
     let drained = |count: usize| {
-        let ground = |&slot| Ground::without(ledger, slot, |entry| blocks(entry.pod));
+        let ground = |&slot| Ground::without(ledger, slot, ends);
         hosts[..count].iter().filter_map(ground).collect()
     };
     let spots = planner.plan_with_fewest(hosts.len(), drained);

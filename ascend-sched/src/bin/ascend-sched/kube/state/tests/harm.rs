@@ -75,3 +75,62 @@ fn a_slow_replacement_of_a_whole_block_still_prefers_its_super_pod() {
     world.add([member("c")]);
     assert_eq!(world.schedule(["c"]), [home]);
 }
+
+/// Nodes that each run one small pod.
+fn lightly_used(nodes: usize) -> World {
+    let small = |i| running(&format!("s{i}"), &format!("n{i}"), 0..1);
+    World::new(&modules(nodes), (0..nodes).map(small))
+}
+
+fn kept(world: &World) -> usize {
+    world.state.board.claims.count()
+}
+
+#[test]
+fn nodes_are_kept_only_around_the_pods_that_never_end() {
+    let mut world = lightly_used(4);
+    world.add([running("service", "n0", 1..2).endless()]);
+    world.add(gang("all", 4, 8));
+    world.pass(5 * TIMEOUT);
+    assert_eq!(kept(&world), 0);
+    world.add(gang("most", 3, 8));
+    world.pass(TIMEOUT + 1);
+    world.assert_told("most-0", "no newer pod gets chips on n1, n2, n3 until");
+}
+
+#[test]
+fn the_kept_share_bounds_all_gangs_together_and_the_senior_gang_gets_it() {
+    let mut world = lightly_used(6);
+    world.state.board.settings.keep_share = 50;
+    for (name, size) in [("huge", 4), ("first", 2), ("second", 2)] {
+        world.add(gang(name, size, 8));
+        world.pass(1);
+    }
+    world.pass(3 * TIMEOUT);
+    assert_eq!(kept(&world), 2);
+    world.assert_told("huge-0", "needs 4 node(s), and at most 3");
+    world.assert_told("second-0", "needs 2 node(s), and at most 3");
+
+    let elsewhere = |(pod, node): (Pod, _)| pod.urgent().pinned(node);
+    world.add(
+        gang("urgent", 2, 8)
+            .into_iter()
+            .zip(["n4", "n5"])
+            .map(elsewhere),
+    );
+    world.pass(TIMEOUT + 1);
+    assert_eq!(kept(&world), 2);
+    world.add([pod("small", 1)]);
+    assert_eq!(world.offer("small", &["n0", "n4"]).unwrap(), "n0");
+}
+
+#[test]
+fn kept_nodes_are_reopened_at_the_time_limit_for_as_long_again() {
+    let mut world = lightly_used(2);
+    world.state.board.settings.keep_for = Duration::from_secs(300);
+    world.add(gang("g", 2, 8));
+    for (seconds, expected) in [(TIMEOUT + 298, 2), (4, 0), (296, 0), (4, 2)] {
+        world.pass(seconds);
+        assert_eq!(kept(&world), expected);
+    }
+}

@@ -44,6 +44,8 @@ fn new_state() -> State {
         scheduler: Scheduler::default(),
         scheduler_name: "ascend-sched".into(),
         gang_timeout: Duration::from_secs(TIMEOUT),
+        keep_share: 100,
+        keep_for: Duration::from_secs(3600),
         topologies: Cluster::new(),
     })
 }
