@@ -40,6 +40,8 @@ pub(crate) struct Node {
     pub(crate) super_pod: i32,
     pub(crate) model: &'static str,
     pub(crate) taints: Value,
+    /// Its label `rack`.
+    pub(crate) rack: &'static str,
 }
 
 pub(crate) fn node(name: impl Into<String>, kind: &'static str) -> Node {
@@ -59,6 +61,7 @@ pub(crate) fn node(name: impl Into<String>, kind: &'static str) -> Node {
         super_pod: -2,
         model: "910",
         taints: json!([]),
+        rack: "r",
     }
 }
 
@@ -67,6 +70,12 @@ pub(crate) fn modules(count: usize) -> Vec<Node> {
     (0..count)
         .map(|i| node(format!("n{i}"), "module"))
         .collect()
+}
+
+/// As [`modules`], each in the rack of that name.
+pub(crate) fn in_racks(racks: &[&'static str]) -> Vec<Node> {
+    let nodes = modules(racks.len()).into_iter().zip(racks);
+    nodes.map(|(node, rack)| Node { rack, ..node }).collect()
 }
 
 /// A3 nodes called `s<super-pod>-<i>`, from the size of each super-pod.
@@ -105,6 +114,7 @@ impl Node {
                     "accelerator": "huawei-Ascend910",
                     "accelerator-type": self.kind,
                     "kubernetes.io/hostname": self.name,
+                    "rack": self.rack,
                     "node.kubernetes.io/npu.chip.name": self.model,
                 },
                 "annotations": {"baseDeviceInfos": devices.to_string()},
@@ -249,6 +259,14 @@ impl Pod {
     pub(crate) fn urgent(self) -> Self {
         self.spec("priorityClassName", "urgent")
             .spec("priority", 100)
+    }
+
+    /// With a required affinity to the pods labelled `app=<app>`, by rack.
+    pub(crate) fn in_rack_of(self, app: &str) -> Self {
+        let terms =
+            json!([{"labelSelector": {"matchLabels": {"app": app}}, "topologyKey": "rack"}]);
+        let rules = json!({"requiredDuringSchedulingIgnoredDuringExecution": terms});
+        self.spec("affinity", json!({"podAffinity": rules}))
     }
 
     pub(crate) fn preferring(self, node: &str) -> Self {

@@ -3,7 +3,7 @@
 //! Every pod of the cluster passes through here on each of its changes, so the rest is skipped
 //! rather than parsed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::jiff::Timestamp;
 use serde::Deserialize;
@@ -107,7 +107,7 @@ objects! {
     }
     Affinity {
         node_affinity: Rules<Option<NodeTerms>>,
-        pod_affinity: Rules<Option<IgnoredAny>>,
+        pod_affinity: Rules<Vec<PodTerm>>,
         pod_anti_affinity: Rules<Vec<PodTerm>>,
     }
     NodeTerms {
@@ -115,6 +115,8 @@ objects! {
     }
     PodTerm {
         label_selector: Option<Selector>,
+        namespaces: BTreeSet<String>,
+        topology_key: String,
     }
     Spread {
         when_unsatisfiable: String,

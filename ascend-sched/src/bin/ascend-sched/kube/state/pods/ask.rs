@@ -1,8 +1,10 @@
 //! What a pending pod demands of its node.
 
+use std::collections::BTreeSet;
+
 use crate::kube::objects::{PodSpec, Strings};
 use crate::kube::resources::Resources;
-use crate::kube::selector::{MAX_RULES, NodeTerm, Toleration};
+use crate::kube::selector::{Labels, MAX_RULES, NodeTerm, Selector, Toleration};
 use crate::kube::state::names::some_of;
 use crate::kube::state::nodes::Machine;
 
@@ -10,11 +12,31 @@ use crate::kube::state::nodes::Machine;
 #[derive(Debug, PartialEq)]
 pub(crate) struct Ask {
     pub(crate) rules: Rules,
+    pub(crate) attractions: Vec<Attraction>,
     /// It has preferences that only kube-scheduler can weigh.
     pub(crate) soft: bool,
     pub(crate) gated: bool,
     /// Why no node can ever run it.
     pub(crate) defect: Option<String>,
+}
+
+/// One term of a required pod affinity.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Attraction {
+    selector: Selector,
+    /// Empty for the pod's own. A `namespaceSelector` is left to kube-scheduler.
+    namespaces: BTreeSet<String>,
+    /// The node label whose value the two pods must share.
+    pub(crate) key: String,
+}
+
+impl Attraction {
+    /// `home` is the namespace of the pod that has this term.
+    pub(super) fn selects(&self, home: &str, namespace: &str, labels: &Labels) -> bool {
+        let listed =
+            self.namespaces.contains(namespace) || self.namespaces.is_empty() && home == namespace;
+        listed && self.selector.matches(labels)
+    }
 }
 
 /// The pod's hard rules about the node itself. kube-scheduler has the last word on these, but says
@@ -52,6 +74,15 @@ impl Ask {
         let terms = affinity.node_affinity.required.as_ref();
         let terms = terms.map(|terms| &terms.node_selector_terms);
         let size = terms.into_iter().flatten().map(|term| term.rules().max(1));
+        let attractions = affinity.pod_affinity.required.iter().filter_map(|term| {
+            Some(Attraction {
+                selector: term.label_selector.clone()?,
+                namespaces: term.namespaces.clone(),
+                key: term.topology_key.clone(),
+            })
+        });
+        let attractions: Vec<_> = attractions.collect();
+        let size = size.chain(attractions.iter().map(|term| term.selector.rules().max(1)));
         let size = size.sum::<usize>() + spec.node_selector.len() + spec.tolerations.len();
         let rules = (size <= MAX_RULES).then(|| Rules {
             node_selector: spec.node_selector.clone(),
@@ -72,6 +103,7 @@ impl Ask {
             })
         };
         Self {
+            attractions: rules.as_ref().map(|_| attractions).unwrap_or_default(),
             rules: rules.unwrap_or_default(),
             soft: !affinity.node_affinity.preferred.is_empty()
                 || !affinity.pod_affinity.preferred.is_empty()

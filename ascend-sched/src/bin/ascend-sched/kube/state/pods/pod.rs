@@ -6,7 +6,7 @@ use std::time::Duration;
 use ascend_sched::ChipSet;
 use k8s_openapi::jiff::Timestamp;
 
-use super::ask::Ask;
+use super::ask::{Ask, Attraction};
 use super::membership::{Membership, SP_BLOCK, short};
 use crate::kube::resources::Resources;
 use crate::kube::selector::{Labels, MAX_RULES, Selector};
@@ -146,14 +146,31 @@ impl Pod {
         (self.priority, Reverse(self.created))
     }
 
+    /// The terms of its required pod affinity, while it is pending.
+    pub(crate) fn attractions(&self) -> &[Attraction] {
+        self.ask().map_or(&[], |ask| &ask.attractions)
+    }
+
+    /// Whether `other` satisfies this pod's affinity. As for kube-scheduler, it must match all terms.
+    pub(crate) fn is_drawn_to(&self, other: &Self) -> bool {
+        let (terms, home) = (self.attractions(), &self.name.namespace);
+        !terms.is_empty()
+            && terms
+                .iter()
+                .all(|t| t.selects(home, &other.name.namespace, &other.labels))
+    }
+
+    /// Whether this pod's required anti-affinity selects `other`.
+    pub(crate) fn repels(&self, other: &Self) -> bool {
+        self.name.namespace == other.name.namespace
+            && self.repels.iter().any(|s| s.matches(&other.labels))
+    }
+
     /// Whether host ports or anti-affinity keep the two off one node.
     pub(crate) fn clashes_with(&self, other: &Self) -> bool {
-        let repels = |a: &Self, b: &Self| {
-            a.repels.iter().any(|s| s.matches(&b.labels)) && a.name.namespace == b.name.namespace
-        };
         self.host_ports.iter().any(|p| other.host_ports.contains(p))
-            || repels(self, other)
-            || repels(other, self)
+            || self.repels(other)
+            || other.repels(self)
     }
 }
 

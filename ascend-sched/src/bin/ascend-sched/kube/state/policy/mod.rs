@@ -8,18 +8,20 @@
 //! | [`claims`], [`board`] | Nothing: the nodes that are kept for gangs, and what all policies work on |
 //! | [`lone`] | The node of a pod that is in no gang |
 //! | [`roster`] | Who is in a gang, and with which rank |
-//! | [`ground`], [`plan`] | Where a gang's members go |
+//! | [`ground`], [`affinity`], [`limits`], [`plan`] | Where a gang's members go |
 //! | [`victims`], [`preempt`] | Who makes way |
 //! | [`starving`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
 //! | [`seating`], [`gang`] | A gang's life, from all of the above |
 //! | [`filter`], [`binding`], [`wake`], [`summary`] | The replies to kube-scheduler, and what operators are told |
 
+mod affinity;
 pub(super) mod binding;
 pub(super) mod board;
 mod claims;
 pub(super) mod filter;
 pub(super) mod gang;
 mod ground;
+mod limits;
 mod lone;
 mod plan;
 mod preempt;

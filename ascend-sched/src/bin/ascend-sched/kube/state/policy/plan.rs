@@ -1,16 +1,19 @@
 //! Asks the placement core where a gang's members go.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ascend_sched::schedule::{Constraints, NoFit, PodPlacement, Refusal, Seat};
+use ascend_sched::schedule::{NoFit, PodPlacement, Refusal, Seat};
 use ascend_sched::{ChipSet, Cluster, Error, Job, Node, Topology};
 
+use super::affinity::{self, Tie};
 use super::board::Board;
 use super::ground::Ground;
+use super::limits::Limits;
 use super::roster::Roster;
+use crate::kube::plugin::quote;
 use crate::kube::state::ledger::Progress;
+use crate::kube::state::names::some_of;
 use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::pods::Pod;
 
@@ -23,11 +26,13 @@ pub(super) struct Spot {
 }
 
 /// Some members of a gang, to be placed all or none.
+#[derive(Clone)]
 pub(super) struct Planner<'a> {
     pub(super) board: &'a Board,
     pub(super) roster: &'a Roster,
     /// By position: the hosts that the member may use, or `None` if it is not being placed.
     allowed: Vec<Option<Rc<Slots>>>,
+    ties: Vec<Tie<'a>>,
     /// For each topology in the cluster.
     jobs: Vec<ascend_sched::Result<Job>>,
 }
@@ -82,6 +87,12 @@ impl<'a> Planner<'a> {
                     .filter(|(_, host)| entry.pod.may_use(host));
                 (rules, Rc::new(hosts.map(|(slot, _)| slot).collect()))
             });
+            let unasked = affinity::waits_for_kin(ledger, roster, position);
+            let feasible = if unasked {
+                Feasible::Presumed
+            } else {
+                feasible
+            };
             allowed[position] = Some(feasible.narrow(admitted, entry.progress));
         }
         let topologies = ledger.nodes().topologies().iter();
@@ -91,6 +102,7 @@ impl<'a> Planner<'a> {
         Self {
             board,
             roster,
+            ties: affinity::apply(ledger, roster, &mut allowed),
             allowed,
             jobs,
         }
@@ -152,11 +164,72 @@ impl<'a> Planner<'a> {
         self.plan_on(self.hosts().into_iter().filter_map(ground).collect())
     }
 
-    /// A gang runs on one topology, and on one chip model if it can.
     pub(super) fn plan_on(&self, grounds: Vec<Ground<'_>>) -> Result<Vec<Spot>, String> {
+        let tied = (!self.ties.is_empty()).then(|| self.within_domains(grounds.clone()));
+        let planner = tied.transpose()?;
+        let plan = planner.as_ref().unwrap_or(self).plan_alike(grounds.iter());
+        plan.map_err(|failures| self.explain(&failures))
+    }
+
+    /// Holds each tie to the fullest domain that has room for it, beside the ties before it.
+    fn within_domains(&self, mut grounds: Vec<Ground<'_>>) -> Result<Self, String> {
+        let (nodes, mut narrowed) = (self.board.ledger.nodes(), self.clone());
+        let mut taken = Vec::<(&Pod, Vec<&str>)>::new();
+        for tie in &self.ties {
+            let pods: Vec<_> = tie.positions.iter().map(|&at| self.pod(at)).collect();
+            let mut domains = BTreeMap::<_, Vec<_>>::new();
+            for ground in &grounds {
+                if let Some(domain) = tie.domain(&nodes[ground.slot]) {
+                    domains.entry(domain).or_default().push(ground);
+                }
+            }
+            // Parts of a gang that repel each other want a domain each, as JobSet's exclusive jobs do.
+            for (_, domain) in taken.iter().filter(|(other, _)| other.repels(pods[0])) {
+                domains.remove(domain);
+            }
+            let mut domains = Vec::from_iter(domains);
+            domains.sort_by_cached_key(|(_, pool)| {
+                pool.iter().map(|g| g.node.free().len()).sum::<u32>()
+            });
+            let part = self.only(tie);
+            let found = domains.into_iter().find_map(|(domain, pool)| {
+                let spots = part.plan_alike(pool.iter().copied()).ok()?;
+                Some((domain, Slots::from_iter(pool.iter().map(|g| g.slot)), spots))
+            });
+            let (domain, slots, spots) = found.ok_or_else(|| {
+                let (count, keys) = (pods.len(), some_of(tie.keys.iter().map(|key| quote(key))));
+                format!("its pod affinity needs room for {count} pod(s) on nodes with the same {keys}, and there is none")
+            })?;
+            for spot in spots {
+                let ground = grounds.iter_mut().find(|ground| ground.slot == spot.slot);
+                ground
+                    .and_then(|ground| ground.take(spot.chips, &self.pod(spot.position).requests));
+            }
+            tie.positions
+                .iter()
+                .for_each(|&at| affinity::narrow(&mut narrowed.allowed[at], &slots));
+            taken.push((pods[0], domain));
+        }
+        Ok(narrowed)
+    }
+
+    /// A planner that places only the members of the tie.
+    fn only(&self, tie: &Tie<'_>) -> Self {
+        let mut part = self.clone();
+        for (position, allowed) in part.allowed.iter_mut().enumerate() {
+            allowed.take_if(|_| !tie.positions.contains(&position));
+        }
+        part
+    }
+
+    /// A gang runs on one topology, and on one chip model if it can.
+    fn plan_alike<'g>(
+        &self,
+        grounds: impl Iterator<Item = &'g Ground<'g>>,
+    ) -> Result<Vec<Spot>, Vec<Error>> {
         let settled = (0..self.allowed.len()).find_map(|position| self.node_of(position));
         let mut pools = BTreeMap::<_, Vec<_>>::new();
-        for ground in &grounds {
+        for ground in grounds {
             let topology = ground.node.topology();
             if settled.is_none_or(|other| other.topology() == topology) {
                 let pool = pools.entry((topology.chips(), topology.name()));
@@ -180,7 +253,7 @@ impl<'a> Planner<'a> {
                 Err(error) => failures.push(error),
             }
         }
-        Err(self.explain(&failures))
+        Err(failures)
     }
 
     /// Plans with the fewest of `0..=most` that `grounds` needs to give a plan, where more never hurt.
@@ -234,7 +307,9 @@ impl<'a> Planner<'a> {
             });
         }
         let limits = Limits {
-            planner: self,
+            ledger: &self.board.ledger,
+            roster: self.roster,
+            allowed: &self.allowed,
             pool,
         };
         let placement = self
@@ -312,41 +387,5 @@ impl<'a> Planner<'a> {
             "there is room for {placed} of the {open} pod(s) that need chips{pool} ({})",
             reasons.join("; ")
         )
-    }
-}
-
-/// All that is not chips, in the form that the core asks for.
-struct Limits<'a> {
-    planner: &'a Planner<'a>,
-    pool: &'a [&'a Ground<'a>],
-}
-
-impl Constraints for Limits<'_> {
-    fn allows(&self, rank: usize, node: usize) -> bool {
-        let both = self.planner.allowed[rank].as_ref().zip(self.pool.get(node));
-        both.is_some_and(|(allowed, ground)| allowed.contains(ground.slot))
-    }
-
-    fn fit_together(&self, ranks: &[usize], node: usize) -> bool {
-        let (Some(ground), Some((&last, earlier))) = (self.pool.get(node), ranks.split_last())
-        else {
-            return false;
-        };
-        let newcomer = self.planner.pod(last);
-        let earlier = earlier.iter().map(|&position| self.planner.pod(position));
-        let mut total = Cow::Borrowed(&newcomer.requests);
-        earlier
-            .clone()
-            .for_each(|pod| total.to_mut().add(&pod.requests));
-        // kube-scheduler has checked the pod against strangers, but perhaps not against its kin.
-        let tenants = self
-            .planner
-            .board
-            .ledger
-            .tenants(ground.slot)
-            .map(|entry| entry.pod);
-        let kin = tenants.filter(|pod| pod.gang_key() == newcomer.gang_key());
-        ground.room.lacks(&total).is_none()
-            && !kin.chain(earlier).any(|pod| pod.clashes_with(newcomer))
     }
 }

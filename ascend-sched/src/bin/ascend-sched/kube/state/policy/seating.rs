@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::affinity::waits_for_kin;
 use super::board::Board;
 use super::plan::{Feasible, Planner, Spot};
 use super::preempt::{self, Holds};
@@ -83,9 +84,10 @@ impl Seating {
         let fewer = |&count: &usize| (count > needed).then(|| needed.max(count / 2));
         let planned = std::iter::successors(Some(open.len()), fewer).find_map(|count| {
             let batch = &open[..count];
-            let offered = batch
-                .iter()
-                .all(|&at| board.ledger.entry(roster.uid(at)).offered().is_some());
+            let offered = batch.iter().all(|&at| {
+                board.ledger.entry(roster.uid(at)).offered().is_some()
+                    || waits_for_kin(&board.ledger, roster, at)
+            });
             (offered || mending).then(|| {
                 Planner::new(board, roster, batch, Feasible::Offered)
                     .plan()

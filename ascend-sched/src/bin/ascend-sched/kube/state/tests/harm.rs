@@ -134,3 +134,51 @@ fn kept_nodes_are_reopened_at_the_time_limit_for_as_long_again() {
         assert_eq!(kept(&world), expected);
     }
 }
+
+fn racked(pod: Pod, app: &str) -> Pod {
+    pod.labelled("app", app).in_rack_of(app)
+}
+
+#[test]
+fn a_gang_with_affinity_to_itself_gets_one_rack_and_its_replacement_stays_there() {
+    let pods = gang("g", 2, 8).into_iter().map(|pod| racked(pod, "g"));
+    let mut world = World::new(&in_racks(&["b", "a", "b"]), pods);
+    assert_eq!(world.schedule(["g-0", "g-1"]), ["n0", "n2"]);
+    world.delete("g-1");
+    world.add([racked(replacement("new"), "g")]);
+    world.restart();
+    assert_eq!(world.schedule(["new"]), ["n2"]);
+}
+
+#[test]
+fn a_gang_that_fits_no_one_rack_takes_nothing_and_says_why() {
+    let pods = gang("g", 2, 8).into_iter().map(|pod| racked(pod, "g"));
+    let mut world = World::new(&in_racks(&["a", "b"]), pods);
+    world.filter("g-0").unwrap_err();
+    world.assert_refused("g-1", r#"room for 2 pod(s) on nodes with the same "rack""#);
+    world.pass(2 * TIMEOUT);
+    assert_eq!(kept(&world), 0);
+}
+
+#[test]
+fn parts_of_a_gang_with_affinities_of_their_own_may_be_in_different_racks() {
+    let pods = gang("g", 4, 8).into_iter().zip(["x", "x", "y", "y"]);
+    let pods = pods.map(|(pod, app)| racked(pod, app));
+    let mut world = World::new(&in_racks(&["a", "b", "c", "b", "a"]), pods);
+    let mut nodes = world.schedule(["g-0", "g-1", "g-2", "g-3"]);
+    nodes.chunks_mut(2).for_each(<[_]>::sort);
+    nodes.as_chunks_mut::<2>().0.sort();
+    assert_eq!(nodes, ["n0", "n4", "n1", "n3"]);
+}
+
+#[test]
+fn a_leader_goes_where_the_workers_that_follow_it_will_fit() {
+    let pods = [
+        pod("leader", 8).in_gang("g", 2).labelled("app", "leader"),
+        pod("worker", 8).in_gang("g", 2).in_rack_of("leader"),
+    ];
+    // kube-scheduler does not bring the worker until the leader is bound.
+    let mut world = World::new(&in_racks(&["a", "b", "b"]), pods);
+    assert_eq!(world.schedule(["leader"]), ["n1"]);
+    assert_eq!(world.schedule(["worker"]), ["n2"]);
+}

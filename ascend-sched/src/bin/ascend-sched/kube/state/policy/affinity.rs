@@ -1,0 +1,122 @@
+//! What required pod affinity means for a gang's plan.
+//!
+//! kube-scheduler lets the first member go anywhere, and only then holds the others to its rack or
+//! zone. So the plan must choose, beforehand, a domain that has room for them all.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::roster::Roster;
+use crate::kube::state::ledger::Ledger;
+use crate::kube::state::nodes::{Host, Slot, Slots};
+use crate::kube::state::pods::Pod;
+
+/// The most different affinities in one gang that are planned for. Each is checked against every pod.
+const MAX_KINDS: usize = 256;
+
+/// Members that must share a domain: their nodes must agree on these labels.
+#[derive(Clone)]
+pub(super) struct Tie<'a> {
+    pub(super) positions: BTreeSet<usize>,
+    pub(super) keys: BTreeSet<&'a str>,
+}
+
+fn label<'a>(host: &'a Host, key: &str) -> Option<&'a str> {
+    host.machine.as_ref()?.labels.get(key)
+}
+
+impl Tie<'_> {
+    /// The host's values of the labels, if it has them all.
+    pub(super) fn domain<'h>(&self, host: &'h Host) -> Option<Vec<&'h str>> {
+        self.keys.iter().map(|key| label(host, key)).collect()
+    }
+}
+
+/// Whether kube-scheduler will offer the member no node until some other member is bound.
+pub(super) fn waits_for_kin(ledger: &Ledger, roster: &Roster, position: usize) -> bool {
+    let entry = ledger.entry(roster.uid(position));
+    let mut kin = roster.members.iter().map(|(_, uid)| ledger.entry(uid).pod);
+    entry.offered().is_none()
+        && !entry.pod.attractions().is_empty()
+        && !entry.pod.is_drawn_to(entry.pod)
+        && kin.any(|other| entry.pod.is_drawn_to(other))
+}
+
+pub(super) fn narrow(allowed: &mut Option<Rc<Slots>>, to: &Slots) {
+    if let Some(slots) = allowed {
+        Rc::make_mut(slots).intersect_with(to);
+    }
+}
+
+/// Narrows the hosts of members that are drawn to pods which have a node, and returns the ties
+/// among the rest. `allowed` is by position, and present for the members being placed.
+pub(super) fn apply<'a>(
+    ledger: &'a Ledger,
+    roster: &Roster,
+    allowed: &mut [Option<Rc<Slots>>],
+) -> Vec<Tie<'a>> {
+    let open = (0..allowed.len()).filter(|&position| allowed[position].is_some());
+    let open: Vec<_> = open
+        .map(|at| (at, ledger.entry(roster.uid(at)).pod))
+        .collect();
+    let mut kinds = Vec::<(&Pod, BTreeSet<usize>)>::new();
+    for &(position, pod) in open.iter().filter(|(_, pod)| !pod.attractions().is_empty()) {
+        match kinds
+            .iter()
+            .position(|(other, _)| other.attractions() == pod.attractions())
+        {
+            Some(kind) => drop(kinds[kind].1.insert(position)),
+            None if kinds.len() < MAX_KINDS => kinds.push((pod, [position].into())),
+            None => {}
+        }
+    }
+
+    let mut ties = Vec::<Tie<'a>>::new();
+    for (pod, positions) in kinds {
+        let keys = pod.attractions().iter().map(|term| &*term.key).collect();
+        let mut tie = Tie { positions, keys };
+        let anchors = ledger.pods().iter().filter(|other| pod.is_drawn_to(other));
+        let anchors: Vec<_> = anchors
+            .filter_map(|other| ledger.slot_of(ledger.entry(&other.name.uid)))
+            .collect();
+        let mut targets = open
+            .iter()
+            .filter(|(_, other)| pod.is_drawn_to(other))
+            .peekable();
+        if !anchors.is_empty() {
+            if let Some(near) = hosts_near(ledger, &anchors, &tie.keys) {
+                tie.positions
+                    .iter()
+                    .for_each(|&at| narrow(&mut allowed[at], &near));
+            }
+        } else if targets.peek().is_some() {
+            tie.positions.extend(targets.map(|&(position, _)| position));
+            while let Some(at) = ties
+                .iter()
+                .position(|other| !other.positions.is_disjoint(&tie.positions))
+            {
+                let Tie { positions, keys } = ties.swap_remove(at);
+                tie.positions.extend(positions);
+                tie.keys.extend(keys);
+            }
+            ties.push(tie);
+        }
+    }
+    ties.sort_by_key(|tie| std::cmp::Reverse(tie.positions.len()));
+    ties
+}
+
+/// The hosts that share each label with some anchor. We do not know the labels of a node that we do
+/// not manage, and then leave the matter to kube-scheduler.
+fn hosts_near(ledger: &Ledger, anchors: &[Slot], keys: &BTreeSet<&str>) -> Option<Slots> {
+    let (nodes, mut pairs) = (ledger.nodes(), BTreeSet::new());
+    for &slot in anchors {
+        let labels = &nodes[slot].machine.as_ref()?.labels;
+        pairs.extend(keys.iter().filter_map(|&key| Some((key, labels.get(key)?))));
+    }
+    let shares = |host, key| label(host, key).is_some_and(|value| pairs.contains(&(key, value)));
+    let near = nodes
+        .iter()
+        .filter(|&(_, host)| keys.iter().all(|&key| shares(host, key)));
+    Some(near.map(|(slot, _)| slot).collect())
+}

@@ -1,0 +1,46 @@
+//! All that a plan must respect beyond chips, in the form that the placement core asks for.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use ascend_sched::schedule::Constraints;
+
+use super::ground::Ground;
+use super::roster::Roster;
+use crate::kube::state::ledger::Ledger;
+use crate::kube::state::nodes::Slots;
+
+pub(super) struct Limits<'a> {
+    pub(super) ledger: &'a Ledger,
+    pub(super) roster: &'a Roster,
+    /// By position: the hosts that the member may use.
+    pub(super) allowed: &'a [Option<Rc<Slots>>],
+    /// In the order in which the core has the nodes.
+    pub(super) pool: &'a [&'a Ground<'a>],
+}
+
+impl Constraints for Limits<'_> {
+    fn allows(&self, rank: usize, node: usize) -> bool {
+        let both = self.allowed[rank].as_ref().zip(self.pool.get(node));
+        both.is_some_and(|(allowed, ground)| allowed.contains(ground.slot))
+    }
+
+    fn fit_together(&self, ranks: &[usize], node: usize) -> bool {
+        let (Some(ground), Some((&last, earlier))) = (self.pool.get(node), ranks.split_last())
+        else {
+            return false;
+        };
+        let member = |position| self.ledger.entry(self.roster.uid(position)).pod;
+        let newcomer = member(last);
+        let earlier = earlier.iter().map(|&position| member(position));
+        let mut total = Cow::Borrowed(&newcomer.requests);
+        earlier
+            .clone()
+            .for_each(|pod| total.to_mut().add(&pod.requests));
+        // kube-scheduler has checked the pod against strangers, but perhaps not against its kin.
+        let tenants = self.ledger.tenants(ground.slot).map(|entry| entry.pod);
+        let kin = tenants.filter(|pod| pod.gang_key() == newcomer.gang_key());
+        ground.room.lacks(&total).is_none()
+            && !kin.chain(earlier).any(|pod| pod.clashes_with(newcomer))
+    }
+}
