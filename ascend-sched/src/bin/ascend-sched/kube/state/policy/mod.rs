@@ -9,7 +9,7 @@
 //! | [`lone`] | The node of a pod that is in no gang |
 //! | [`roster`] | Who is in a gang, and with which rank |
 //! | [`ground`], [`affinity`], [`limits`], [`plan`] | Where a gang's members go |
-//! | [`victims`], [`preempt`] | Who makes way |
+//! | [`fallout`], [`victims`], [`preempt`] | Who makes way |
 //! | [`starving`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
 //! | [`seating`], [`gang`] | A gang's life, from all of the above |
 //! | [`filter`], [`binding`], [`wake`], [`summary`] | The replies to kube-scheduler, and what operators are told |
@@ -18,6 +18,7 @@ mod affinity;
 pub(super) mod binding;
 pub(super) mod board;
 mod claims;
+mod fallout;
 pub(super) mod filter;
 pub(super) mod gang;
 mod ground;

@@ -257,11 +257,12 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans with the fewest of `0..=most` that `grounds` needs to give a plan, where more never hurt.
+    /// Returns that number too.
     pub(super) fn plan_with_fewest<'g>(
         &self,
         most: usize,
         grounds: impl Fn(usize) -> Vec<Ground<'g>>,
-    ) -> Option<Vec<Spot>> {
+    ) -> Option<(usize, Vec<Spot>)> {
         let mut best = self.plan_on(grounds(most)).ok()?;
         let (mut low, mut high) = (0, most);
         while low < high {
@@ -271,7 +272,7 @@ impl<'a> Planner<'a> {
                 Err(_) => low = middle + 1,
             }
         }
-        Some(best)
+        Some((high, best))
     }
 
     /// A block that has lost all its members leaves its super-pod only if it must.

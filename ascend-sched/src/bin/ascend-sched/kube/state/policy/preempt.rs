@@ -1,17 +1,18 @@
 //! Preemption. Nobody is evicted unless the preemptor, and all of its gang, will then fit.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::board::Board;
+use super::fallout::Fallout;
 use super::ground::Ground;
 use super::lone::{Jobs, Judge};
 use super::plan::{Feasible, Planner, Spot};
 use super::roster::Roster;
-use super::victims::{Demand, Eviction, can_go, make_room};
+use super::victims::{Cost, Demand, Eviction, can_go, make_room};
 use crate::kube::protocol::{PreemptReply, Victim, Victims};
 use crate::kube::state::ledger::{Ledger, Reservation, Stage};
-use crate::kube::state::names::Uid;
+use crate::kube::state::names::{GangKey, Uid};
 use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::pods::Pod;
 
@@ -46,6 +47,20 @@ fn victims_to_name(board: &mut Board, uid: &str) -> Option<PreemptReply> {
         .map(|victim| victim.name.uid.clone())
         .collect();
     let node = board.ledger.nodes()[hold.slot].name.to_string();
+    // kube-scheduler evicts on one node only, so the rest of each victim's gang is left to us.
+    let staying = victims
+        .iter()
+        .map(|uid| board.ledger.entry(uid))
+        .filter(|victim| !victim.leaving);
+    let kin = Fallout::new(&board.ledger).of(&Vec::from_iter(staying), entry.pod.priority);
+    let message = format!(
+        "evicted with the rest of its gang to make room for pod {}",
+        entry.pod.name
+    );
+    for uid in Vec::from_iter(kin.iter().map(|entry| entry.uid().clone())) {
+        board.tell(&uid, "Preempted", message.clone());
+        board.evict(&uid);
+    }
     victims.iter().for_each(|uid| board.ledger.doom(uid));
     let pods: Vec<_> = victims
         .iter()
@@ -82,6 +97,7 @@ fn hold_best_of(board: &mut Board, uid: &Uid, options: Vec<(Slot, i32, Vec<Uid>)
     let pod = board.ledger.entry(uid).pod;
     let jobs = Jobs::new(board, pod);
     let judge = Judge::new(board, pod, &jobs);
+    let (fallout, nobody) = (Fallout::new(&board.ledger), BTreeSet::new());
     let evictions = options.iter().filter_map(|(slot, priority, forced)| {
         let closed = board.claims.closed_by(*slot, None, pod.seniority());
         let node = board
@@ -94,9 +110,9 @@ fn hold_best_of(board: &mut Board, uid: &Uid, options: Vec<(Slot, i32, Vec<Uid>)
             guests: vec![(pod, judge.fit(node)?)],
             priority: *priority,
             forced,
-            elsewhere: &[],
+            elsewhere: &nobody,
         };
-        Some((*slot, make_room(board, *slot, &demand)?))
+        Some((*slot, make_room(board, &fallout, *slot, &demand)?))
     });
     let best =
         evictions.min_by_key(|(slot, eviction)| (eviction.cost, &board.ledger.nodes()[*slot].name));
@@ -158,52 +174,81 @@ pub(super) fn for_gang(board: &mut Board, roster: &Roster, batch: &[usize]) -> O
 }
 
 /// Opens hosts to eviction, the cheapest first, until the gang fits.
-fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, Vec<Uid>)> {
+fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
     let (board, priority) = (planner.board, planner.roster.seniority.0);
-    let hosts = planner.hosts();
-    let mut costs: Vec<_> = (hosts.iter())
-        .filter_map(|&slot| {
-            let eviction = room_for(planner, slot, &[planner.first_allowed(slot)?], &[])?;
-            Some((eviction.cost, slot))
-        })
-        .collect();
-    costs.sort_by_key(|&(cost, _)| cost);
-    for _ in 0..ATTEMPTS {
-        let grounds = |count: usize| {
-            let opened: Slots = costs[..count].iter().map(|&(_, slot)| slot).collect();
-            let ground = |slot| {
+    let (hosts, fallout) = (planner.hosts(), Fallout::new(&board.ledger));
+    let option = |&slot: &Slot| {
+        let guest = planner.first_allowed(slot)?;
+        let eviction = room_for(planner, &fallout, slot, &[guest], &BTreeSet::new())?;
+        let kin = eviction
+            .kin
+            .iter()
+            .filter_map(|uid| board.ledger.entry(uid).pod.gang_key());
+        Some((eviction.cost, BTreeSet::from_iter(kin), slot))
+    };
+    // Each host, with the gangs that opening it breaks. Those leave every host.
+    let mut options: Vec<_> = hosts.iter().filter_map(option).collect();
+    options.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    let plan = |options: &[(Cost, BTreeSet<&GangKey>, Slot)]| {
+        planner.plan_with_fewest(options.len(), |count| {
+            let opened: Slots = options[..count].iter().map(|&(.., slot)| slot).collect();
+            let broken: BTreeSet<_> = options[..count]
+                .iter()
+                .flat_map(|(_, gangs, _)| gangs)
+                .collect();
+            let ground = |&slot: &Slot| {
                 Ground::without(&board.ledger, slot, |entry| {
-                    let stranger = entry.pod.gang_key() != Some(&planner.roster.key);
-                    let evicting = stranger && opened.contains(slot);
+                    let gang = entry.pod.gang_key();
+                    let exposed =
+                        opened.contains(slot) || gang.is_some_and(|gang| broken.contains(&gang));
+                    let evicting = exposed && gang != Some(&planner.roster.key);
                     can_go(board, entry, if evicting { priority } else { i32::MIN })
                 })
             };
-            hosts.iter().filter_map(|&slot| ground(slot)).collect()
-        };
-        match choose_victims(planner, &planner.plan_with_fewest(costs.len(), grounds)?) {
+            hosts.iter().filter_map(ground).collect()
+        })
+    };
+    for _ in 0..ATTEMPTS {
+        let (count, mut spots) = plan(&options)?;
+        if count > 1 && !options[count - 1].1.is_empty() {
+            // A gang must go in any case, and may free so much that cheaper victims can stay.
+            options[..count].rotate_right(1);
+            (_, spots) = plan(&options)?;
+        }
+        let order = options.iter().map(|&(.., slot)| slot);
+        match choose_victims(planner, &fallout, &spots, order) {
             Ok(found) => return Some(found),
-            Err(spoilt) => costs.retain(|(_, slot)| !spoilt.contains(slot)),
+            Err(spoilt) => options.retain(|(.., slot)| !spoilt.contains(slot)),
         }
     }
     None
 }
 
-/// The fewest victims that a plan needs, or the hosts where the budgets do not allow them.
-fn choose_victims(planner: &Planner<'_>, spots: &[Spot]) -> Result<(Holds, Vec<Uid>), Vec<Slot>> {
+/// The fewest victims that a plan needs, or the hosts where the budgets do not allow them. The
+/// hosts of `order` are settled first, so that the rest gain from the gangs that go.
+fn choose_victims<'a>(
+    planner: &Planner<'a>,
+    fallout: &Fallout<'a>,
+    spots: &[Spot],
+    order: impl Iterator<Item = Slot>,
+) -> Result<(Holds, BTreeSet<Uid>), Vec<Slot>> {
     let mut guests = BTreeMap::<Slot, Vec<usize>>::new();
     spots
         .iter()
         .for_each(|spot| guests.entry(spot.slot).or_default().push(spot.position));
-    let (mut holds, mut victims, mut spoilt) = (Vec::new(), Vec::new(), Vec::new());
-    for (slot, mut positions) in guests {
+    let first: Vec<_> = order
+        .filter_map(|slot| guests.remove_entry(&slot))
+        .collect();
+    let (mut holds, mut victims, mut spoilt) = (Vec::new(), BTreeSet::new(), Vec::new());
+    for (slot, mut positions) in first.into_iter().chain(guests) {
         positions.sort_by_key(|&position| Reverse(planner.pod(position).wanted));
-        let Some(eviction) = room_for(planner, slot, &positions, &victims) else {
+        let Some(eviction) = room_for(planner, fallout, slot, &positions, &victims) else {
             spoilt.push(slot);
             continue;
         };
         let hold = |&chips| planner.board.ledger.hold(slot, chips, &eviction.victims);
         holds.extend(positions.into_iter().zip(eviction.chips.iter().map(hold)));
-        victims.extend(eviction.victims);
+        victims.extend(eviction.victims.into_iter().chain(eviction.kin));
     }
     if spoilt.is_empty() {
         Ok((holds, victims))
@@ -212,29 +257,30 @@ fn choose_victims(planner: &Planner<'_>, spots: &[Spot]) -> Result<(Holds, Vec<U
     }
 }
 
-fn room_for(
-    planner: &Planner<'_>,
+fn room_for<'a>(
+    planner: &Planner<'a>,
+    fallout: &Fallout<'a>,
     slot: Slot,
     positions: &[usize],
-    elsewhere: &[Uid],
+    elsewhere: &BTreeSet<Uid>,
 ) -> Option<Eviction> {
+    let board = planner.board;
     let job = planner
-        .job(planner.board.ledger.usage(slot).chips.as_ref()?.topology())
+        .job(board.ledger.usage(slot).chips.as_ref()?.topology())
         .ok()?;
-    let scheduler = &planner.board.settings.scheduler;
     let fits = positions
         .iter()
-        .map(|&position| scheduler.fit(job, position).ok());
+        .map(|&at| board.settings.scheduler.fit(job, at).ok());
     let fits: Vec<_> = fits.collect::<Option<_>>()?;
     let demand = Demand {
         guests: positions
             .iter()
-            .map(|&position| planner.pod(position))
+            .map(|&at| planner.pod(at))
             .zip(&fits)
             .collect(),
         priority: planner.roster.seniority.0,
         forced: &[],
         elsewhere,
     };
-    make_room(planner.board, slot, &demand)
+    make_room(board, fallout, slot, &demand)
 }

@@ -111,7 +111,11 @@ fn soonest_free(board: &Board, roster: &Roster, batch: &[usize], round: u32) -> 
         hosts[..count].iter().filter_map(ground).collect()
     };
     let spots = planner.plan_with_fewest(hosts.len(), drained);
-    let mut slots: Vec<_> = spots.iter().flatten().map(|spot| spot.slot).collect();
+    let mut slots: Vec<_> = spots
+        .iter()
+        .flat_map(|(_, spots)| spots)
+        .map(|spot| spot.slot)
+        .collect();
     slots.sort_unstable();
     slots.dedup();
     slots

@@ -1,13 +1,15 @@
 //! Which pods must leave a node so that others get valid chip sets on it.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use ascend_sched::ChipSet;
 use ascend_sched::schedule::Fit;
 
 use super::board::Board;
+use super::fallout::Fallout;
 use super::ground::Ground;
-use crate::kube::state::ledger::Entry;
+use crate::kube::state::ledger::{Entry, Ledger};
 use crate::kube::state::names::Uid;
 use crate::kube::state::nodes::Slot;
 use crate::kube::state::pods::{MAX_GRACE, Pod};
@@ -19,18 +21,20 @@ pub(super) struct Demand<'a> {
     pub(super) priority: i32,
     /// Victims whatever their chips.
     pub(super) forced: &'a [Uid],
-    /// The victims on other hosts, who draw on the same budgets.
-    pub(super) elsewhere: &'a [Uid],
+    /// The victims already chosen for other hosts. They cost nothing more, but draw on the budgets.
+    pub(super) elsewhere: &'a BTreeSet<Uid>,
 }
 
 /// The highest priority among the victims, how many are in gangs, how many there are, and their
-/// chips. Pods that are leaving anyway cost nothing.
+/// chips. The rest of each gang that is broken counts too. Pods that are leaving anyway cost nothing.
 pub(super) type Cost = (Option<i32>, usize, usize, u32);
 
 pub(super) struct Eviction {
     pub(super) cost: Cost,
     /// Those that are leaving anyway are among them.
     pub(super) victims: Vec<Uid>,
+    /// The other members of the gangs that the victims break.
+    pub(super) kin: Vec<Uid>,
     /// For each guest.
     pub(super) chips: Vec<ChipSet>,
 }
@@ -53,8 +57,14 @@ pub(super) fn can_go(board: &Board, entry: Entry<'_>, priority: i32) -> bool {
 }
 
 /// The cheapest way found to make room, in which every victim is needed.
-pub(super) fn make_room(board: &Board, slot: Slot, demand: &Demand<'_>) -> Option<Eviction> {
+pub(super) fn make_room<'a>(
+    board: &'a Board,
+    fallout: &Fallout<'a>,
+    slot: Slot,
+    demand: &Demand<'_>,
+) -> Option<Eviction> {
     let ledger = &board.ledger;
+    let going = |entry: &Entry<'_>| entry.leaving || demand.elsewhere.contains(entry.uid());
     let (mut forced, mut optional) = (Vec::new(), Vec::new());
     for entry in ledger.tenants(slot) {
         let must = demand.forced.contains(&entry.pod.name.uid)
@@ -78,59 +88,82 @@ pub(super) fn make_room(board: &Board, slot: Slot, demand: &Demand<'_>) -> Optio
     // Take all away, then let back in whoever leaves room. Who gets back depends on the order,
     // so try the dearest first, and also each run of chips first.
     optional.sort_by_cached_key(|entry| {
-        let (pod, guarded) = (entry.pod, ledger.pods().budgets().guard(entry.pod));
+        let (pod, gang) = (entry.pod, fallout.fragile(*entry));
+        let guarded = ledger.pods().budgets().guard(pod);
         Reverse((
-            !entry.leaving,
+            !going(entry),
             guarded,
             pod.priority,
+            gang,
             pod.gang.is_some(),
             pod.seniority(),
         ))
     });
-    let (mut holders, rest): (Vec<Entry<'_>>, Vec<_>) = optional
+    // Members of one gang stay or go together.
+    let together = |a: &Entry<'a>, b: &Entry<'a>| {
+        !going(b)
+            && fallout
+                .fragile(*a)
+                .is_some_and(|gang| Some(gang) == fallout.fragile(*b))
+    };
+    let units: Vec<_> = optional.chunk_by(together).collect();
+    let (mut holders, rest): (Vec<&[Entry<'a>]>, Vec<_>) = units
         .iter()
-        .partition(|entry| !entry.chips.is_empty() && !entry.leaving);
-    holders.sort_by_key(|entry| entry.chips);
+        .partition(|unit| !unit[0].chips.is_empty() && !going(&unit[0]));
+    holders.sort_by_key(|unit| unit[0].chips);
     let rotations = (0..holders.len()).map(|start| {
         let (late, early) = holders.split_at(start);
         [early, late, &rest].concat()
     });
-    let evictions = std::iter::once(optional.clone())
-        .chain(rotations)
-        .filter_map(|order| {
-            let (mut victims, mut ground) = (forced.clone(), empty.clone());
-            for entry in order {
-                let mut fuller = ground.clone();
-                fuller.take(entry.chips, &entry.pod.requests)?;
-                match seat_guests(&fuller, demand) {
-                    Some(_) => ground = fuller,
-                    None => victims.push(entry),
-                }
+    let evictions = std::iter::once(units).chain(rotations).filter_map(|order| {
+        let (mut victims, mut ground) = (forced.clone(), empty.clone());
+        for unit in order {
+            let mut fuller = ground.clone();
+            unit.iter()
+                .try_for_each(|e| fuller.take(e.chips, &e.pod.requests))?;
+            match seat_guests(&fuller, demand) {
+                Some(_) => ground = fuller,
+                None => victims.extend(unit),
             }
-            let evicted: Vec<_> = victims
-                .iter()
-                .filter(|e| !e.leaving)
-                .map(|e| e.pod)
-                .collect();
-            let elsewhere = demand.elsewhere.iter().map(|uid| ledger.entry(uid));
-            let elsewhere = elsewhere.filter(|e| !e.leaving).map(|e| e.pod);
-            let all = evicted.iter().copied().chain(elsewhere);
-            ledger
-                .pods()
-                .within_budgets(all, ledger.now())
-                .then_some(())?;
-            Some(Eviction {
-                cost: (
-                    evicted.iter().map(|pod| pod.priority).max(),
-                    evicted.iter().filter(|pod| pod.gang.is_some()).count(),
-                    evicted.len(),
-                    evicted.iter().map(|pod| pod.wanted.min(u64::BITS)).sum(),
-                ),
-                victims: victims.iter().map(|e| e.pod.name.uid.clone()).collect(),
-                chips: seat_guests(&ground, demand)?,
-            })
-        });
+        }
+        let evicted: Vec<_> = victims.iter().copied().filter(|e| !going(e)).collect();
+        let (cost, kin) = price(ledger, fallout, &evicted, demand)?;
+        Some(Eviction {
+            cost,
+            victims: victims.iter().map(|e| e.uid().clone()).collect(),
+            kin,
+            chips: seat_guests(&ground, demand)?,
+        })
+    });
     evictions.min_by_key(|eviction| eviction.cost)
+}
+
+/// What evicting these pods costs, and who else must then go, if the budgets allow it all.
+fn price<'a>(
+    ledger: &'a Ledger,
+    fallout: &Fallout<'a>,
+    evicted: &[Entry<'a>],
+    demand: &Demand<'_>,
+) -> Option<(Cost, Vec<Uid>)> {
+    let elsewhere = demand.elsewhere.iter().map(|uid| ledger.entry(uid));
+    let all: Vec<_> = elsewhere
+        .filter(|e| !e.leaving)
+        .chain(evicted.iter().copied())
+        .collect();
+    let kin = fallout.of(&all, demand.priority);
+    let drawn = all.iter().chain(&kin).map(|entry| entry.pod);
+    ledger
+        .pods()
+        .within_budgets(drawn, ledger.now())
+        .then_some(())?;
+    let pods = || evicted.iter().chain(&kin).map(|entry| entry.pod);
+    let cost = (
+        pods().map(|pod| pod.priority).max(),
+        pods().filter(|pod| pod.gang.is_some()).count(),
+        pods().count(),
+        pods().map(|pod| pod.wanted.min(u64::BITS)).sum(),
+    );
+    Some((cost, kin.iter().map(|entry| entry.uid().clone()).collect()))
 }
 
 /// Each guest's chips, if all fit.

@@ -166,3 +166,64 @@ fn a_gang_whose_eviction_is_refused_turns_to_another_victim() {
     world.pass(1);
     assert_eq!(world.evicted, ["v0", "v1"]);
 }
+
+/// A running gang with one whole-node member on each of these nodes, called `<name>-<node>`.
+fn crew(name: &str, size: usize, nodes: &[&str]) -> Vec<Pod> {
+    let member = |node: &&str| running(&format!("{name}-{node}"), node, 0..8).in_gang(name, size);
+    nodes.iter().map(member).collect()
+}
+
+/// Every node, with no victims proposed.
+const ANYWHERE: [(&str, &[&str]); 5] = [
+    ("n0", &[]),
+    ("n1", &[]),
+    ("n2", &[]),
+    ("n3", &[]),
+    ("n4", &[]),
+];
+
+#[test]
+fn a_lone_preemptor_breaks_the_smaller_gang_and_all_of_that_goes() {
+    let mut world = World::new(&modules(5), crew("large", 3, &["n0", "n1", "n2"]));
+    world.add(crew("small", 2, &["n3", "n4"]));
+    world.add([pod("p", 8).urgent()]);
+    assert_eq!(world.preempt("p", &ANYWHERE), ["small-n3"]);
+    world.pass(1);
+    assert_eq!(world.evicted, ["small-n4"]);
+}
+
+#[test]
+fn a_gang_with_members_to_spare_loses_only_the_victim() {
+    let mut world = World::new(&modules(3), crew("elastic", 2, &["n0", "n1", "n2"]));
+    world.add([pod("p", 8).urgent()]);
+    for _ in 0..2 {
+        assert_eq!(world.preempt("p", &ANYWHERE), ["elastic-n0"]);
+    }
+    world.pass(1);
+    assert_eq!(world.evicted, NOBODY);
+}
+
+#[test]
+fn a_gang_that_preempts_uses_all_the_chips_of_the_one_gang_that_it_breaks() {
+    let mut world = World::new(&modules(5), whole_nodes(1));
+    world.add(crew("a", 2, &["n1", "n3"]));
+    world.add(crew("b", 2, &["n2", "n4"]));
+    world.add(urgent_gang(2, 8));
+    for member in ["g-0", "g-1"] {
+        world.preempt(member, &ANYWHERE);
+    }
+    world.pass(1);
+    assert_eq!(world.evicted, ["a-n1", "a-n3"]);
+}
+
+#[test]
+fn no_member_is_preempted_if_a_budget_protects_the_rest_of_its_gang() {
+    let guarded = crew("a", 2, &["n0", "n1"]).into_iter();
+    let mut world = World::new(
+        &modules(2),
+        guarded.map(|pod| pod.labelled("guarded", "yes")),
+    );
+    world.state.learn(Object::Budget(parse(&budget(1))));
+    world.add([pod("p", 8).urgent()]);
+    assert_eq!(world.preempt("p", &ANYWHERE), NOBODY);
+}
