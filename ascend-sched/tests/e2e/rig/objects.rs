@@ -16,6 +16,33 @@ pub(crate) fn names(ids: impl IntoIterator<Item = u32>) -> String {
     names.join(",")
 }
 
+fn check_code(info: &Value) -> String {
+    let digest = ring::digest::digest(&ring::digest::SHA256, info.to_string().as_bytes());
+    let mut code = String::new();
+    digest
+        .as_ref()
+        .iter()
+        .for_each(|byte| write!(code, "{byte:02x}").unwrap());
+    code
+}
+
+/// NodeD's report of a node.
+pub(crate) fn node_health(node: &str, status: &str) -> Value {
+    let fault = json!({"DeviceType": "CPU", "DeviceId": 1, "FaultCode": ["0100001D"], "FaultLevel": "SeparateFault"});
+    let info = json!({"FaultDevList": [fault], "NodeStatus": status});
+    let text = json!({"CheckCode": check_code(&info), "NodeInfo": info});
+    json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {
+            "namespace": "mindx-dl",
+            "name": format!("mindx-dl-nodeinfo-{node}"),
+            "labels": {"mx-consumer-cim": "true"},
+        },
+        "data": {"NodeInfo": text.to_string()},
+    })
+}
+
 /// The chips that a pod was given, rising.
 pub(crate) fn chips_of(pod: &Value) -> Vec<u32> {
     let list = pod["metadata"]["annotations"][NPU]
@@ -37,6 +64,9 @@ pub(crate) struct Node {
     pub(crate) busy: Vec<u32>,
     pub(crate) unhealthy: Vec<u32>,
     pub(crate) no_network: Vec<u32>,
+    /// Chips with a `SubHealthFault`.
+    pub(crate) sub_healthy: Vec<u32>,
+    pub(crate) ready: bool,
     pub(crate) super_pod: i32,
     pub(crate) model: &'static str,
     pub(crate) taints: Value,
@@ -58,6 +88,8 @@ pub(crate) fn node(name: impl Into<String>, kind: &'static str) -> Node {
         busy: Vec::new(),
         unhealthy: Vec::new(),
         no_network: Vec::new(),
+        sub_healthy: Vec::new(),
+        ready: true,
         super_pod: -2,
         model: "910",
         taints: json!([]),
@@ -124,7 +156,7 @@ impl Node {
                 "capacity": resources(self.ids.len()),
                 "allocatable": resources(healthy),
                 "addresses": [{"type": "InternalIP", "address": "192.0.2.1"}],
-                "conditions": [{"type": "Ready", "status": "True"}],
+                "conditions": [{"type": "Ready", "status": if self.ready { "True" } else { "Unknown" }}],
             },
         })
     }
@@ -134,20 +166,18 @@ impl Node {
             .ids
             .clone()
             .filter(|id| !self.busy.contains(id) && !self.unhealthy.contains(id));
+        let fault =
+            |&id: &u32| json!({"npu_name": names([id]), "fault_handling": "SubHealthFault"});
+        let faults: Value = self.sub_healthy.iter().map(fault).collect();
         let lists = json!({
             NPU: names(free),
-            "huawei.com/Ascend910-Fault": "[]",
+            "huawei.com/Ascend910-Fault": faults.to_string(),
             "huawei.com/Ascend910-NetworkUnhealthy": names(self.no_network.clone()),
             "huawei.com/Ascend910-Recovering": "",
             "huawei.com/Ascend910-Unhealthy": names(self.unhealthy.clone()),
         });
         let info = json!({"DeviceList": lists, "UpdateTime": 1_735_689_600});
-        let digest = ring::digest::digest(&ring::digest::SHA256, info.to_string().as_bytes());
-        let mut code = String::new();
-        digest
-            .as_ref()
-            .iter()
-            .for_each(|byte| write!(code, "{byte:02x}").unwrap());
+        let code = check_code(&info);
         let text = json!({"DeviceInfo": info, "SuperPodID": self.super_pod, "ServerIndex": -2, "CheckCode": code});
         json!({
             "apiVersion": "v1",

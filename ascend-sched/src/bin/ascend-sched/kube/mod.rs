@@ -10,6 +10,7 @@ mod effects;
 mod http;
 mod lease;
 mod metrics;
+mod noded;
 mod objects;
 mod plugin;
 mod protocol;

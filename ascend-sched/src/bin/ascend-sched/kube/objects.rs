@@ -54,6 +54,11 @@ objects! {
     NodeStatus {
         allocatable: Strings,
         addresses: Vec<NodeAddress>,
+        conditions: Vec<Condition>,
+    }
+    Condition {
+        r#type: String,
+        status: String,
     }
     NodeAddress {
         r#type: String,

@@ -64,10 +64,14 @@ pub(super) fn chip_names(chips: ChipSet) -> String {
 pub(super) struct Report {
     /// Lags some seconds behind both binding and deletion.
     pub(super) free: ChipSet,
+    /// Failed, or being reset.
     pub(super) unhealthy: ChipSet,
+    pub(super) failed: ChipSet,
     pub(super) network_unhealthy: ChipSet,
     pub(super) super_pod: i64,
     pub(super) switch_failed: bool,
+    /// A chip or the switch has a fault with which it still works.
+    pub(super) sub_healthy: bool,
 }
 
 #[derive(Deserialize)]
@@ -92,6 +96,11 @@ struct SwitchInfo {
     node_status: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Fault {
+    fault_handling: Option<String>,
+}
+
 impl Report {
     pub(super) fn parse(data: &Strings) -> Result<Self, String> {
         let text = data.get("DeviceInfoCfg").ok_or("it has no DeviceInfoCfg")?;
@@ -113,10 +122,18 @@ impl Report {
         let switch = data.get("SwitchInfoCfg").filter(|text| !text.is_empty());
         let switch = switch.map(|text| from_json::<SwitchInfo>("SwitchInfoCfg", text));
         let switch = switch.transpose()?.and_then(|info| info.node_status);
+        let failed = list("-Unhealthy")?.unwrap_or_default();
+        // The list of faults only ranks nodes, so a node stays in service if it cannot be read.
+        let faults = lists.get(&format!("{RESOURCE}-Fault"));
+        let faults = faults.and_then(|text| serde_json::from_str::<Vec<Fault>>(text).ok());
+        // As in `updateFaultNodesAttr` of ascend-for-volcano's `rescheduling/node.go`.
+        let mild = |fault: &Fault| fault.fault_handling.as_deref() == Some("SubHealthFault");
         Ok(Self {
+            sub_healthy: faults.iter().flatten().any(mild)
+                || switch.as_deref() == Some("SubHealthy"),
             free,
-            unhealthy: list("-Unhealthy")?.unwrap_or_default()
-                | list("-Recovering")?.unwrap_or_default(),
+            failed,
+            unhealthy: failed | list("-Recovering")?.unwrap_or_default(),
             // As for Huawei's scheduler, no word on the network is not good news.
             network_unhealthy: list("-NetworkUnhealthy")?.unwrap_or(free),
             super_pod: envelope.super_pod.unwrap_or(-1),
@@ -125,12 +142,12 @@ impl Report {
     }
 }
 
-fn from_json<'a, T: Deserialize<'a>>(what: &str, text: &'a str) -> Result<T, String> {
+pub(super) fn from_json<'a, T: Deserialize<'a>>(what: &str, text: &'a str) -> Result<T, String> {
     serde_json::from_str(text)
         .map_err(|e| format!("{what} cannot be read: {}", quote(&e.to_string())))
 }
 
-fn sha256(text: &str) -> String {
+pub(super) fn sha256(text: &str) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
     digest.as_ref().iter().fold(String::new(), |mut hex, byte| {
         let _ = write!(hex, "{byte:02x}");

@@ -28,7 +28,10 @@ pub(super) async fn run(args: Args) -> Result<()> {
     read(&api, watch::nodes(&args.nodes.node_selector), &mut state).await?;
     read(&api, watch::reports(), &mut state).await?;
     read(&api, watch::pods(), &mut state).await?;
+    // Whoever may see the chips need not be allowed to see NodeD's namespace.
+    let health = read(&api, watch::health(), &mut state).await;
     let (cluster, mut notes) = state.snapshot()?;
+    notes.extend(health.err().map(|error| format!("{error:#}")));
     if cluster.nodes().is_empty() && notes.is_empty() {
         notes.push(format!(
             "no node has the labels {}",

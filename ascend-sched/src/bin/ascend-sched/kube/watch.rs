@@ -56,6 +56,11 @@ pub(super) fn reports() -> Source<ConfigMap> {
     source(Kind::Report, path, "mx-consumer-cim=true", Object::Report)
 }
 
+pub(super) fn health() -> Source<ConfigMap> {
+    let path = "/api/v1/namespaces/mindx-dl/configmaps";
+    source(Kind::Health, path, "mx-consumer-cim=true", Object::Health)
+}
+
 fn budgets() -> Source<Budget> {
     let path = "/apis/policy/v1/poddisruptionbudgets";
     source(Kind::Budget, path, "", Object::Budget)
@@ -84,6 +89,7 @@ pub(super) async fn start(session: &Arc<Session>, node_selector: &str) {
         nodes(node_selector).spawn(session),
         pods().spawn(session),
         reports().spawn(session),
+        health().spawn(session),
         budgets().spawn(session),
     ];
     snapshots.extend(groups().map(|source| source.spawn(session)));
@@ -153,6 +159,11 @@ impl<T: AsRef<Meta> + Clone + Debug + DeserializeOwned + Send + 'static> Source<
                 }
                 Err(error) => match (status_code(&error), self.kind) {
                     (Some(404), Kind::Group(_)) => return,
+                    // The account of an older manifest lacks this right, and scheduling can go on.
+                    (Some(403), Kind::Health) => {
+                        tracing::warn!("going on without {path}: {error}");
+                        listed();
+                    }
                     _ => tracing::warn!("cannot watch {path}: {error}"),
                 },
             }

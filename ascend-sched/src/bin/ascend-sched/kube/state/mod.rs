@@ -22,6 +22,7 @@ use std::collections::HashSet;
 
 use ascend_sched::Cluster;
 
+use super::noded::{HEALTH_PREFIX, Health};
 use super::plugin::{REPORT_PREFIX, Report};
 use super::protocol::{BindRequest, Filtered, Offer, PreemptReply, PreemptRequest, Priority};
 pub(super) use names::PodName;
@@ -94,6 +95,15 @@ impl State {
                 let node = key.strip_prefix(REPORT_PREFIX);
                 altered = node.and_then(|node| ledger.set_report(node, None));
             }
+            (_, Some(Object::Health(map))) => {
+                let node = key.strip_prefix(HEALTH_PREFIX);
+                altered =
+                    node.and_then(|node| ledger.set_health(node, Some(Health::parse(&map.data))));
+            }
+            (Kind::Health, None) => {
+                let node = key.strip_prefix(HEALTH_PREFIX);
+                altered = node.and_then(|node| ledger.set_health(node, None));
+            }
             (_, Some(Object::Budget(budget))) => ledger.set_budget(namespace, name, Some(budget)),
             (Kind::Budget, None) => ledger.set_budget(namespace, name, None),
             (_, Some(Object::Group(api, group))) => {
@@ -119,6 +129,9 @@ impl State {
                 .collect(),
             Kind::Report => (hosts.filter(|host| host.report.is_some()))
                 .map(|host| format!("{REPORT_PREFIX}{}", host.name))
+                .collect(),
+            Kind::Health => (hosts.filter(|host| host.health.is_some()))
+                .map(|host| format!("{HEALTH_PREFIX}{}", host.name))
                 .collect(),
             Kind::Budget => pods.budgets().keys().collect(),
             Kind::Group(api) => pods

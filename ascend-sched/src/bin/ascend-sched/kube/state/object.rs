@@ -8,6 +8,7 @@ pub(crate) enum Kind {
     Node,
     Pod,
     Report,
+    Health,
     Budget,
     Group(GroupApi),
 }
@@ -15,7 +16,10 @@ pub(crate) enum Kind {
 pub(crate) enum Object {
     Node(Box<objects::Node>),
     Pod(Box<objects::Pod>),
+    /// The device plugin's.
     Report(objects::ConfigMap),
+    /// NodeD's.
+    Health(objects::ConfigMap),
     Budget(objects::Budget),
     Group(GroupApi, objects::PodGroup),
 }
@@ -26,6 +30,7 @@ impl Object {
             Self::Node(_) => Kind::Node,
             Self::Pod(_) => Kind::Pod,
             Self::Report(_) => Kind::Report,
+            Self::Health(_) => Kind::Health,
             Self::Budget(_) => Kind::Budget,
             Self::Group(api, _) => Kind::Group(*api),
         }
@@ -35,7 +40,7 @@ impl Object {
         match self {
             Self::Node(node) => &node.metadata,
             Self::Pod(pod) => &pod.metadata,
-            Self::Report(map) => &map.metadata,
+            Self::Report(map) | Self::Health(map) => &map.metadata,
             Self::Budget(budget) => &budget.metadata,
             Self::Group(_, group) => &group.metadata,
         }
@@ -46,7 +51,7 @@ impl Object {
         let meta = self.meta();
         match self {
             Self::Pod(_) => meta.uid.clone(),
-            Self::Node(_) | Self::Report(_) => meta.name.clone(),
+            Self::Node(_) | Self::Report(_) | Self::Health(_) => meta.name.clone(),
             Self::Budget(_) | Self::Group(..) => format!("{}/{}", meta.namespace, meta.name),
         }
     }

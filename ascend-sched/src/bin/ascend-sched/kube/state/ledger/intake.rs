@@ -5,6 +5,7 @@ use std::time::Duration;
 use ascend_sched::ChipSet;
 
 use super::{Entry, Ledger, Stage, Usage};
+use crate::kube::noded::Health;
 use crate::kube::objects;
 use crate::kube::plugin::{PREDICATE_TIME, RESOURCE, Report};
 use crate::kube::state::names::{GangKey, Uid};
@@ -55,6 +56,18 @@ impl Ledger {
         let after = health(&self.nodes[slot]);
         self.refresh_if(changed, slot);
         (before != after).then_some(slot)
+    }
+
+    /// Returns the host's slot if it has changed.
+    pub(crate) fn set_health(
+        &mut self,
+        name: &str,
+        health: Option<Result<Health, String>>,
+    ) -> Option<Slot> {
+        let slot = self.find_or_add(name);
+        let changed = self.nodes.set_health(slot, health);
+        self.refresh_if(changed, slot);
+        changed.then_some(slot)
     }
 
     fn refresh_if(&mut self, changed: bool, slot: Slot) {

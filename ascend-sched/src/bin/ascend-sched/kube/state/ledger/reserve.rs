@@ -88,8 +88,7 @@ impl Ledger {
     }
 
     pub(super) fn is_vacant(&self, slot: Slot) -> bool {
-        let host = &self.nodes[slot];
-        host.machine.is_none() && host.report.is_none() && self.usage[slot].tenants.is_empty()
+        !self.nodes[slot].is_described() && self.usage[slot].tenants.is_empty()
     }
 
     /// Brings a host up to date after any change, and settles the reservations on it.

@@ -6,6 +6,7 @@ use ascend_sched::rank_table::Addresses;
 use ascend_sched::{ChipSet, Node};
 
 use super::machine::{MODEL_LABEL, Machine, TYPE_LABEL};
+use crate::kube::noded::{HEALTH_PREFIX, Health};
 use crate::kube::plugin::{REPORT_PREFIX, Report};
 
 /// A node that we manage, or a name that some report or pod refers to.
@@ -14,9 +15,31 @@ pub(crate) struct Host {
     pub(crate) name: Arc<str>,
     pub(crate) machine: Option<Machine>,
     pub(crate) report: Option<Result<Report, String>>,
+    /// NodeD's report.
+    pub(crate) health: Option<Result<Health, String>>,
 }
 
 impl Host {
+    pub(crate) fn is_described(&self) -> bool {
+        self.machine.is_some() || self.report.is_some() || self.health.is_some()
+    }
+
+    /// Why no pod can run on the node as a whole, if none can.
+    pub(crate) fn failure(&self) -> Option<&'static str> {
+        if self.health == Some(Ok(Health::Failed)) {
+            Some("NodeD reports it as unhealthy")
+        } else if self.report().is_some_and(|report| report.switch_failed) {
+            Some("the device plugin reports its switch as unhealthy")
+        } else {
+            (!self.machine.as_ref()?.ready).then_some("it is not ready")
+        }
+    }
+
+    pub(crate) fn is_sub_healthy(&self) -> bool {
+        self.health == Some(Ok(Health::Poor))
+            || self.report().is_some_and(|report| report.sub_healthy)
+    }
+
     pub(crate) fn report(&self) -> Option<&Report> {
         self.report.as_ref()?.as_ref().ok()
     }
@@ -46,8 +69,18 @@ impl Host {
                 self.name
             )
         })?;
-        if report.switch_failed {
-            return Err("the device plugin reports its switch as unhealthy".into());
+        match (self.failure(), &self.health) {
+            (Some(failure), _) => return Err(failure.into()),
+            (_, Some(Ok(Health::Retiring))) => {
+                return Err("NodeD asks for no new pods on it (PreSeparate)".into());
+            }
+            (_, Some(Err(problem))) => {
+                return Err(format!(
+                    "ConfigMap {HEALTH_PREFIX}{} is malformed: {problem}",
+                    self.name
+                ));
+            }
+            _ => {}
         }
         let node = || {
             let ids = ChipSet::from_ids(devices.iter().map(|device| device.id))?

@@ -15,6 +15,7 @@ pub(crate) struct Machine {
     pub(crate) labels: Labels,
     pub(crate) taints: Vec<Taint>,
     pub(crate) allocatable: Resources,
+    pub(crate) ready: bool,
     pub(crate) address: String,
     pub(crate) devices: Result<Vec<Device>, String>,
     pub(crate) topology: Result<Topology, String>,
@@ -43,6 +44,11 @@ impl Machine {
             labels,
             taints,
             allocatable,
+            ready: !node
+                .status
+                .conditions
+                .iter()
+                .any(|c| c.r#type == "Ready" && c.status != "True"),
             address: address.map(|a| a.address).unwrap_or_default(),
             devices,
         }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use ascend_sched::Topology;
 
+use crate::kube::noded::Health;
 use crate::kube::plugin::Report;
 pub(crate) use host::Host;
 pub(crate) use machine::Machine;
@@ -91,6 +92,16 @@ impl Nodes {
         let host = &mut self.slots[slot];
         self.arrivals += u64::from(host.machine.is_none() && machine.is_some());
         std::mem::replace(&mut host.machine, machine) != host.machine
+    }
+
+    /// Returns whether anything changed.
+    pub(crate) fn set_health(
+        &mut self,
+        slot: Slot,
+        health: Option<Result<Health, String>>,
+    ) -> bool {
+        let host = &mut self.slots[slot];
+        std::mem::replace(&mut host.health, health) != host.health
     }
 
     /// Returns whether anything changed.

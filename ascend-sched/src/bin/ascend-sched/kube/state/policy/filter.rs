@@ -106,7 +106,10 @@ fn choose(
     let rate = |&slot: &Slot| Some((judge.merit(slot)?, Reverse(&nodes[slot].name), slot));
     let fitting = offered.iter().flatten().filter_map(rate);
     if pod.ask().is_some_and(|ask| ask.soft) {
-        let names: Vec<_> = fitting.map(|(_, name, _)| name.0.clone()).collect();
+        let fitting: Vec<_> = fitting.collect();
+        let sound = fitting.iter().any(|(merit, ..)| merit.sound);
+        let best = fitting.iter().filter(|(merit, ..)| merit.sound == sound);
+        let names: Vec<_> = best.map(|(_, name, _)| name.0.clone()).collect();
         if !names.is_empty() {
             return Ok(names);
         }

@@ -33,9 +33,18 @@ pub(super) struct Judge<'a> {
     fits: Vec<Result<Fit<'a>, String>>,
 }
 
-/// The greater is the better. Scores of different topologies cannot be compared, so smaller nodes
-/// come first and leave the large ones whole.
-pub(super) type Merit = (bool, Reverse<(u32, usize)>, Score);
+/// How well a node suits a pod. The greater is the better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Merit {
+    /// The node is not sub-healthy.
+    pub(super) sound: bool,
+    /// The pod tolerates its soft taints.
+    welcome: bool,
+    /// Scores of different topologies cannot be compared, so smaller nodes come first and leave the
+    /// large ones whole.
+    size: Reverse<(u32, usize)>,
+    score: Score,
+}
 
 impl<'a> Judge<'a> {
     pub(super) fn new(board: &'a Board, pod: &'a Pod, jobs: &'a Jobs) -> Self {
@@ -71,7 +80,12 @@ impl<'a> Judge<'a> {
             && claims.closed_by(slot, None, self.pod.seniority()).is_none()
             && self.shortage(usage).is_none();
         let size = Reverse((node.topology().chips(), self.kind(node)));
-        open.then_some((welcome, size, score))
+        open.then_some(Merit {
+            sound: !host.is_sub_healthy(),
+            welcome,
+            size,
+            score,
+        })
     }
 
     pub(super) fn pick(&self, slot: Slot) -> Result<ChipSet, String> {

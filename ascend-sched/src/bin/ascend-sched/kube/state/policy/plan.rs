@@ -158,10 +158,17 @@ impl<'a> Planner<'a> {
         ledger.usage(slot).chips.as_ref()
     }
 
-    /// Plans on the cluster as it is.
+    /// Plans on the cluster as it is, and without its sub-healthy nodes if that can be done.
     pub(super) fn plan(&self) -> Result<Vec<Spot>, String> {
-        let ground = |slot| Ground::new(&self.board.ledger, slot);
-        self.plan_on(self.hosts().into_iter().filter_map(ground).collect())
+        let (ledger, hosts) = (&self.board.ledger, self.hosts());
+        let plan = |slots: &[Slot]| {
+            let grounds = slots.iter().filter_map(|&slot| Ground::new(ledger, slot));
+            self.plan_on(grounds.collect())
+        };
+        let mut sound = hosts.clone();
+        sound.retain(|&slot| !ledger.nodes()[slot].is_sub_healthy());
+        let preferred = (sound.len() < hosts.len()).then(|| plan(&sound).ok());
+        preferred.flatten().map_or_else(|| plan(&hosts), Ok)
     }
 
     pub(super) fn plan_on(&self, grounds: Vec<Ground<'_>>) -> Result<Vec<Spot>, String> {

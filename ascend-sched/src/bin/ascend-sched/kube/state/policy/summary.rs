@@ -43,6 +43,14 @@ pub(crate) fn census(board: &Board, gangs: &Gangs) -> Census {
         nodes: vec![
             ("in_service", managed().flatten().count()),
             ("out_of_service", managed().filter(|n| n.is_none()).count()),
+            (
+                "sub_healthy",
+                ledger
+                    .nodes()
+                    .managed()
+                    .filter(|(_, host)| host.is_sub_healthy())
+                    .count(),
+            ),
             ("kept_for_gang", board.claims.count()),
         ],
         chips: vec![

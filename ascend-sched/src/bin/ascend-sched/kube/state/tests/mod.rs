@@ -1,5 +1,6 @@
 //! The state machine, driven as kube-scheduler and the watches would drive it.
 
+mod faults;
 mod gangs;
 mod harm;
 mod hostile;
