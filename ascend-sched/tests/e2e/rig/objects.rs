@@ -285,6 +285,12 @@ impl Pod {
         self.spec("restartPolicy", "Always")
     }
 
+    /// A Job's pod that asks to be evicted from a fault: `grace` or `force`.
+    pub(crate) fn recovering(self, mode: &str) -> Self {
+        self.labelled("fault-scheduling", mode)
+            .owned_by("Job", "job")
+    }
+
     /// Of priority 100, where the default is 0.
     pub(crate) fn urgent(self) -> Self {
         self.spec("priorityClassName", "urgent")
@@ -315,6 +321,16 @@ pub(crate) fn running(name: &str, node: &str, chips: impl IntoIterator<Item = u3
     pod(name, chips.len() as u32)
         .spec("nodeName", node)
         .annotated(NPU, names(chips))
+}
+
+/// A PodGroup of Volcano's.
+pub(crate) fn pod_group(name: &str, size: usize) -> Value {
+    json!({
+        "apiVersion": "scheduling.volcano.sh/v1beta1",
+        "kind": "PodGroup",
+        "metadata": {"namespace": "default", "name": name},
+        "spec": {"minMember": size},
+    })
 }
 
 /// A disruption budget for pods with the label `guarded=yes`.

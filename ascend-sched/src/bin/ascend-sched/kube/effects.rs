@@ -42,7 +42,8 @@ impl Effects {
         self.session.spawn(async move {
             match action {
                 Action::Wake(pod) => this.wake(&pod).await,
-                Action::Evict(pod) => this.evict(&pod).await,
+                Action::Evict(pod) => this.evict(&pod, None).await,
+                Action::EvictAtOnce(pod) => this.evict(&pod, Some(0)).await,
                 Action::Event(event) => this.publish(event).await,
                 Action::WriteTable(table) => {
                     let outcome = this.write_table(&table).await;
@@ -68,13 +69,13 @@ impl Effects {
         }
     }
 
-    async fn evict(&self, pod: &PodName) {
+    async fn evict(&self, pod: &PodName, grace_seconds: Option<u64>) {
         self.session.metrics.count_action("evict");
         let eviction = json!({
             "apiVersion": "policy/v1",
             "kind": "Eviction",
             "metadata": {"name": pod.name, "namespace": pod.namespace},
-            "deleteOptions": {"preconditions": {"uid": pod.uid}},
+            "deleteOptions": {"preconditions": {"uid": pod.uid}, "gracePeriodSeconds": grace_seconds},
         });
         let url = format!("{}/eviction", pod_url(pod));
         let _permit = self.urgent.acquire().await;

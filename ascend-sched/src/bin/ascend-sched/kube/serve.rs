@@ -43,6 +43,9 @@ pub(crate) struct Args {
     /// How long one gang may keep nodes idle. It then keeps none for as long again
     #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
     keep_for: Duration,
+    /// How long a chip or node whose fault evicted a pod stays closed once it has recovered. Doubles with each relapse
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = duration)]
+    quarantine: Duration,
     /// packing, or upstream for the choices of Huawei's plugin
     #[arg(long, value_name = "S", default_value_t)]
     strategy: Strategy,
@@ -82,6 +85,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
         gang_timeout: args.gang_timeout,
         keep_share: args.keep_share,
         keep_for: args.keep_for,
+        quarantine: args.quarantine,
         topologies: args.nodes.topologies()?,
     };
     let api = Api::connect().await?;

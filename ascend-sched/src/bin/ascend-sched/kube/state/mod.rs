@@ -35,6 +35,7 @@ pub(super) use pods::GroupApi;
 pub(super) use policy::binding::{Order, Outcome};
 use policy::board::Board;
 pub(super) use policy::board::Settings;
+use policy::faults::Faults;
 use policy::gang::Gangs;
 pub(super) use policy::summary::Census;
 use policy::summary::{self, Notices};
@@ -43,6 +44,7 @@ use policy::{binding, filter, wake};
 pub(super) struct State {
     board: Board,
     gangs: Gangs,
+    faults: Faults,
     notices: Notices,
     started: bool,
 }
@@ -52,6 +54,7 @@ impl State {
         Self {
             board: Board::new(settings),
             gangs: Gangs::default(),
+            faults: Faults::default(),
             notices: Notices::default(),
             started: false,
         }
@@ -148,6 +151,7 @@ impl State {
             wake::resume(board, &mut self.gangs);
         }
         wake::expire(&mut board.ledger);
+        self.faults.look(board);
         self.gangs.look(board);
         self.notices.report(board);
         wake::those_that_fit(board);

@@ -10,6 +10,8 @@ pub(crate) enum Action {
     Wake(PodName),
     /// Report a refusal to `State::eviction_failed`.
     Evict(PodName),
+    /// The same, with no grace period.
+    EvictAtOnce(PodName),
     Event(Event),
     /// Report the outcome to `State::end_table`.
     WriteTable(Table),

@@ -70,6 +70,11 @@ impl Ledger {
         changed.then_some(slot)
     }
 
+    pub(crate) fn set_quarantine(&mut self, slot: Slot, chips: ChipSet) {
+        let changed = self.nodes.set_quarantine(slot, chips);
+        self.refresh_if(changed, slot);
+    }
+
     fn refresh_if(&mut self, changed: bool, slot: Slot) {
         if changed || self.is_vacant(slot) {
             self.refresh(slot);

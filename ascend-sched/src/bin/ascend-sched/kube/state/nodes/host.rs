@@ -17,6 +17,8 @@ pub(crate) struct Host {
     pub(crate) report: Option<Result<Report, String>>,
     /// NodeD's report.
     pub(crate) health: Option<Result<Health, String>>,
+    /// Chips that count as unhealthy because they failed a short while ago.
+    pub(crate) quarantine: ChipSet,
 }
 
 impl Host {
@@ -91,7 +93,7 @@ impl Host {
             if !devices.is_empty() || !ids.is_subset(node.chips()) {
                 node = Node::with_chips(self.name.clone(), topology, ids)?;
             }
-            node.set_unhealthy(report.unhealthy)?;
+            node.set_unhealthy(report.unhealthy | (self.quarantine & node.chips()))?;
             node.set_network_unhealthy(report.network_unhealthy)?;
             node.set_busy(
                 (node.chips() - report.free - report.unhealthy) | (taken & node.chips()),

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Index;
 use std::sync::Arc;
 
-use ascend_sched::Topology;
+use ascend_sched::{ChipSet, Topology};
 
 use crate::kube::noded::Health;
 use crate::kube::plugin::Report;
@@ -102,6 +102,11 @@ impl Nodes {
     ) -> bool {
         let host = &mut self.slots[slot];
         std::mem::replace(&mut host.health, health) != host.health
+    }
+
+    /// Returns whether anything changed.
+    pub(crate) fn set_quarantine(&mut self, slot: Slot, chips: ChipSet) -> bool {
+        std::mem::replace(&mut self.slots[slot].quarantine, chips) != chips
     }
 
     /// Returns whether anything changed.

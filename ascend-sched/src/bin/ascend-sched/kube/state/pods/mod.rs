@@ -5,6 +5,7 @@ mod ask;
 mod budgets;
 mod membership;
 mod pod;
+mod recovery;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -14,6 +15,7 @@ pub(crate) use ask::Ask;
 use budgets::Budgets;
 pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, SP_BLOCK, number, parse_sp_block};
 pub(crate) use pod::{MAX_GRACE, Phase, Pod};
+pub(crate) use recovery::{Eviction, Recovery};
 
 /// Whose definition of PodGroup an object follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,12 +27,14 @@ pub(crate) enum GroupApi {
 /// A PodGroup.
 pub(crate) struct Group {
     pub(crate) size: i64,
+    pub(crate) recovery: Recovery,
     pub(crate) sp_block: Option<String>,
 }
 
 impl Group {
     pub(crate) fn new(object: &objects::PodGroup) -> Self {
         Self {
+            recovery: Recovery::new(&object.metadata.labels),
             size: object.spec.min_member.as_i64().unwrap_or(0),
             sp_block: membership::short(&object.metadata, SP_BLOCK),
         }
@@ -118,6 +122,12 @@ impl Pods {
         let apis = [GroupApi::Volcano, GroupApi::Plugins];
         apis.into_iter()
             .find_map(|api| self.groups.get(&(api, key.clone())))
+    }
+
+    /// What the pod asks for after a fault. Its own labels come before those of its PodGroup.
+    pub(crate) fn recovery(&self, pod: &Pod) -> Recovery {
+        let group = pod.gang_key().and_then(|key| self.group(key));
+        group.map_or(pod.recovery, |group| pod.recovery.or(group.recovery))
     }
 
     pub(crate) fn groups(&self, api: GroupApi) -> impl Iterator<Item = &GangKey> {

@@ -8,6 +8,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::ask::{Ask, Attraction};
 use super::membership::{Membership, SP_BLOCK, short};
+use super::recovery::Recovery;
 use crate::kube::resources::Resources;
 use crate::kube::selector::{Labels, MAX_RULES, Selector};
 use crate::kube::state::names::{GangKey, PodName, Seniority, Time};
@@ -42,6 +43,9 @@ pub(crate) struct Pod {
     pub(crate) grace: Duration,
     /// It never ends by itself.
     pub(crate) endless: bool,
+    /// A controller would replace it.
+    pub(crate) owned: bool,
+    pub(super) recovery: Recovery,
     pub(crate) requests: Resources,
     /// How many chips it asks for.
     pub(crate) wanted: u32,
@@ -104,6 +108,8 @@ impl Pod {
             created: meta.creation_timestamp.map(time).unwrap_or_default(),
             leaves: meta.deletion_timestamp.map(time),
             grace: Duration::from_secs(grace.clamp(0, u32::MAX.into()).unsigned_abs()),
+            owned: meta.owner_references.iter().any(|owner| owner.controller),
+            recovery: Recovery::new(&meta.labels),
             endless: spec.restart_policy == "Always",
             wanted,
             requests,

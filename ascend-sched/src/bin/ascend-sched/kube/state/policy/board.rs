@@ -6,7 +6,7 @@ use ascend_sched::{Cluster, Scheduler};
 
 use super::claims::Claims;
 use crate::kube::state::ledger::Ledger;
-use crate::kube::state::names::Uid;
+use crate::kube::state::names::{PodName, Uid};
 use crate::kube::state::outbox::{Action, Outbox, Subject};
 
 #[derive(Clone, Default)]
@@ -19,6 +19,8 @@ pub(crate) struct Settings {
     pub(crate) keep_share: u8,
     /// How long one gang may keep nodes, and how long it then keeps none.
     pub(crate) keep_for: Duration,
+    /// How long a chip or node that cost a pod its place stays closed after it has recovered.
+    pub(crate) quarantine: Duration,
     /// A cluster whose only use is to know the user's own topologies.
     pub(crate) topologies: Cluster,
 }
@@ -51,9 +53,13 @@ impl Board {
     }
 
     pub(super) fn evict(&mut self, uid: &str) {
+        self.evict_by(uid, Action::Evict);
+    }
+
+    pub(super) fn evict_by(&mut self, uid: &str, action: fn(PodName) -> Action) {
         self.ledger.doom(uid);
-        let name = self.ledger.entry(uid).pod.name.clone();
-        self.outbox.push(Action::Evict(name));
+        self.outbox
+            .push(action(self.ledger.entry(uid).pod.name.clone()));
     }
 
     pub(crate) fn eviction_failed(&mut self, uid: &Uid, cause: &str) {

@@ -12,6 +12,7 @@
 //! | [`fallout`], [`victims`], [`preempt`] | Who makes way |
 //! | [`starving`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
 //! | [`seating`], [`gang`] | A gang's life, from all of the above |
+//! | [`outages`], [`faults`] | Which chips and nodes have failed, and who leaves them |
 //! | [`filter`], [`binding`], [`wake`], [`summary`] | The replies to kube-scheduler, and what operators are told |
 
 mod affinity;
@@ -19,11 +20,13 @@ pub(super) mod binding;
 pub(super) mod board;
 mod claims;
 mod fallout;
+pub(super) mod faults;
 pub(super) mod filter;
 pub(super) mod gang;
 mod ground;
 mod limits;
 mod lone;
+mod outages;
 mod plan;
 mod preempt;
 mod roster;

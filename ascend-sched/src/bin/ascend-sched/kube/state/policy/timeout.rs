@@ -88,7 +88,7 @@ impl Run {
         }
         for uid in roll.bound.iter().chain(&roll.chipless) {
             let entry = board.ledger.entry(uid);
-            let (reason, outcome) = match (entry.membership().controller.is_some(), give_up) {
+            let (reason, outcome) = match (entry.pod.owned, give_up) {
                 _ if board.ledger.slot_of(entry).is_none() => continue,
                 (true, true) => {
                     board.evict(uid);

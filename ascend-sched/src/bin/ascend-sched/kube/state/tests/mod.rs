@@ -18,7 +18,7 @@ use ascend_sched::{Cluster, Scheduler};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, Kind, Object, Order, Outcome, Settings, State, Subject};
+use super::{Action, GroupApi, Kind, Object, Order, Outcome, Settings, State, Subject};
 use objects::{Node, Pod};
 
 const TIMEOUT: u64 = 60;
@@ -31,6 +31,8 @@ struct World {
     pods: BTreeMap<String, Value>,
     woken: Vec<String>,
     evicted: Vec<String>,
+    /// Those that were evicted with no grace period.
+    forced: Vec<String>,
     /// A line for each: `subject: message`.
     events: String,
     tables: Vec<super::Table>,
@@ -46,6 +48,7 @@ fn new_state() -> State {
         scheduler_name: "ascend-sched".into(),
         gang_timeout: Duration::from_secs(TIMEOUT),
         keep_share: 100,
+        quarantine: Duration::from_secs(30),
         keep_for: Duration::from_secs(3600),
         topologies: Cluster::new(),
     })
@@ -60,6 +63,7 @@ impl World {
             pods: BTreeMap::new(),
             woken: Vec::new(),
             evicted: Vec::new(),
+            forced: Vec::new(),
             events: String::new(),
             tables: Vec::new(),
         };
@@ -141,6 +145,7 @@ impl World {
                 match action {
                     Action::Wake(pod) => self.woken.push(pod.name.to_string()),
                     Action::Evict(pod) => self.evicted.push(pod.name.to_string()),
+                    Action::EvictAtOnce(pod) => self.forced.push(pod.name.to_string()),
                     Action::WriteTable(table) => self.tables.push(table),
                     Action::Event(event) => {
                         let (Subject::Pod(super::PodName { name, .. }) | Subject::Node(name)) =

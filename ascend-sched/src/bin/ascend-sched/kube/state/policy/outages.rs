@@ -1,0 +1,107 @@
+//! Turns one host's reports, which may flap, into faults that are worth acting on.
+//!
+//! A fault counts once it has lasted. A part whose fault has cost a pod its place then stays closed
+//! for a while after it recovers, twice as long after each relapse. So a report that flaps quickly
+//! evicts nobody, and one that flaps slowly does not get the replacement too.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use ascend_sched::ChipSet;
+
+use crate::kube::state::names::Time;
+use crate::kube::state::nodes::Host;
+
+/// Just over the device plugin's period, so that one bad report in a row is let pass.
+const CONFIRM: Duration = Duration::from_secs(6);
+/// How long a part that works is remembered for its relapses.
+const MEMORY: Duration = Duration::from_secs(86_400);
+const MOST_DOUBLINGS: u32 = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    Node,
+    Chip(u32),
+}
+
+#[derive(Default)]
+struct History {
+    /// When its present fault began.
+    failing_since: Option<Time>,
+    last_failing: Time,
+    closed: bool,
+    /// How often it has been closed.
+    strikes: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Outages(BTreeMap<Part, History>);
+
+/// What fails by the host's latest reports. A chip that is only being reset does not, nor one that
+/// has lost its network: see `getTaskHealthStateByNode` in ascend-for-volcano's `reschedule.go`.
+pub(super) fn failing(host: &Host) -> impl Iterator<Item = Part> + use<> {
+    let chips = host.report().map_or(ChipSet::EMPTY, |report| report.failed);
+    let parts = host
+        .failure()
+        .map(|_| Part::Node)
+        .into_iter()
+        .chain(chips.iter().map(Part::Chip));
+    host.machine
+        .is_some()
+        .then_some(parts)
+        .into_iter()
+        .flatten()
+}
+
+impl Outages {
+    pub(super) fn observe(&mut self, host: &Host, now: Time, quarantine: Duration) {
+        let failing: Vec<_> = failing(host).collect();
+        for &part in &failing {
+            self.0.entry(part).or_default();
+        }
+        self.0.retain(|part, history| {
+            if failing.contains(part) {
+                history.failing_since.get_or_insert(now);
+                history.last_failing = now;
+            } else if history.failing_since.take().is_some() {
+                history.last_failing = now;
+            }
+            let doublings = history.strikes.saturating_sub(1).min(MOST_DOUBLINGS);
+            history.closed &= now < history.last_failing + quarantine * (1 << doublings);
+            history.closed || now < history.last_failing + MEMORY
+        });
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The parts whose faults have lasted, the node first.
+    pub(super) fn confirmed(&self, now: Time) -> Vec<Part> {
+        let lasting = |history: &History| {
+            history
+                .failing_since
+                .is_some_and(|since| since + CONFIRM <= now)
+        };
+        self.0
+            .iter()
+            .filter_map(|(part, history)| lasting(history).then_some(*part))
+            .collect()
+    }
+
+    /// Returns false if the part was closed already.
+    pub(super) fn close(&mut self, part: Part) -> bool {
+        let history = self.0.entry(part).or_default();
+        let open = !std::mem::replace(&mut history.closed, true);
+        history.strikes += u32::from(open);
+        open
+    }
+
+    pub(super) fn closed_chips(&self) -> ChipSet {
+        let closed = self.0.iter().filter(|(_, history)| history.closed);
+        ChipSet::from_bits(closed.fold(0, |bits, (part, _)| match part {
+            Part::Node => u64::MAX,
+            Part::Chip(id) => bits | 1 << id,
+        }))
+    }
+}
