@@ -11,8 +11,9 @@ use crate::{Cluster, Error, Job, Placement, Result};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Addresses {
     server: IpAddr,
+    host: Option<IpAddr>,
     container: Option<IpAddr>,
-    devices: BTreeMap<u32, (IpAddr, Option<u32>)>,
+    devices: BTreeMap<u32, (Option<IpAddr>, Option<u32>)>,
 }
 
 impl Addresses {
@@ -20,6 +21,7 @@ impl Addresses {
     pub fn new(server: IpAddr) -> Self {
         Self {
             server,
+            host: None,
             container: None,
             devices: BTreeMap::new(),
         }
@@ -28,8 +30,25 @@ impl Addresses {
     /// Adds a chip. Only version 1.2 of the table needs its `super_device_id`.
     #[must_use]
     pub fn device(mut self, id: u32, ip: IpAddr, super_device_id: Option<u32>) -> Self {
-        self.devices.insert(id, (ip, super_device_id));
+        self.devices.insert(id, (Some(ip), super_device_id));
         self
+    }
+
+    /// Adds a chip that has no address, as on an A3 whose chips need no network. Its `device_ip` is
+    /// empty, as in the tables of Huawei's operator (`ranktable/common/common.go`).
+    #[must_use]
+    pub fn device_without_ip(mut self, id: u32, super_device_id: Option<u32>) -> Self {
+        self.devices.insert(id, (None, super_device_id));
+        self
+    }
+
+    /// Adds the `host_ip` that Huawei's current operator gives each server.
+    #[must_use]
+    pub fn host(self, ip: IpAddr) -> Self {
+        Self {
+            host: Some(ip),
+            ..self
+        }
     }
 
     /// Adds the address of the pod, for [`RankTable::with_addresses`].
@@ -45,7 +64,7 @@ impl Addresses {
         self.server
     }
 
-    pub(crate) fn devices(&self) -> impl Iterator<Item = (u32, IpAddr, Option<u32>)> {
+    pub(crate) fn devices(&self) -> impl Iterator<Item = (u32, Option<IpAddr>, Option<u32>)> {
         self.devices
             .iter()
             .map(|(&id, &(ip, super_device_id))| (id, ip, super_device_id))
@@ -70,6 +89,8 @@ pub struct RankTable {
 struct Server {
     device: Vec<Device>,
     server_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host_ip: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     container_ip: Option<String>,
 }
@@ -148,7 +169,7 @@ impl RankTable {
                     has_blocks.then(|| super_device_id.ok_or_else(|| lacks("super_device_id")));
                 device.push(Device {
                     device_id: id.to_string(),
-                    device_ip: ip.to_string(),
+                    device_ip: ip.map(|ip| ip.to_string()).unwrap_or_default(),
                     super_device_id: super_device_id.transpose()?.map(|id| id.to_string()),
                     rank_id: next_rank.to_string(),
                 });
@@ -158,6 +179,7 @@ impl RankTable {
             server_list.push(Server {
                 device,
                 server_id: addresses.server.to_string(),
+                host_ip: addresses.host.map(|ip| ip.to_string()),
                 container_ip,
             });
         }

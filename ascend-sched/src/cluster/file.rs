@@ -51,7 +51,9 @@ struct Entry {
 #[serde(deny_unknown_fields, expecting = "a device, with its `id` and `ip`")]
 struct Device {
     id: u32,
-    ip: IpAddr,
+    /// Null for a chip with no address. It may not be left out, which would hide a mistake.
+    #[serde(deserialize_with = "Option::deserialize")]
+    ip: Option<IpAddr>,
     #[serde(skip_serializing_if = "Option::is_none")]
     super_device_id: Option<u32>,
 }
@@ -132,7 +134,10 @@ impl Entry {
             seen |= node.own("devices", [id.into()])?;
             let known = addresses
                 .ok_or_else(|| node.invalid("ip", "it is missing, and `devices` needs it"))?;
-            addresses = Some(known.device(id, ip, super_device_id));
+            addresses = Some(match ip {
+                Some(ip) => known.device(id, ip, super_device_id),
+                None => known.device_without_ip(id, super_device_id),
+            });
         }
         node.set_addresses(addresses);
         Ok(node)

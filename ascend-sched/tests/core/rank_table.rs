@@ -85,3 +85,12 @@ fn a_missing_address_is_named() {
     assert!(error(json!({})).starts_with("node \"n0\": ip: "));
     assert!(error(addressed(1, 1)).starts_with("node \"n0\": devices: chip 1 has no ip"));
 }
+
+#[test]
+fn a_chip_may_be_said_to_have_no_address() {
+    let node = json!({"ip": "192.0.2.1", "devices": [{"id": 0, "ip": null}]});
+    let cluster = cluster("card", [node]);
+    let copy: Cluster = serde_json::from_value(json!(cluster)).unwrap();
+    let table = table(&copy, &job("card", &[1])).unwrap();
+    assert_eq!(table["server_list"][0]["device"][0]["device_ip"], "");
+}

@@ -67,6 +67,8 @@ pub(crate) struct Node {
     /// Chips with a `SubHealthFault`.
     pub(crate) sub_healthy: Vec<u32>,
     pub(crate) ready: bool,
+    /// The address of every chip, in place of one of its own.
+    pub(crate) chip_ip: Option<&'static str>,
     pub(crate) super_pod: i32,
     pub(crate) model: &'static str,
     pub(crate) taints: Value,
@@ -90,6 +92,7 @@ pub(crate) fn node(name: impl Into<String>, kind: &'static str) -> Node {
         no_network: Vec::new(),
         sub_healthy: Vec::new(),
         ready: true,
+        chip_ip: None,
         super_pod: -2,
         model: "910",
         taints: json!([]),
@@ -128,8 +131,12 @@ impl Node {
     }
 
     pub(crate) fn object(&self) -> Value {
-        let device =
-            |id| json!({"IP": format!("192.0.2.{}", 100 + id), "SuperDeviceID": 4000 + id});
+        let device = |id| {
+            let ip = self
+                .chip_ip
+                .map_or(format!("192.0.2.{}", 100 + id), String::from);
+            json!({"IP": ip, "SuperDeviceID": 4000 + id})
+        };
         let devices: Value = self
             .ids
             .clone()

@@ -195,7 +195,16 @@ pub(super) fn configuration(
         }))
     };
     let devices: Vec<_> = chips.iter().map(entry).collect::<Option<_>>()?;
-    let value = json!({"pod_name": pod, "server_id": server, "super_pod_id": super_pod, "devices": devices});
+    // Operators before 7.3 read the node's address from `server_id`, and later ones from `host_ip`:
+    // see `buildServerInfo` in ascend-operator's `ranktable/common/common.go`.
+    let value = json!({
+        "pod_name": pod,
+        "server_id": server,
+        "host_ip": server,
+        "server_ip": server,
+        "super_pod_id": super_pod,
+        "devices": devices,
+    });
     Some(value.to_string())
 }
 

@@ -46,14 +46,19 @@ impl Host {
         self.report.as_ref()?.as_ref().ok()
     }
 
-    /// The node's addresses, as far as it has told them.
-    pub(crate) fn addresses(&self) -> Option<Addresses> {
+    /// The node's addresses, as far as it has told them. A chip whose address the device plugin could
+    /// not read is left out if `routed`, and else counts as having none.
+    pub(crate) fn addresses(&self, routed: bool) -> Option<Addresses> {
         let machine = self.machine.as_ref()?;
-        let mut addresses = Addresses::new(machine.address.parse().ok()?);
+        let ip = machine.address.parse().ok()?;
+        let mut addresses = Addresses::new(ip).host(ip);
         for device in machine.devices.as_ref().ok()? {
-            if let Ok(ip) = device.ip.parse() {
-                addresses = addresses.device(device.id, ip, Some(device.super_device_id));
-            }
+            let (id, super_id) = (device.id, Some(device.super_device_id));
+            addresses = match device.ip.parse() {
+                Ok(ip) => addresses.device(id, ip, super_id),
+                Err(_) if routed && !device.ip.is_empty() => addresses,
+                Err(_) => addresses.device_without_ip(id, super_id),
+            };
         }
         Some(addresses)
     }

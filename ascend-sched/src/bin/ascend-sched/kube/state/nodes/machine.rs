@@ -15,6 +15,8 @@ pub(crate) struct Machine {
     pub(crate) labels: Labels,
     pub(crate) taints: Vec<Taint>,
     pub(crate) allocatable: Resources,
+    /// How many chips it has, healthy or not.
+    pub(crate) chips: u32,
     pub(crate) ready: bool,
     pub(crate) address: String,
     pub(crate) devices: Result<Vec<Device>, String>,
@@ -33,10 +35,11 @@ impl Machine {
         });
         let labels = node.metadata.labels;
         let allocatable = Resources::parse(&node.status.allocatable);
-        let chips = devices.as_ref().map_or(0, Vec::len);
+        let chips = devices.as_ref().map_or(0, Vec::len) as u32;
+        let chips = chips.max(allocatable.chips());
         let name = labels.get(TYPE_LABEL).unwrap_or_else(|| {
             let model = labels.get(MODEL_LABEL).unwrap_or_default();
-            topology_of(model, chips.max(allocatable.chips() as usize))
+            topology_of(model, chips)
         });
         let topology = known.topology(name);
         Self {
@@ -44,6 +47,7 @@ impl Machine {
             labels,
             taints,
             allocatable,
+            chips,
             ready: !node
                 .status
                 .conditions
@@ -60,7 +64,7 @@ impl Machine {
 }
 
 /// The topology of a node that has only the device plugin's labels.
-fn topology_of(model: &str, chips: usize) -> &'static str {
+fn topology_of(model: &str, chips: u32) -> &'static str {
     // A plain 910B, with no digit after it, is a grade of the first generation.
     let second_generation = model.strip_prefix("910B").is_some_and(|s| !s.is_empty());
     match chips {

@@ -46,14 +46,22 @@ pub(crate) struct Rules {
     node_selector: Strings,
     terms: Option<Vec<NodeTerm>>,
     tolerations: Vec<Toleration>,
+    /// The number of chips that the node must have in all.
+    whole_node: Option<u32>,
 }
 
 impl Rules {
-    pub(crate) fn admit(&self, name: &str, machine: &Machine) -> bool {
+    /// Why the node does not suit the pod, if it does not.
+    pub(crate) fn objection(&self, name: &str, machine: &Machine) -> Option<&'static str> {
         let any = |terms: &Vec<NodeTerm>| terms.iter().any(|t| t.matches(name, &machine.labels));
-        self.tolerate(machine, false)
+        let suits = self.tolerate(machine, false)
             && machine.labels.include(&self.node_selector)
-            && self.terms.as_ref().is_none_or(any)
+            && self.terms.as_ref().is_none_or(any);
+        if !suits {
+            return Some("its labels or taints do not suit the pod");
+        }
+        let partial = self.whole_node.is_some_and(|chips| chips != machine.chips);
+        partial.then_some("the device plugin serves an init container's NPUs only if the pod takes the whole node")
     }
 
     /// Whether all the node's soft taints are tolerated, or all its hard ones.
@@ -64,13 +72,17 @@ impl Rules {
 }
 
 impl Ask {
-    pub(super) fn new(spec: &PodSpec) -> Self {
+    pub(super) fn new(spec: &PodSpec, wanted: u32) -> Self {
         let affinity = &spec.affinity;
         let mut spreads = spec.topology_spread_constraints.iter();
         let users: Vec<_> = (spec.init_containers.iter().chain(&spec.containers))
-            .filter(|c| Resources::parse(&c.resources.requests).chips() > 0)
-            .map(|c| &c.name)
+            .map(|c| (&c.name, Resources::parse(&c.resources.requests).chips()))
+            .filter(|&(_, chips)| chips > 0)
             .collect();
+        // The device plugin serves a request for all of a node's chips without looking for its pod,
+        // so containers that run one after another may each make one.
+        let in_turn = users.len() > 1 && users.iter().all(|&(_, chips)| chips == wanted);
+        let whole_node = in_turn.then_some(wanted);
         let terms = affinity.node_affinity.required.as_ref();
         let terms = terms.map(|terms| &terms.node_selector_terms);
         let size = terms.into_iter().flatten().map(|term| term.rules().max(1));
@@ -88,17 +100,18 @@ impl Ask {
             node_selector: spec.node_selector.clone(),
             terms: terms.cloned(),
             tolerations: spec.tolerations.clone(),
+            whole_node,
         });
         let defect = if rules.is_none() {
             Some(format!(
                 "its selectors, affinity and tolerations have {size} rules, and at most {MAX_RULES} are allowed"
             ))
         } else {
-            (users.len() > 1).then(|| {
+            (users.len() > 1 && whole_node.is_none()).then(|| {
                 format!(
                     "containers {} each ask for NPUs, but the device plugin can serve only one \
                      container of a pod",
-                    some_of(users)
+                    some_of(users.iter().map(|(name, _)| name))
                 )
             })
         };

@@ -70,15 +70,15 @@ impl Pod {
             spec,
             status,
         } = object;
+        let requests = Resources::of_pod(&spec);
+        let (wanted, mut ignored) = (requests.chips(), Vec::new());
         let phase = match status.phase.as_str() {
             "Succeeded" => Phase::Succeeded,
             "Failed" => Phase::Over,
             _ if !spec.node_name.is_empty() => Phase::Bound(spec.node_name.as_str().into()),
             _ if meta.deletion_timestamp.is_some() => Phase::Over,
-            _ => Phase::Pending(Box::new(Ask::new(&spec))),
+            _ => Phase::Pending(Box::new(Ask::new(&spec, wanted))),
         };
-        let requests = Resources::of_pod(&spec);
-        let (wanted, mut ignored) = (requests.chips(), Vec::new());
         let [given, real] = [plugin::RESOURCE, plugin::REAL].map(|key| {
             let chips = listed_chips(meta.annotation(key).filter(|_| wanted > 0)?, wanted);
             if let (Err(problem), Phase::Bound(_)) = (&chips, &phase) {
@@ -137,7 +137,7 @@ impl Pod {
     /// Whether the pod is pending, and the host's labels and taints suit it.
     pub(crate) fn may_use(&self, host: &Host) -> bool {
         let both = self.ask().zip(host.machine.as_ref());
-        both.is_some_and(|(ask, machine)| ask.rules.admit(&host.name, machine))
+        both.is_some_and(|(ask, machine)| ask.rules.objection(&host.name, machine).is_none())
     }
 
     pub(crate) fn is_bound(&self) -> bool {

@@ -96,8 +96,11 @@ impl<'a> Judge<'a> {
             .as_ref()
             .ok_or_else(|| ledger.absence(Some(slot)))?;
         let fit = self.fits[self.kind(node)].as_ref()?;
-        if !self.pod.may_use(&ledger.nodes()[slot]) {
-            return Err("its labels or taints do not suit the pod".into());
+        let host = &ledger.nodes()[slot];
+        if let Some((ask, machine)) = self.pod.ask().zip(host.machine.as_ref())
+            && let Some(objection) = ask.rules.objection(&host.name, machine)
+        {
+            return Err(objection.into());
         }
         if let Some(gang) = claims.closed_by(slot, None, self.pod.seniority()) {
             return Err(format!("kept for {gang}, which has waited longer"));

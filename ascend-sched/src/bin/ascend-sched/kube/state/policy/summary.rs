@@ -84,7 +84,7 @@ pub(crate) fn snapshot(ledger: &Ledger) -> ascend_sched::Result<(Cluster, Vec<St
         }
         if let Some(mut node) = node {
             node.set_offline(usage.chips.is_none() || machine.is_cordoned());
-            node.set_addresses(host.addresses());
+            node.set_addresses(host.addresses(true));
             cluster.add(node)?;
         }
     }

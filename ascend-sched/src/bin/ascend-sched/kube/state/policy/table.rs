@@ -14,6 +14,8 @@ use crate::kube::state::ledger::Ledger;
 use crate::kube::state::names::{GangKey, Time};
 use crate::kube::state::outbox::{Action, Table};
 
+/// The most that the values of a ConfigMap may have.
+const MAX_BYTES: usize = 1 << 20;
 /// What stands in the ConfigMap while members wait, so that none starts on an outdated table.
 const INITIALIZING: &str = r#"{"status":"initializing"}"#;
 
@@ -94,12 +96,19 @@ impl TableState {
 }
 
 fn rank_table(ledger: &Ledger, roster: &Roster) -> Result<String, String> {
+    // Chips of one block need no network: see `validateDeviceIP` in the operator's `common.go`.
+    let chips: u32 = roster
+        .members
+        .iter()
+        .map(|(_, uid)| ledger.entry(uid).pod.wanted.min(u64::BITS))
+        .sum();
+    let routed = roster.sp_block != Some(chips);
     let (mut pods, mut all, mut topology) = (Vec::new(), Vec::new(), None);
     for (position, (_, uid)) in roster.members.iter().enumerate() {
         let entry = ledger.entry(uid);
         let host = ledger.slot_of(entry).map(|slot| &ledger.nodes()[slot]);
         let host = host.ok_or_else(|| format!("pod {} has no node", entry.pod.name))?;
-        let known = host.addresses().ok_or_else(|| {
+        let known = host.addresses(routed).ok_or_else(|| {
             format!(
                 "node {} has no InternalIP, or no valid baseDeviceInfos",
                 host.name
@@ -120,7 +129,12 @@ fn rank_table(ledger: &Ledger, roster: &Roster) -> Result<String, String> {
     let table = roster
         .job(ledger, topology)
         .and_then(|job| RankTable::with_addresses(&job, &Placement::from_pods(pods)?, &all));
-    table
-        .map(|table| table.to_json())
-        .map_err(|error| error.to_string())
+    let json = table.map_err(|error| error.to_string())?.to_json();
+    if json.len() > MAX_BYTES {
+        return Err(format!(
+            "for {chips} chips it has {} bytes, and a ConfigMap holds only {MAX_BYTES}. Let Huawei's operator write it to a shared volume",
+            json.len()
+        ));
+    }
+    Ok(json)
 }

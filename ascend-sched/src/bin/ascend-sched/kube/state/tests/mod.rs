@@ -4,6 +4,7 @@ mod faults;
 mod gangs;
 mod harm;
 mod hostile;
+mod neighbours;
 #[path = "../../../../../../tests/e2e/rig/objects.rs"]
 #[allow(dead_code, reason = "shared with the end-to-end tests")]
 mod objects;
