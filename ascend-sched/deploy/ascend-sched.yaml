@@ -139,6 +139,8 @@ metadata: {name: ascend-sched}
 rules:
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io], resources: [podgroups], verbs: [list, watch]}
+  # The Jobs of a JobSet tell how many pods it has.
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   # NodeD's reports. Only namespace mindx-dl is read, but a Role there would need it to exist.
   - {apiGroups: [""], resources: [configmaps], verbs: [list, watch]}
   # Rank tables. Remove this rule if an operator writes yours.

@@ -9,3 +9,4 @@ pub(crate) mod extender;
 pub(crate) mod objects;
 pub(crate) mod plane;
 mod process;
+pub(crate) mod workloads;

@@ -101,6 +101,11 @@ objects! {
     }
     Requirements {
         requests: Strings,
+        limits: Limits,
+    }
+    Limits {
+        #[serde(rename = "huawei.com/Ascend910")]
+        chips: Option<String>,
     }
     Port {
         host_port: u16,
@@ -125,6 +130,23 @@ objects! {
     }
     Spread {
         when_unsatisfiable: String,
+    }
+
+    Job {
+        metadata: Meta,
+        spec: JobSpec,
+        status: JobStatus,
+    }
+    JobSpec {
+        parallelism: Option<usize>,
+        completions: Option<usize>,
+        template: Template,
+    }
+    Template {
+        spec: PodSpec,
+    }
+    JobStatus {
+        succeeded: usize,
     }
 
     ConfigMap {
@@ -176,7 +198,7 @@ macro_rules! with_metadata {
     )*};
 }
 
-with_metadata!(Node, Pod, ConfigMap, Budget, PodGroup);
+with_metadata!(Node, Pod, Job, ConfigMap, Budget, PodGroup);
 
 impl Meta {
     pub(super) fn annotation(&self, key: &str) -> Option<&str> {

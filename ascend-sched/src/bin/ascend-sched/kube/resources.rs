@@ -46,6 +46,15 @@ impl Resources {
         running
     }
 
+    /// Whether a pod made from this template will. Kubernetes copies limits to requests only in
+    /// the pod itself.
+    pub(super) fn asks_for_chips(template: &PodSpec) -> bool {
+        let containers = template.containers.iter().chain(&template.init_containers);
+        let mut limits =
+            containers.filter_map(|container| container.resources.limits.chips.as_ref());
+        limits.any(|limit| thousandths(limit) > Some(0))
+    }
+
     fn get(&self, name: &str) -> i128 {
         let found = self.0.iter().find(|(own, _)| own == name);
         found.map_or(0, |&(_, amount)| amount)

@@ -16,9 +16,9 @@ use serde::{Deserialize, Deserializer};
 use tokio::sync::oneshot;
 
 use super::api::Collection;
-use super::objects::{Budget, ConfigMap, Meta, Node, Pod, PodGroup};
+use super::objects::{Budget, ConfigMap, Job, Meta, Node, Pod, PodGroup};
 use super::session::Session;
-use super::state::{GroupApi, Kind, Object};
+use super::state::{GroupApi, JOBSET_NAME, Kind, Object};
 
 /// How often to look whether a PodGroup definition has been installed.
 const ABSENT_RETRY: Duration = Duration::from_secs(15);
@@ -61,6 +61,12 @@ pub(super) fn health() -> Source<ConfigMap> {
     source(Kind::Health, path, "mx-consumer-cim=true", Object::Health)
 }
 
+fn jobs() -> Source<Job> {
+    source(Kind::Job, "/apis/batch/v1/jobs", JOBSET_NAME, |job| {
+        Object::Job(Box::new(job))
+    })
+}
+
 fn budgets() -> Source<Budget> {
     let path = "/apis/policy/v1/poddisruptionbudgets";
     source(Kind::Budget, path, "", Object::Budget)
@@ -90,6 +96,7 @@ pub(super) async fn start(session: &Arc<Session>, node_selector: &str) {
         pods().spawn(session),
         reports().spawn(session),
         health().spawn(session),
+        jobs().spawn(session),
         budgets().spawn(session),
     ];
     snapshots.extend(groups().map(|source| source.spawn(session)));
@@ -159,8 +166,8 @@ impl<T: AsRef<Meta> + Clone + Debug + DeserializeOwned + Send + 'static> Source<
                 }
                 Err(error) => match (status_code(&error), self.kind) {
                     (Some(404), Kind::Group(_)) => return,
-                    // The account of an older manifest lacks this right, and scheduling can go on.
-                    (Some(403), Kind::Health) => {
+                    // The account of an older manifest lacks these rights, and scheduling can go on.
+                    (Some(403), Kind::Health | Kind::Job) => {
                         tracing::warn!("going on without {path}: {error}");
                         listed();
                     }

@@ -31,7 +31,7 @@ use nodes::Machine;
 pub(super) use object::{Kind, Object};
 pub(super) use outbox::{Action, Event, Subject, Table};
 use pods::Group;
-pub(super) use pods::GroupApi;
+pub(super) use pods::{GroupApi, JOBSET_NAME};
 pub(super) use policy::binding::{Order, Outcome};
 use policy::board::Board;
 pub(super) use policy::board::Settings;
@@ -109,6 +109,8 @@ impl State {
             }
             (_, Some(Object::Budget(budget))) => ledger.set_budget(namespace, name, Some(budget)),
             (Kind::Budget, None) => ledger.set_budget(namespace, name, None),
+            (_, Some(Object::Job(job))) => ledger.set_job(key, Some(*job)),
+            (Kind::Job, None) => ledger.set_job(key, None),
             (_, Some(Object::Group(api, group))) => {
                 ledger.set_group(api, GangKey::new(namespace, name), Some(Group::new(&group)));
             }
@@ -136,6 +138,7 @@ impl State {
             Kind::Health => (hosts.filter(|host| host.health.is_some()))
                 .map(|host| format!("{HEALTH_PREFIX}{}", host.name))
                 .collect(),
+            Kind::Job => pods.job_sets().keys().collect(),
             Kind::Budget => pods.budgets().keys().collect(),
             Kind::Group(api) => pods
                 .groups(api)

@@ -10,6 +10,7 @@ pub(crate) enum Kind {
     Report,
     Health,
     Budget,
+    Job,
     Group(GroupApi),
 }
 
@@ -21,6 +22,8 @@ pub(crate) enum Object {
     /// NodeD's.
     Health(objects::ConfigMap),
     Budget(objects::Budget),
+    /// One of a JobSet.
+    Job(Box<objects::Job>),
     Group(GroupApi, objects::PodGroup),
 }
 
@@ -31,6 +34,7 @@ impl Object {
             Self::Pod(_) => Kind::Pod,
             Self::Report(_) => Kind::Report,
             Self::Health(_) => Kind::Health,
+            Self::Job(_) => Kind::Job,
             Self::Budget(_) => Kind::Budget,
             Self::Group(api, _) => Kind::Group(*api),
         }
@@ -41,6 +45,7 @@ impl Object {
             Self::Node(node) => &node.metadata,
             Self::Pod(pod) => &pod.metadata,
             Self::Report(map) | Self::Health(map) => &map.metadata,
+            Self::Job(job) => &job.metadata,
             Self::Budget(budget) => &budget.metadata,
             Self::Group(_, group) => &group.metadata,
         }
@@ -52,7 +57,9 @@ impl Object {
         match self {
             Self::Pod(_) => meta.uid.clone(),
             Self::Node(_) | Self::Report(_) | Self::Health(_) => meta.name.clone(),
-            Self::Budget(_) | Self::Group(..) => format!("{}/{}", meta.namespace, meta.name),
+            Self::Budget(_) | Self::Job(_) | Self::Group(..) => {
+                format!("{}/{}", meta.namespace, meta.name)
+            }
         }
     }
 }

@@ -86,6 +86,10 @@ impl Ledger {
         self.pods.set_group(api, key, group);
     }
 
+    pub(crate) fn set_job(&mut self, key: &str, job: Option<objects::Job>) {
+        self.news.gangs.extend(self.pods.set_job(key, job));
+    }
+
     pub(crate) fn set_budget(
         &mut self,
         namespace: &str,

@@ -73,6 +73,10 @@ impl Ledger {
         self.now
     }
 
+    pub(crate) fn patience(&self) -> Duration {
+        self.patience
+    }
+
     /// When a reservation that is made now ends.
     pub(crate) fn deadline(&self) -> Time {
         self.now + self.patience

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use ascend_sched::job::MAX_PODS;
 use serde::{Deserialize, Serialize};
 
+use super::workload::{JOB_INDEX, Workload, variable};
 use crate::kube::objects::{Meta, PodSpec};
 use crate::kube::plugin::{self, quote};
 use crate::kube::state::names::GangKey;
 
 const GROUP: &str = "scheduling.k8s.io/group-name";
+/// The label of scheduler-plugins.
+const GROUP_LABEL: &str = "scheduling.x-k8s.io/pod-group";
 pub(crate) const GANG_SIZE: &str = "ascend-sched/gang-size";
 pub(crate) const SP_BLOCK: &str = "sp-block";
 pub(crate) const PLAN: &str = "ascend-sched/plan";
@@ -58,6 +61,7 @@ pub(crate) struct Membership {
     pub(crate) index: Option<usize>,
     /// The kind and name of what would replace it.
     pub(crate) controller: Option<(String, String)>,
+    pub(crate) workload: Option<Workload>,
     pub(crate) plan: Option<Arc<Plan>>,
     pub(crate) ip: Option<IpAddr>,
 }
@@ -70,8 +74,15 @@ impl Membership {
         ip: &str,
         ignored: &mut Vec<String>,
     ) -> Option<Self> {
-        const JOB_INDEX: &str = "batch.kubernetes.io/job-completion-index";
-        let name = meta.annotation(GROUP).filter(|name| !name.is_empty())?;
+        let (implied, workload) = Workload::new(meta, spec).unzip();
+        let sized = workload.as_ref().is_some_and(Workload::is_sized)
+            || meta.annotation(GANG_SIZE).is_some();
+        let names = [
+            meta.annotation(GROUP),
+            meta.labels.get(GROUP_LABEL),
+            implied.as_deref().filter(|_| sized),
+        ];
+        let name = names.into_iter().flatten().find(|name| !name.is_empty())?;
         if name.len() > MAX_TEXT {
             ignored.push(format!(
                 "annotation {GROUP} is longer than {MAX_TEXT} bytes"
@@ -82,14 +93,12 @@ impl Membership {
         let ordinal = controller
             .filter(|owner| owner.kind == "StatefulSet")
             .and_then(|_| meta.name.rsplit('-').next());
-        let mut variables = spec.containers.iter().flat_map(|container| &container.env);
-        let task = variables.find(|variable| variable.name == "VC_TASK_INDEX");
         let indexes = [
             meta.annotation(JOB_INDEX),
             meta.labels.get(JOB_INDEX),
             meta.labels.get("apps.kubernetes.io/pod-index"),
             ordinal,
-            task.map(|variable| variable.value.as_str()),
+            variable(spec, "VC_TASK_INDEX"),
         ];
         // A pod that we have not bound may carry a copy of another's plan.
         let plan = meta.annotation(PLAN).filter(|_| !spec.node_name.is_empty());
@@ -108,6 +117,7 @@ impl Membership {
                         .ok()
                 })
                 .map(Arc::new),
+            workload,
             ip: ip.parse().ok(),
         })
     }

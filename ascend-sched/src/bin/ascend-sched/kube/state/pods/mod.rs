@@ -6,6 +6,7 @@ mod budgets;
 mod membership;
 mod pod;
 mod recovery;
+mod workload;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -16,6 +17,8 @@ use budgets::Budgets;
 pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, SP_BLOCK, number, parse_sp_block};
 pub(crate) use pod::{MAX_GRACE, Phase, Pod};
 pub(crate) use recovery::{Eviction, Recovery};
+use workload::JobSets;
+pub(crate) use workload::{JOBSET_NAME, Maker, Workload};
 
 /// Whose definition of PodGroup an object follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +66,7 @@ pub(crate) struct Pods {
     by_uid: HashMap<Uid, Record>,
     gangs: BTreeMap<GangKey, BTreeSet<Uid>>,
     groups: BTreeMap<(GroupApi, GangKey), Group>,
+    job_sets: JobSets,
     budgets: Budgets,
 }
 
@@ -140,6 +144,19 @@ impl Pods {
             Some(group) => self.groups.insert((api, key), group),
             None => self.groups.remove(&(api, key)),
         };
+    }
+
+    pub(crate) fn job_sets(&self) -> &JobSets {
+        &self.job_sets
+    }
+
+    /// Returns the gangs whose size may have changed.
+    pub(crate) fn set_job(
+        &mut self,
+        key: &str,
+        job: Option<objects::Job>,
+    ) -> impl Iterator<Item = GangKey> + use<> {
+        self.job_sets.set(key, job).into_iter().flatten()
     }
 
     pub(crate) fn budgets(&self) -> &Budgets {

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | [`claims`], [`board`] | Nothing: the nodes that are kept for gangs, and what all policies work on |
 //! | [`lone`] | The node of a pod that is in no gang |
-//! | [`roster`] | Who is in a gang, and with which rank |
+//! | [`ranks`], [`roster`] | Who is in a gang, and with which rank |
 //! | [`ground`], [`affinity`], [`limits`], [`plan`] | Where a gang's members go |
 //! | [`fallout`], [`victims`], [`preempt`] | Who makes way |
 //! | [`starving`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
@@ -29,6 +29,7 @@ mod lone;
 mod outages;
 mod plan;
 mod preempt;
+mod ranks;
 mod roster;
 mod seating;
 mod starving;

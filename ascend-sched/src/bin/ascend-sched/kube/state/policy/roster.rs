@@ -2,16 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ascend_sched::job::MAX_PODS;
 use ascend_sched::{Job, Topology};
 
-use crate::kube::plugin::{RANK, quote};
+use super::ranks::{self, fixed_rank};
+use crate::kube::plugin::quote;
 use crate::kube::state::ledger::{Entry, Ledger, Stage};
 use crate::kube::state::names::{GangKey, Seniority, Uid, first_of, some_of};
 use crate::kube::state::pods::{
-    Ask, GANG_SIZE, Membership, Phase, Plan, SP_BLOCK, number, parse_sp_block,
+    Ask, GANG_SIZE, Maker, Phase, Plan, SP_BLOCK, Workload, number, parse_sp_block,
 };
+
+/// How long a JobSet may take to make its Jobs. Any that are missing then depend on the others.
+const JOBS_APPEAR: Duration = Duration::from_secs(5);
 
 /// A gang's members, by how far they have got. Those that are leaving are no members.
 #[derive(Default)]
@@ -30,10 +35,14 @@ pub(super) struct Roll {
 }
 
 /// A complete gang.
+#[derive(Clone)]
 pub(super) struct Roster {
     pub(super) key: GangKey,
-    /// The members with chips and their ranks, rising. The core knows each by its position here.
+    /// The members with chips and their ranks, as [`ranks::assign`] orders them.
+    /// The core knows each by its position here.
     pub(super) members: Vec<(usize, Uid)>,
+    /// How many of them make the gang whole.
+    pub(super) size: usize,
     /// How many of them must have chips before any is bound.
     pub(super) quorum: usize,
     pub(super) sp_block: Option<u32>,
@@ -48,18 +57,6 @@ pub(super) fn plan_of(entry: Entry<'_>) -> Option<&Arc<Plan>> {
     let seat = entry.reservation().and_then(|r| r.seat.as_ref());
     seat.map(|(_, plan)| plan)
         .or(entry.membership().plan.as_ref())
-}
-
-/// The rank that a member was created with, or that we gave it.
-fn fixed_rank(entry: Entry<'_>) -> Result<Option<usize>, String> {
-    if let Some((rank, _)) = entry.reservation().and_then(|r| r.seat.as_ref()) {
-        return Ok(Some(*rank));
-    }
-    let text = entry.membership().rank.as_ref();
-    let rank = text
-        .map(|text| number(RANK, text, 0..=MAX_PODS))
-        .transpose();
-    rank.map_err(|problem| format!("in pod {}, {problem}", entry.pod.name.name))
 }
 
 impl Roll {
@@ -127,28 +124,49 @@ impl Roll {
         }
     }
 
-    fn size(&self, ledger: &Ledger, key: &GangKey) -> Result<usize, String> {
+    /// The size that an annotation or a PodGroup gives, with the chipless members.
+    fn declared_size(&self, ledger: &Ledger, key: &GangKey) -> Result<Option<usize>, String> {
         let annotated = self.agreed(ledger, GANG_SIZE, |entry| {
             entry.membership().size.as_deref()
         })?;
-        match (annotated, ledger.pods().group(key)) {
+        let size = match (annotated, ledger.pods().group(key)) {
             (Some(text), _) => number(GANG_SIZE, text, 1..=MAX_PODS),
             (None, Some(group)) => number(
                 "its PodGroup's minMember",
                 &group.size.max(1).to_string(),
                 1..=MAX_PODS,
             ),
-            (None, None) => Err(format!(
-                "its size is unknown: annotate its pods with {GANG_SIZE}, or create its PodGroup"
-            )),
-        }
+            (None, None) => return Ok(None),
+        };
+        size.map(Some)
     }
 
     /// How many members with chips make the gang whole.
     pub(super) fn quorum(&self, ledger: &Ledger, key: &GangKey) -> Result<usize, String> {
-        let now = self
-            .size(ledger, key)
-            .map(|size| size.saturating_sub(self.chipless.len()));
+        let member = self
+            .with_chips()
+            .next()
+            .map(|uid| ledger.entry(uid).membership());
+        let workload = member.and_then(|member| member.workload.as_ref());
+        let size = match (self.declared_size(ledger, key).transpose(), workload) {
+            (Some(size), _) => size,
+            (
+                None,
+                Some(Workload {
+                    maker: Maker::JobSet { jobs },
+                    ..
+                }),
+            ) => {
+                return self.job_set_quorum(ledger, key, *jobs);
+            }
+            (None, _) => match workload.and_then(Workload::size) {
+                Some(size) => number("the size of its workload", &size.to_string(), 1..=MAX_PODS),
+                None => Err(format!(
+                    "its size is unknown: annotate its pods with {GANG_SIZE}, or create its PodGroup"
+                )),
+            },
+        };
+        let now = size.map(|size| size.saturating_sub(self.chipless.len()));
         // Once it runs, a chipless member may go without that breaking it. The size may still be
         // lowered, for a job that is scaled down.
         match &self.plan {
@@ -157,48 +175,50 @@ impl Roll {
         }
     }
 
-    /// A member with no rank of its own takes its index, or else the lowest rank left. That is how
-    /// a replacement gets its predecessor's: the survivors carry theirs.
-    fn ranks(&self, ledger: &Ledger) -> Result<Vec<(usize, Uid)>, String> {
-        let (mut ranks, mut unranked) = (BTreeMap::<usize, Entry<'_>>::new(), Vec::new());
-        for entry in self.with_chips().map(|uid| ledger.entry(uid)) {
-            match fixed_rank(entry)? {
-                None => unranked.push(entry),
-                Some(rank) => match ranks.get(&rank) {
-                    None => drop(ranks.insert(rank, entry)),
-                    Some(_) if entry.pod.phase == Phase::Succeeded => {}
-                    Some(other) => {
-                        let mut names = [&other.pod.name.name, &entry.pod.name.name];
-                        names.sort();
-                        let [one, other] = names;
-                        return Err(format!("pods {one} and {other} both have rank {rank}"));
-                    }
-                },
-            }
+    fn job_set_quorum(
+        &self,
+        ledger: &Ledger,
+        key: &GangKey,
+        expected: usize,
+    ) -> Result<usize, String> {
+        let (jobs, pods) = ledger.pods().job_sets().census(key);
+        let oldest = self
+            .waiting
+            .iter()
+            .map(|uid| ledger.entry(uid).pod.created)
+            .min();
+        if jobs < expected && oldest.is_some_and(|created| ledger.now() < created + JOBS_APPEAR) {
+            return Err("its JobSet is still making its Jobs".into());
         }
-        unranked.sort_by_key(|entry| {
-            let Membership {
-                controller, index, ..
-            } = entry.membership();
-            (controller, index, entry.pod.created, &entry.pod.name.name)
-        });
-        // The indexes of two controllers both start at zero.
-        if self.controllers(ledger).len() == 1 {
-            unranked.retain(|&entry| match entry.membership().index {
-                Some(index) if !ranks.contains_key(&index) => ranks.insert(index, entry).is_some(),
-                _ => true,
-            });
-        }
-        let free: Vec<_> = (0..)
-            .filter(|r| !ranks.contains_key(r))
-            .take(unranked.len())
-            .collect();
-        ranks.extend(free.into_iter().zip(unranked));
-        let uid = |entry: Entry<'_>| entry.pod.name.uid.clone();
-        Ok(ranks
-            .into_iter()
-            .map(|(rank, entry)| (rank, uid(entry)))
-            .collect())
+        let pods = if jobs == 0 {
+            self.with_chips().count()
+        } else {
+            pods
+        };
+        number(
+            "the number of NPU pods in its Jobs",
+            &pods.to_string(),
+            0..=MAX_PODS,
+        )
+    }
+
+    /// Whether the only member is a LeaderWorkerSet's leader whose workers wait for it to start.
+    /// Its pod does not tell of `startupPolicy: LeaderReady`, so that shows only in time.
+    fn leader_goes_first(&self, ledger: &Ledger, key: &GangKey) -> bool {
+        let ([uid], false) = (&self.waiting[..], self.started) else {
+            return false;
+        };
+        let entry = ledger.entry(uid);
+        let Some(Workload {
+            maker: Maker::LeaderWorkerSet { exclusive, .. },
+            order: (_, 0),
+        }) = entry.membership().workload
+        else {
+            return false;
+        };
+        let lonely = entry.pod.created + ledger.patience() <= ledger.now()
+            && self.declared_size(ledger, key) == Ok(None);
+        self.chipless.is_empty() && (exclusive || lonely)
     }
 
     /// The controllers of the members with chips, where `None` stands for bare pods.
@@ -217,7 +237,7 @@ impl Roll {
                 .map(|uid| ledger.entry(uid))
         };
         let (present, size) = (entries().count(), quorum + self.chipless.len());
-        let rank = |entry: Entry<'_>| fixed_rank(entry).ok()?.or(entry.membership().index);
+        let rank = |entry: Entry<'_>| fixed_rank(entry).ok()?.or(ranks::index(entry));
         let known: BTreeSet<_> = entries().filter_map(rank).collect();
         let count = format!("only {present} of its {size} members exist");
         if known.len() < self.with_chips().count() {
@@ -242,11 +262,16 @@ impl Roll {
 impl Roster {
     /// The gang in order of rank, or why it cannot be planned.
     pub(super) fn new(ledger: &Ledger, key: &GangKey, roll: &Roll) -> Result<Self, String> {
-        let quorum = roll.quorum(ledger, key)?;
+        let size = roll.quorum(ledger, key)?;
         let sp_block = roll.agreed(ledger, SP_BLOCK, |entry| entry.pod.sp_block.as_deref())?;
         let sp_block = sp_block.or_else(|| ledger.pods().group(key)?.sp_block.as_deref());
         let sp_block = parse_sp_block(sp_block)?;
-        let members = roll.ranks(ledger)?;
+        let members = ranks::assign(roll.with_chips().map(|uid| ledger.entry(uid)), size)?;
+        let quorum = if roll.leader_goes_first(ledger, key) {
+            1
+        } else {
+            size
+        };
         if members.len() < quorum {
             return Err(roll.missing(ledger, quorum));
         }
@@ -271,6 +296,7 @@ impl Roster {
             .unwrap_or_default();
         Ok(Self {
             key: key.clone(),
+            size,
             quorum,
             sp_block,
             seniority: (priority, age),
@@ -299,6 +325,15 @@ impl Roster {
                 .max(1),
         };
         (open, needed)
+    }
+
+    /// The gang with only the newest member of each rank, if that is still whole.
+    pub(super) fn latest(&self) -> Option<Self> {
+        let members = Vec::from_iter(BTreeMap::from_iter(self.members.iter().cloned()));
+        (members.len() >= self.size.max(1)).then(|| Self {
+            members,
+            ..self.clone()
+        })
     }
 
     /// The gang as a job for this topology.

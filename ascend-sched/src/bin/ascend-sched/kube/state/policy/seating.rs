@@ -163,7 +163,7 @@ impl Seating {
             // In microseconds, which every reader of JSON can hold exactly.
             run: before.map_or(ledger.now().as_micros() as u64, |plan| plan.run),
             revision: before.map_or(0, |plan| plan.revision.saturating_add(1)),
-            pods: roster.quorum,
+            pods: roster.size,
             distributed: roster.members.len() > 1,
             super_pods: super_pods(ledger, roster),
         });

@@ -50,7 +50,10 @@ impl TableState {
         }
         let json = match roster {
             _ if !roll.waiting.is_empty() => Ok(INITIALIZING.into()),
-            Some(roster) if !roster.members.is_empty() => rank_table(&board.ledger, roster),
+            Some(roster) if !roster.members.is_empty() => match roster.latest() {
+                Some(roster) => rank_table(&board.ledger, &roster),
+                None => Ok(INITIALIZING.into()),
+            },
             _ => return None,
         };
         let mut jobs = vec![key.name.to_string()];

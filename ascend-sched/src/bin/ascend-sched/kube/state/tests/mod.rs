@@ -11,6 +11,8 @@ mod objects;
 mod pods;
 mod preemption;
 mod random;
+#[path = "../../../../../../tests/e2e/rig/workloads.rs"]
+mod workloads;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

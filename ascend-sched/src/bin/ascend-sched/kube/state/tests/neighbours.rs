@@ -1,6 +1,7 @@
 //! Pods that other projects make, and what Huawei's operator expects of us.
 
 use super::objects::*;
+use super::workloads::*;
 use super::*;
 
 /// The table that would be written now.
@@ -57,4 +58,89 @@ fn an_init_container_gets_npus_only_on_a_node_that_the_pod_fills() {
         "{reason}"
     );
     assert_eq!(world.schedule(["whole"]), ["small"]);
+}
+
+/// Creates and binds the pods, last first, and gives their ranks. None is let through early.
+fn ranks(world: &mut World, pods: &[Pod]) -> Vec<usize> {
+    for pod in pods[1..].iter().rev() {
+        world.add([pod.clone()]);
+        world.filter(pod.name()).unwrap_err();
+        world.pass(1);
+    }
+    world.add([pods[0].clone()]);
+    let rank = |pod: &Pod| {
+        world.schedule([pod.name()]);
+        world
+            .annotation(pod.name(), "hccl/rankIndex")
+            .parse()
+            .unwrap()
+    };
+    pods.iter().map(rank).collect()
+}
+
+#[test]
+fn other_projects_pods_are_gangs_with_their_own_order_of_ranks() {
+    let (jobs, job_set) = job_set("set", &[("z", 1, 1), ("a", 11, 1)]);
+    let named = |i| pod(format!("worker-{i}"), 1).labelled("scheduling.x-k8s.io/pod-group", "g");
+    for pods in [
+        pytorch_job("torch", 12, 1),
+        leader_worker_set("llm", 3, 12, 1),
+        job_set,
+        (0..12).map(named).collect(),
+    ] {
+        let mut world = World::new(&modules(2), []);
+        jobs.iter()
+            .for_each(|job| world.state.learn(Object::Job(parse(job))));
+        world
+            .state
+            .learn(Object::Group(GroupApi::Plugins, parse(&pod_group("g", 12))));
+        assert_eq!(ranks(&mut world, &pods), Vec::from_iter(0..12));
+    }
+}
+
+#[test]
+fn a_job_set_in_stages_does_not_wait_for_jobs_that_depend_on_it() {
+    let (jobs, pods) = job_set("set", &[("fetch", 1, 0), ("first", 1, 8), ("then", 2, 8)]);
+    let mut world = World::new(&modules(3), [pods[1].clone()]);
+    jobs[..2]
+        .iter()
+        .for_each(|job| world.state.learn(Object::Job(parse(job))));
+    world.assert_refused("set-first-0", "still making its Jobs");
+    world.pass(5);
+    world.schedule(["set-first-0"]);
+    world.state.learn(Object::Job(parse(&jobs[2])));
+    assert_eq!(ranks(&mut world, &pods[2..]), [1, 2]);
+}
+
+#[test]
+fn a_leader_whose_workers_wait_for_it_goes_first_and_they_still_come_together() {
+    let pods = leader_worker_set("llm", 0, 3, 8);
+    let exclusive = pods[0]
+        .clone()
+        .annotated("leaderworkerset.sigs.k8s.io/exclusive-topology", "rack");
+    for (leader, seconds) in [(exclusive, 0), (pods[0].clone(), TIMEOUT)] {
+        let mut world = World::new(&modules(3), [leader]);
+        world.pass(seconds);
+        world.schedule(["llm-0"]);
+        world.pass(2 * TIMEOUT);
+        assert_eq!(ranks(&mut world, &pods[1..]), [1, 2]);
+        assert_eq!(world.evicted, NOBODY);
+    }
+}
+
+#[test]
+fn a_rolling_update_ends_with_the_same_ranks_whichever_old_pod_goes_first() {
+    for old in [["web-old-a", "web-old-b"], ["web-old-b", "web-old-a"]] {
+        let mut world = World::new(&modules(3), ["a", "b"].map(|name| replica("old", name)));
+        world.schedule(old);
+        for (name, old) in ["x", "y"].into_iter().zip(old) {
+            world.add([replica("new", name)]);
+            world.restart();
+            world.schedule([&format!("web-new-{name}")]);
+            assert_eq!(table(&mut world).unwrap()["server_count"], "2");
+            world.delete(old);
+        }
+        let ranks = ["web-new-x", "web-new-y"].map(|pod| world.annotation(pod, "hccl/rankIndex"));
+        assert_eq!(ranks, ["0", "1"]);
+    }
 }

@@ -1,0 +1,174 @@
+//! The gangs and ranks that other projects' controllers imply with their labels.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::kube::objects::{self, Meta, PodSpec};
+use crate::kube::resources::Resources;
+use crate::kube::state::names::GangKey;
+
+pub(super) const JOB_INDEX: &str = "batch.kubernetes.io/job-completion-index";
+pub(crate) const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Maker {
+    /// One of Kubeflow's training operators, with the number of pods if it tells it.
+    Kubeflow { size: Option<usize> },
+    /// With `exclusive` placement, the workers are made only once the leader has a node.
+    LeaderWorkerSet {
+        size: Option<usize>,
+        exclusive: bool,
+    },
+    /// Its labels count Jobs, and only the Jobs themselves tell how many pods each has.
+    JobSet { jobs: usize },
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Workload {
+    pub(crate) maker: Maker,
+    /// Ranks rise with this: the pod's role or Job, and then its index in that.
+    pub(crate) order: (usize, usize),
+}
+
+pub(super) fn variable<'a>(spec: &'a PodSpec, name: &str) -> Option<&'a str> {
+    let mut variables = spec.containers.iter().flat_map(|container| &container.env);
+    variables
+        .find(|variable| variable.name == name)
+        .map(|variable| &*variable.value)
+}
+
+fn whole(text: Option<&str>) -> Option<usize> {
+    text?.parse().ok()
+}
+
+impl Workload {
+    /// Also returns the name of the gang.
+    pub(super) fn new(meta: &Meta, spec: &PodSpec) -> Option<(String, Self)> {
+        let found = leader_worker_set(meta)
+            .or_else(|| kubeflow(meta, spec))
+            .or_else(|| job_set(meta));
+        found.map(|(name, maker, order)| (name, Self { maker, order }))
+    }
+
+    /// Whether it tells enough to be a gang by itself.
+    pub(super) fn is_sized(&self) -> bool {
+        matches!(self.maker, Maker::JobSet { .. }) || self.size().is_some()
+    }
+
+    pub(crate) fn size(&self) -> Option<usize> {
+        match self.maker {
+            Maker::Kubeflow { size } | Maker::LeaderWorkerSet { size, .. } => size,
+            Maker::JobSet { .. } => None,
+        }
+    }
+}
+
+type Found = Option<(String, Maker, (usize, usize))>;
+
+/// See `api/leaderworkerset/v1/leaderworkerset_types.go` in kubernetes-sigs/lws.
+fn leader_worker_set(meta: &Meta) -> Found {
+    let name = meta.labels.get("leaderworkerset.sigs.k8s.io/name")?;
+    let group = meta.labels.get("leaderworkerset.sigs.k8s.io/group-index")?;
+    let index = whole(meta.labels.get("leaderworkerset.sigs.k8s.io/worker-index"))?;
+    let exclusive = meta.annotation("leaderworkerset.sigs.k8s.io/exclusive-topology");
+    let maker = Maker::LeaderWorkerSet {
+        size: whole(meta.annotation("leaderworkerset.sigs.k8s.io/size")),
+        exclusive: exclusive.is_some(),
+    };
+    Some((format!("{name}-{group}"), maker, (0, index)))
+}
+
+/// See `pkg/controller.v1/pytorch/envvar.go` in kubeflow/training-operator.
+fn kubeflow(meta: &Meta, spec: &PodSpec) -> Found {
+    const ROLES: [&str; 5] = ["launcher", "master", "chief", "scheduler", "worker"];
+    let role = meta.labels.get("training.kubeflow.org/replica-type")?;
+    let role = ROLES
+        .iter()
+        .position(|known| known.eq_ignore_ascii_case(role));
+    let index = whole(meta.labels.get("training.kubeflow.org/replica-index"));
+    let name = meta.labels.get("training.kubeflow.org/job-name");
+    // Before the operator set PET_NNODES, WORLD_SIZE counted pods and not processes.
+    let size = whole(variable(spec, "PET_NNODES").or_else(|| variable(spec, "WORLD_SIZE")));
+    let order = (role.unwrap_or(ROLES.len()), index.unwrap_or(0));
+    let size = name.and(size);
+    Some((
+        name.unwrap_or_default().into(),
+        Maker::Kubeflow { size },
+        order,
+    ))
+}
+
+/// See `labelAndAnnotateObject` in `pkg/controllers/jobset_controller.go` of kubernetes-sigs/jobset.
+fn job_set(meta: &Meta) -> Found {
+    let name = meta.labels.get(JOBSET_NAME)?;
+    let job = meta.labels.get("jobset.sigs.k8s.io/job-global-index");
+    let job = whole(job.or_else(|| meta.labels.get("jobset.sigs.k8s.io/job-index")))?;
+    let jobs = whole(meta.labels.get("jobset.sigs.k8s.io/global-replicas")).unwrap_or(usize::MAX);
+    let index = whole(
+        meta.annotation(JOB_INDEX)
+            .or_else(|| meta.labels.get(JOB_INDEX)),
+    );
+    Some((
+        name.into(),
+        Maker::JobSet { jobs },
+        (job, index.unwrap_or(0)),
+    ))
+}
+
+/// The Jobs of the JobSets. A Job's key is `namespace/name`.
+#[derive(Default)]
+pub(crate) struct JobSets {
+    /// For each Job of a JobSet, how many NPU pods it still runs at once.
+    pods: BTreeMap<GangKey, BTreeMap<String, usize>>,
+    set_of: HashMap<String, GangKey>,
+}
+
+impl JobSets {
+    /// Returns the JobSets that this concerns.
+    pub(super) fn set(&mut self, key: &str, job: Option<objects::Job>) -> [Option<GangKey>; 2] {
+        let old = self.set_of.remove(key);
+        if let Some(set) = &old
+            && let Some(jobs) = self.pods.get_mut(set)
+            && jobs.remove(key).is_some()
+            && jobs.is_empty()
+        {
+            self.pods.remove(set);
+        }
+        let new = job.and_then(
+            |objects::Job {
+                 metadata,
+                 spec,
+                 status,
+             }| {
+                let set = GangKey::new(&metadata.namespace, metadata.labels.get(JOBSET_NAME)?);
+                let at_once = spec.parallelism.unwrap_or(1);
+                let left = spec
+                    .completions
+                    .unwrap_or(at_once)
+                    .saturating_sub(status.succeeded);
+                let pods = if Resources::asks_for_chips(&spec.template.spec) {
+                    at_once.min(left)
+                } else {
+                    0
+                };
+                self.pods
+                    .entry(set.clone())
+                    .or_default()
+                    .insert(key.into(), pods);
+                self.set_of.insert(key.into(), set.clone());
+                Some(set)
+            },
+        );
+        [old, new]
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = String> {
+        self.set_of.keys().cloned()
+    }
+
+    /// How many Jobs the JobSet has now, and how many NPU pods those have.
+    pub(crate) fn census(&self, set: &GangKey) -> (usize, usize) {
+        self.pods
+            .get(set)
+            .map_or((0, 0), |jobs| (jobs.len(), jobs.values().sum()))
+    }
+}
