@@ -203,7 +203,7 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [pods, pods/status, pods/binding, bindings]
   matchConditions:
-    # Add your device plugin's account if you have renamed it.
+    # The device plugin's accounts are those of Huawei's manifests. Add yours if it differs.
     - name: neither-ascend-sched-nor-the-device-plugin
       expression: >-
         !(request.userInfo.username in [

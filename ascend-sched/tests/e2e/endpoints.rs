@@ -63,7 +63,7 @@ fn malformed_and_oversized_requests_get_a_4xx() {
 #[ignore = "needs a control plane on PATH"]
 fn bind_refuses_a_pod_or_node_that_was_not_cleared() {
     with_plane(|plane| {
-        plane.begin(&modules(2), [], &[]);
+        plane.begin(&modules(2), [], &["--scheduler-name=nobody"]);
         plane
             .api
             .create([pod("p", 1).spec("schedulerName", "nobody")]);

@@ -4,14 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::rig::api::{text, url};
+use crate::rig::api::url;
 use crate::rig::objects::*;
 use crate::with_plane;
-use crate::{annotation, node_of};
-
-fn rings_config(job: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "default", "name": format!("rings-config-{job}")}})
-}
+use crate::{annotation, node_of, super_pod};
 
 #[test]
 #[ignore = "needs a control plane on PATH"]
@@ -38,11 +34,7 @@ fn a_gang_waits_for_its_missing_member_by_name_and_then_gets_a_rank_table() {
         pods.insert(2, late);
         let pods = plane.all_bound(&pods);
 
-        let table = plane.until("the rank table is complete", |plane| {
-            let map = plane.api.get(&url(&rings_config("train")));
-            let table: Value = serde_json::from_str(text(&map["data"]["hccl.json"])).ok()?;
-            (table["status"] == "completed").then_some(table)
-        });
+        let table = plane.table("train", |_| true);
         assert_eq!([&table["version"], &table["server_count"]], ["1.0", "4"]);
         for (rank, pod) in pods.iter().enumerate() {
             assert_eq!(annotation(pod, "hccl/rankIndex"), rank.to_string());
@@ -184,45 +176,25 @@ fn a_chipless_member_counts_and_one_that_fits_nowhere_is_named() {
 #[ignore = "needs a control plane on PATH"]
 fn a_gang_takes_its_size_and_sp_block_from_a_pod_group() {
     with_plane(|plane| {
-        let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-        plane.api.create([json!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "podgroups.scheduling.volcano.sh"},
-        "spec": {
-            "group": "scheduling.volcano.sh",
-            "scope": "Namespaced",
-            "names": {"kind": "PodGroup", "plural": "podgroups"},
-            "versions": [{"name": "v1beta1", "served": true, "storage": true, "schema": schema}],
-        },
-    })]);
-        let groups = "/apis/scheduling.volcano.sh/v1beta1/podgroups";
-        plane.wait("PodGroups are served", |p| {
-            p.api.call("GET", groups, &Value::Null).is_ok()
-        });
-        plane.begin(&super_pods(&[1, 1, 2]), [], &[]);
-        let pods =
-            ["a", "b"].map(|name| pod(name, 16).annotated("scheduling.k8s.io/group-name", "g"));
-        plane.api.create(pods.clone());
-        plane.refused("a", "its size is unknown");
-        plane.api.create([json!({
-            "apiVersion": "scheduling.volcano.sh/v1beta1",
-            "kind": "PodGroup",
-            "metadata": {"namespace": "default", "name": "g", "annotations": {"sp-block": "32"}},
-            "spec": {"minMember": 2},
-        })]);
-        assert!(
-            plane
-                .all_bound(&pods)
-                .iter()
-                .all(|pod| node_of(pod).starts_with("s2-"))
-        );
-        plane
-            .api
-            .delete([format!("{definitions}/podgroups.scheduling.volcano.sh")]);
-        plane.wait("PodGroups are gone", |p| {
-            matches!(p.api.call("GET", groups, &Value::Null), Err((404, _)))
+        let mut group = pod_group("g", 2);
+        group["metadata"]["annotations"] = json!({"sp-block": "32"});
+        plane.with_pod_groups(&group, |plane| {
+            plane.begin(&super_pods(&[1, 1, 2]), [], &[]);
+            let pods =
+                ["a", "b"].map(|name| pod(name, 16).annotated("scheduling.k8s.io/group-name", "g"));
+            plane.api.create(pods.clone());
+            plane.refused("a", "its size is unknown");
+            // One that cannot be read must not stop the others from being seen.
+            let mut garbled = pod_group("garbled", 0);
+            garbled["spec"]["minMember"] = "many".into();
+            plane.api.create([garbled]);
+            plane.api.create([group.clone()]);
+            assert!(
+                plane
+                    .all_bound(&pods)
+                    .iter()
+                    .all(|pod| super_pod(pod) == "s2")
+            );
         });
     });
 }

@@ -13,11 +13,8 @@ use crate::with_plane;
 fn a_malformed_report_or_annotation_takes_out_that_node_alone() {
     with_plane(|plane| {
         let nodes = modules(4);
-        plane.begin(
-            &nodes,
-            [running("garbled", "n1", 0..1).annotated(NPU, "Ascend910-x")],
-            &[],
-        );
+        plane.begin(&nodes, [], &[]);
+        plane.api.create([node_health("n1", "?")]);
         plane.api.patch(
             &url(&nodes[0].report()),
             json!({"data": {"DeviceInfoCfg": "{"}}),
@@ -27,7 +24,7 @@ fn a_malformed_report_or_annotation_takes_out_that_node_alone() {
             json!({"metadata": {"annotations": {"baseDeviceInfos": "?"}}}),
         );
         plane.told("n0", "ConfigMap mindx-dl-deviceinfo-n0 is malformed");
-        plane.told("n1", "pod default/garbled has a malformed annotation");
+        plane.told("n1", "ConfigMap mindx-dl-nodeinfo-n1 is malformed");
         plane.told("n2", "annotation baseDeviceInfos is malformed");
         assert!(stdout(plane.kubectl(&["describe", "node", "n0"])).contains("NPUsOutOfService"));
         assert_eq!(node_of(&plane.schedule([pod("first", 8)])[0]), "n3");

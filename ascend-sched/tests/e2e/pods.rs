@@ -81,7 +81,7 @@ fn only_a_whole_node_pod_gets_the_annotations_that_the_device_plugin_will_not_wr
         );
         assert_eq!(
             serde_json::from_str::<Value>(annotation(&pods[0], key)).unwrap(),
-            json!({"pod_name": "whole", "server_id": "192.0.2.1", "super_pod_id": 3, "devices": [
+            json!({"pod_name": "whole", "server_id": "192.0.2.1", "host_ip": "192.0.2.1", "server_ip": "192.0.2.1", "super_pod_id": 3, "devices": [
                 {"device_id": "0", "device_ip": "192.0.2.100", "super_device_id": "4000"},
                 {"device_id": "1", "device_ip": "192.0.2.101", "super_device_id": "4001"},
             ]})
@@ -202,5 +202,16 @@ fn the_best_of_many_nodes_is_always_offered() {
         plane.begin(&modules(130), [running("old", "n99", 0..1)], &[]);
         let pods = plane.schedule((0..7).map(|i| pod(format!("p{i}"), 1)));
         assert!(pods.iter().all(|pod| node_of(pod) == "n99"));
+    });
+}
+
+#[test]
+#[ignore = "needs a control plane on PATH"]
+fn a_whole_node_pod_with_an_npu_init_container_is_placed() {
+    with_plane(|plane| {
+        plane.begin(&modules(1), [], &[]);
+        let pods =
+            plane.schedule([pod("p", 8).spec("initContainers", json!([container("check", 8)]))]);
+        assert_eq!(annotation(&pods[0], "huawei.com/AscendReal"), names(0..8));
     });
 }

@@ -115,3 +115,22 @@ fn fragmentation_alone_evicts_nobody_and_the_reason_says_so() {
         assert_eq!(plane.running(), ["a", "b"]);
     });
 }
+
+#[test]
+#[ignore = "needs a control plane on PATH"]
+fn preempting_one_member_frees_its_whole_gang_and_the_smaller_gang_is_chosen() {
+    with_plane(|plane| {
+        let member = |gang, size, i| {
+            running(&format!("{gang}-{i}"), &format!("n{i}"), 0..8).in_gang(gang, size)
+        };
+        let large = (0..3).map(|i| member("large", 3, i));
+        plane.begin(
+            &modules(5),
+            large.chain((3..5).map(|i| member("small", 2, i))),
+            &[],
+        );
+        plane.schedule([pod("p", 8).urgent()]);
+        plane.gone(&["small-3", "small-4"]);
+        assert_eq!(plane.running(), ["large-0", "large-1", "large-2", "p"]);
+    });
+}

@@ -5,67 +5,26 @@ use serde_json::{Value, json};
 use crate::rig::api::{LEASES, PODS, text};
 use crate::rig::objects::*;
 use crate::with_plane;
-use crate::{annotation, node_of};
+use crate::{annotation, rank_of, super_pod};
 
 const QUICK: &[&str] = &["--lease-duration=5s"];
-
-fn super_pod(pod: &Value) -> &str {
-    node_of(pod).split('-').next().unwrap()
-}
 
 #[test]
 #[ignore = "needs a control plane on PATH"]
 fn a_gang_is_completed_after_kill_9_in_the_middle_of_it() {
     with_plane(|plane| {
         plane.begin(&modules(4), [], QUICK);
-        // The API server refuses this one's bind, which holds the gang half-bound until the kill.
-        let rules = json!([{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/binding"]}]);
-        let admission = "/apis/admissionregistration.k8s.io/v1";
-        let policy = json!({"metadata": {"name": "stall"}, "spec": {
-            "matchConstraints": {"resourceRules": rules},
-            "validations": [{"expression": "request.name != 'g-7'", "message": "stalled"}],
-        }});
-        let binding = json!({"metadata": {"name": "stall"}, "spec": {"policyName": "stall", "validationActions": ["Deny"]}});
-        plane
-            .api
-            .call(
-                "POST",
-                &format!("{admission}/validatingadmissionpolicies"),
-                &policy,
-            )
-            .unwrap();
-        plane
-            .api
-            .call(
-                "POST",
-                &format!("{admission}/validatingadmissionpolicybindings"),
-                &binding,
-            )
-            .unwrap();
-        let trial = json!({"metadata": {"name": "g-7"}, "target": {"name": "n0"}});
-        plane.wait("the policy is in force", |plane| {
-            let reply = plane
-                .api
-                .call("POST", &format!("{PODS}/g-7/binding?dryRun=All"), &trial);
-            reply.is_err_and(|(_, message)| message.contains("stalled"))
-        });
-
+        let stall = plane.stall("g-7");
         let pods = gang("g", 16, 2);
         plane.api.create(pods.clone());
         plane.wait("all others are bound", |plane| {
             plane.audit.record().bound().count() == 15
         });
         plane.extender = None;
-        plane.api.delete([
-            format!("{admission}/validatingadmissionpolicybindings/stall"),
-            format!("{admission}/validatingadmissionpolicies/stall"),
-        ]);
+        plane.api.delete(stall);
         plane.serve(QUICK);
         let pods = plane.all_bound(&pods);
-        let mut ranks: Vec<usize> = pods
-            .iter()
-            .map(|pod| annotation(pod, "hccl/rankIndex").parse().unwrap())
-            .collect();
+        let mut ranks: Vec<usize> = pods.iter().map(rank_of).collect();
         ranks.sort_unstable();
         assert_eq!(ranks, Vec::from_iter(0..16));
     });
@@ -153,14 +112,15 @@ fn scheduling_goes_on_after_an_api_server_restart() {
 #[ignore = "needs a control plane on PATH"]
 fn of_two_replicas_only_one_answers_and_a_frozen_one_does_not_bind_when_it_thaws() {
     with_plane(|plane| {
-        plane.begin(&modules(1), [], QUICK);
+        // No kube-scheduler has this name, so the test can take its part.
+        let args = &[QUICK[0], "--scheduler-name=nobody"];
+        plane.begin(&modules(1), [], args);
         let host = plane.scheduler_host();
-        let mut second = plane.spawn_extender(false, &host, QUICK);
-        let elsewhere = plane.spawn_extender(false, "another-pod", QUICK);
+        let mut second = plane.spawn_extender(false, &host, args);
+        let elsewhere = plane.spawn_extender(false, "another-pod", args);
         plane.wait("both listen", |_| {
             second.get("/healthz").0 == 200 && elsewhere.get("/healthz").0 == 200
         });
-        // No kube-scheduler looks at these, so the test can take its part.
         plane
             .api
             .create(["a", "b"].map(|name| pod(name, 8).spec("schedulerName", "nobody")));
@@ -193,7 +153,7 @@ fn of_two_replicas_only_one_answers_and_a_frozen_one_does_not_bind_when_it_thaws
             plane.api.get(&format!("{LEASES}/ascend-sched"))["spec"]["holderIdentity"],
             Value::Null
         );
-        plane.serve(QUICK);
+        plane.serve(args);
         assert!(!elsewhere.is_ready());
     });
 }

@@ -33,8 +33,12 @@ fn collection(object: &Value) -> String {
     let namespace = namespace
         .map(|name| format!("/namespaces/{name}"))
         .unwrap_or_default();
-    let plural = if kind.ends_with('s') { "es" } else { "s" };
-    format!("/{root}/{version}{namespace}/{kind}{plural}")
+    let plural = match kind.strip_suffix('y') {
+        Some(stem) => format!("{stem}ies"),
+        None if kind.ends_with('s') => format!("{kind}es"),
+        None => format!("{kind}s"),
+    };
+    format!("/{root}/{version}{namespace}/{plural}")
 }
 
 pub(crate) fn url(object: &Value) -> String {
@@ -140,7 +144,8 @@ impl Api {
 
     /// Deletes objects or whole collections, at once.
     pub(crate) fn delete(&self, urls: impl IntoIterator<Item = impl Into<String>>) {
-        let options = serde_json::json!({"gracePeriodSeconds": 0});
+        let options =
+            serde_json::json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
         self.for_all(
             "DELETE",
             urls.into_iter().map(|url| (url.into(), options.clone())),

@@ -340,6 +340,11 @@ pub(crate) fn pod_group(name: &str, size: usize) -> Value {
     })
 }
 
+/// The ConfigMap that takes a job's rank table.
+pub(crate) fn rings_config(job: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "default", "name": format!("rings-config-{job}")}})
+}
+
 /// A disruption budget for pods with the label `guarded=yes`.
 pub(crate) fn budget(allowed: u32) -> Value {
     json!({

@@ -1,8 +1,8 @@
 //! etcd, kube-apiserver, kube-scheduler and the extender.
 
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::MetadataExt as _;
+use std::path::PathBuf;
 use std::process::Output;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -10,16 +10,18 @@ use super::api::{Api, LEASES, PODS, text};
 use super::audit::Audit;
 use super::extender::{BINARY, Extender};
 use super::objects::{Node, pod};
-use super::process::{Directory, Process, command, free_port, not_installed};
+use super::process::{Directory, Process, command, free_port};
+pub(crate) use super::servers::stdout;
+use super::servers::{Ports, run, start_apiserver, start_etcd, wait_for, write_kubeconfig};
 
 pub(crate) const DEPLOY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/deploy");
-/// Far more than anything takes, even on a machine that is busy with other things.
-const PATIENCE: Duration = Duration::from_secs(120);
 const SCHEDULER_LEASE: &str = "ascend-sched-scheduler";
 
 /// Fields drop in order, and so the processes stop in this one.
 pub(crate) struct Plane {
     pub(crate) extender: Option<Extender>,
+    /// The command of another release, to start in place of ours.
+    pub(crate) released: Option<String>,
     scheduler: Option<Process>,
     pub(crate) audit: Audit,
     pub(crate) api: Api,
@@ -27,100 +29,8 @@ pub(crate) struct Plane {
     etcd: Process,
     ports: Ports,
     /// The pod template of the shipped Deployment.
-    template: Value,
+    pub(crate) template: Value,
     directory: Directory,
-}
-
-struct Ports {
-    etcd: u16,
-    apiserver: u16,
-    extender: u16,
-}
-
-fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
-    let started = Instant::now();
-    while started.elapsed() < PATIENCE {
-        if let Some(value) = poll() {
-            return Some(value);
-        }
-        std::thread::sleep(
-            (started.elapsed() / 8).clamp(Duration::from_millis(10), Duration::from_millis(250)),
-        );
-    }
-    None
-}
-
-fn write_kubeconfig(directory: &Path, user: &str, port: u16, token: &str) {
-    let cluster = json!({
-        "server": format!("https://127.0.0.1:{port}"),
-        "certificate-authority": directory.join("apiserver.crt"),
-    });
-    let config = json!({
-        "apiVersion": "v1",
-        "kind": "Config",
-        "clusters": [{"name": "test", "cluster": cluster}],
-        "users": [{"name": user, "user": {"token": token}}],
-        "contexts": [{"name": "test", "context": {"cluster": "test", "user": user}}],
-        "current-context": "test",
-    });
-    std::fs::write(directory.join(user), config.to_string()).unwrap();
-}
-
-fn run(program: &str, kubeconfig: &Path, args: &[&str]) -> Output {
-    let mut command = command(program, kubeconfig);
-    let output = command.args(args).output();
-    output.unwrap_or_else(|error| not_installed(&command, &error))
-}
-
-pub(crate) fn stdout(output: Output) -> String {
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn start_apiserver(directory: &Path, ports: &Ports) -> (Process, Api) {
-    let admin = directory.join("admin");
-    let mut process = Process::start(
-        command("kube-apiserver", &admin)
-            .arg(format!("--etcd-servers=http://127.0.0.1:{}", ports.etcd))
-            .arg(format!("--secure-port={}", ports.apiserver))
-            .args([
-                "--bind-address=127.0.0.1",
-                "--advertise-address=127.0.0.1",
-                "--endpoint-reconciler-type=none",
-                "--cert-dir=.",
-                "--service-account-key-file=accounts.key",
-                "--service-account-signing-key-file=accounts.key",
-                "--service-account-issuer=https://127.0.0.1",
-                "--token-auth-file=tokens.csv",
-                "--authorization-mode=RBAC",
-                "--service-cluster-ip-range=10.96.0.0/24",
-                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-                "--delete-collection-workers=8",
-            ]),
-        directory.join("apiserver.log"),
-    );
-    let api = wait_for(|| {
-        assert!(
-            !process.has_exited(),
-            "kube-apiserver ended:\n{}",
-            process.log()
-        );
-        // The certificate is written in one piece with its issuer's, and the key after it.
-        let api = directory
-            .join("apiserver.key")
-            .exists()
-            .then(|| Api::new(&admin))??;
-        api.call("GET", "/readyz", &Value::Null).ok()?;
-        api.call("GET", "/api/v1/namespaces/default", &Value::Null)
-            .ok()?;
-        Some(api)
-    });
-    let api = api.unwrap_or_else(|| panic!("kube-apiserver is not ready:\n{}", process.log()));
-    (process, api)
 }
 
 impl Plane {
@@ -145,26 +55,7 @@ impl Plane {
             &admin,
             &["genrsa", "-out", "accounts.key", "2048"],
         ));
-        let [client, peer] =
-            [ports.etcd, free_port()].map(|port| format!("http://127.0.0.1:{port}"));
-        let etcd = Process::start(
-            command("etcd", &admin)
-                .arg("--data-dir=etcd")
-                .args([
-                    "--listen-client-urls",
-                    &client,
-                    "--advertise-client-urls",
-                    &client,
-                ])
-                .args([
-                    "--listen-peer-urls",
-                    &peer,
-                    "--initial-advertise-peer-urls",
-                    &peer,
-                ])
-                .arg(format!("--initial-cluster=default={peer}")),
-            path.join("etcd.log"),
-        );
+        let etcd = start_etcd(path, &ports);
         let (apiserver, api) = start_apiserver(path, &ports);
 
         let manifest = format!("{DEPLOY}/ascend-sched.yaml");
@@ -189,10 +80,14 @@ impl Plane {
             "metadata": {"name": "urgent"},
             "value": 100,
         })]);
+        api.create([
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "mindx-dl"}}),
+        ]);
         let mut deployment =
             api.get("/apis/apps/v1/namespaces/kube-system/deployments/ascend-sched");
         Self {
             extender: None,
+            released: None,
             scheduler: None,
             audit: Audit::start(&api),
             api,
@@ -206,6 +101,23 @@ impl Plane {
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.directory.path.join(name)
+    }
+
+    /// The user that runs the tests, and kube-scheduler with them.
+    pub(crate) fn uid(&self) -> u32 {
+        self.directory.path.metadata().unwrap().uid()
+    }
+
+    /// Starts the real Job and StatefulSet controllers.
+    pub(crate) fn start_controllers(&self) -> Process {
+        let mut command = command("kube-controller-manager", &self.path("admin"));
+        command.args([
+            "--kubeconfig=admin",
+            "--controllers=job,statefulset",
+            "--leader-elect=false",
+        ]);
+        command.args(["--secure-port=0", "--bind-address=127.0.0.1"]);
+        Process::start(&mut command, self.path("controllers.log"))
     }
 
     /// Starts kube-scheduler as shipped, or with nothing changed but that it has no extender.
@@ -270,12 +182,24 @@ impl Plane {
         };
         let metrics_port = free_port();
         let shipped = self.template["containers"][1]["args"].as_array().unwrap();
-        let args = shipped.iter().map(|arg| match text(arg).split_once('=') {
-            Some(("--listen", _)) => format!("--listen=127.0.0.1:{port}"),
-            Some(("--metrics-listen", _)) => format!("--metrics-listen=127.0.0.1:{metrics_port}"),
-            _ => text(arg).replace("$(POD_NAME)", pod_name),
-        });
-        let mut command = command(BINARY, &self.path("account"));
+        let name = |arg: &str| arg.split('=').next().map(String::from);
+        let wanted = |arg: &&Value| {
+            let unknown = self.released.is_some() && text(arg).starts_with("--caller-uid");
+            !unknown && more.iter().all(|other| name(other) != name(text(arg)))
+        };
+        let args = shipped
+            .iter()
+            .filter(wanted)
+            .map(|arg| match text(arg).split_once('=') {
+                Some(("--caller-uid", _)) => format!("--caller-uid={}", self.uid()),
+                Some(("--listen", _)) => format!("--listen=127.0.0.1:{port}"),
+                Some(("--metrics-listen", _)) => {
+                    format!("--metrics-listen=127.0.0.1:{metrics_port}")
+                }
+                _ => text(arg).replace("$(POD_NAME)", pod_name),
+            });
+        let binary = self.released.as_deref().unwrap_or(BINARY);
+        let mut command = command(binary, &self.path("account"));
         let process = Process::start(command.args(args).args(more), self.path("extender.log"));
         Extender {
             process,
@@ -352,6 +276,8 @@ impl Plane {
             "/api/v1/nodes",
             "/api/v1/namespaces/default/configmaps",
             "/api/v1/namespaces/kube-system/configmaps?labelSelector=mx-consumer-cim",
+            "/api/v1/namespaces/mindx-dl/configmaps",
+            "/apis/batch/v1/namespaces/default/jobs",
             "/apis/policy/v1/namespaces/default/poddisruptionbudgets",
         ]);
         self.api.delete(["/api/v1/namespaces/default/events"]);
