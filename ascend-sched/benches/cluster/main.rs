@@ -3,15 +3,19 @@
 //! - Speed: 1,000 waiting pods, timed from the first bind to the last. Three runs with the extender
 //!   alternate with three whose configuration lacks only the `extenders` entry.
 //! - Churn: most pods are in gangs, on four topologies with faulty chips and a lagging free list.
-//!   The extender gets `kill -9`, where it can be while a gang is half-bound. A watch checks every
-//!   bind.
+//!   The extender gets `kill -9`, where it can be while a gang is half-bound. Chips fail under jobs
+//!   that ask for eviction. Drained pods are replaced after 35 s, with a gang timeout of 30 s. A
+//!   tenant edits its pods' annotations, past the admission policy. A watch checks every bind.
 //! - Memory: peak resident memory, after placing a gang of 128 and as many lone pods.
 
 mod churn;
+mod jobs;
 mod memory;
+mod mishaps;
 #[path = "../../tests/e2e/rig/mod.rs"]
 mod rig;
 mod speed;
+mod workload;
 
 /// Runs the parts that the command line names, or all.
 fn main() {
