@@ -1,5 +1,5 @@
 # Two whole nodes or nothing. Ranks are the Job's indexes, and the rank table appears in
-# /ranks/hccl.json once both pods are bound.
+# /ranks/hccl.json once both pods are bound. If a chip fails, both pods start again.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: rings-config-train}
@@ -13,8 +13,13 @@ spec:
   completionMode: Indexed
   completions: 2
   parallelism: 2
+  # An eviction is not the job's fault.
+  podFailurePolicy:
+    rules:
+      - {action: Ignore, onPodConditions: [{type: DisruptionTarget}]}
   template:
     metadata:
+      labels: {fault-scheduling: grace}
       annotations:
         scheduling.k8s.io/group-name: train
         ascend-sched/gang-size: "2"
