@@ -86,8 +86,14 @@ fn kubeflow(meta: &Meta, spec: &PodSpec) -> Found {
         .position(|known| known.eq_ignore_ascii_case(role));
     let index = whole(meta.labels.get("training.kubeflow.org/replica-index"));
     let name = meta.labels.get("training.kubeflow.org/job-name");
-    // Before the operator set PET_NNODES, WORLD_SIZE counted pods and not processes.
-    let size = whole(variable(spec, "PET_NNODES").or_else(|| variable(spec, "WORLD_SIZE")));
+    // Before the operator set PET_NNODES, its WORLD_SIZE counted pods. Huawei's operator has the
+    // same labels, but its WORLD_SIZE counts chips.
+    let pytorch = meta
+        .owner_references
+        .iter()
+        .any(|owner| owner.kind == "PyTorchJob");
+    let world_size = || variable(spec, "WORLD_SIZE").filter(|_| pytorch);
+    let size = whole(variable(spec, "PET_NNODES").or_else(world_size));
     let order = (role.unwrap_or(ROLES.len()), index.unwrap_or(0));
     let size = name.and(size);
     Some((

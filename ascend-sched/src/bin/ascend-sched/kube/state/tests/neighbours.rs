@@ -144,3 +144,13 @@ fn a_rolling_update_ends_with_the_same_ranks_whichever_old_pod_goes_first() {
         assert_eq!(ranks, ["0", "1"]);
     }
 }
+
+#[test]
+fn world_size_counts_pods_only_in_a_pytorch_job() {
+    for (kind, waits) in [("PyTorchJob", true), ("AscendJob", false)] {
+        let mut master = pytorch_job("job", 1, 8).remove(0).owned_by(kind, "job");
+        master.0["spec"]["containers"][0]["env"] = json!([{"name": "WORLD_SIZE", "value": "8"}]);
+        let mut world = World::new(&modules(1), [master]);
+        assert_eq!(world.filter("job-master-0").is_err(), waits);
+    }
+}
