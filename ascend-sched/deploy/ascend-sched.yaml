@@ -226,11 +226,12 @@ spec:
           'ascend-sched/woken'
         ].filter(key, object.metadata.?annotations[?key] !=
           (oldObject == null ? optional.none() : oldObject.metadata.?annotations[?key]))
-    # A copy of a running pod is harmless if we are yet to bind it, since we write these again.
+    # A copy of a running NPU pod is harmless if we are yet to bind it, since we write these again.
     - name: copy
       expression: >-
         request.operation == 'CREATE' && request.kind.kind == 'Pod' &&
-        dyn(object).spec.?nodeName.orValue('') == '' && dyn(object).spec.schedulerName == 'ascend-sched'
+        dyn(object).spec.?nodeName.orValue('') == '' && dyn(object).spec.schedulerName == 'ascend-sched' &&
+        dyn(object).spec.containers.exists(c, c.?resources.?limits[?'huawei.com/Ascend910'].orValue('0') != '0')
   validations:
     # Whoever may bind pods in every namespace is a scheduler, such as Volcano, or an administrator.
     - expression: >-

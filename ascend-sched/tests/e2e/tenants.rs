@@ -155,6 +155,10 @@ fn the_admission_policy_keeps_our_annotations_for_us_and_the_device_plugin() {
             create(pod("plain", 0).spec("schedulerName", "default-scheduler")),
             None
         );
+        let mut chipless = pod("chipless", 0).annotated(NPU, names([0]));
+        assert!(reserved(create(chipless.clone())));
+        chipless.0["spec"]["containers"][0]["resources"]["limits"][NPU] = "0".into();
+        assert!(reserved(create(chipless)));
         assert_eq!(create(copy), None);
         assert_eq!(chips_of(&plane.bound("copy")), [1]);
     });
