@@ -132,6 +132,8 @@ impl Ledger {
         let expected = known.is_some_and(|e| e.pod.is_bound() || e.stage() >= Some(Stage::Binding));
         let regrouped = known.and_then(|entry| entry.pod.gang_key()) != pod.gang_key();
         let old_slot = known.and_then(|entry| self.slot_of(entry));
+        let crashed = known.filter(|e| pod.phase == Phase::Over && e.pod.is_bound() && !e.leaving);
+        let crashed = crashed.map(Entry::chips_in_use);
         let holds = pod.is_bound() && pod.wanted > 0;
         let chips = if holds {
             holding(&pod, known)
@@ -171,7 +173,8 @@ impl Ledger {
             }
             Phase::Succeeded | Phase::Over => {}
         }
-        self.pods.insert(pod, (!watched).then(|| self.deadline()));
+        let old = self.pods.insert(pod, (!watched).then(|| self.deadline()));
+        self.news.failed.extend(old.zip(crashed));
         self.touch_gang_of(&uid);
 
         let slot = self.get(&uid).and_then(|entry| self.slot_of(entry));

@@ -53,6 +53,8 @@ pub(crate) struct News {
     pub(crate) intruders: Vec<Uid>,
     /// Pods with values that we ignore, and what is wrong with those.
     pub(crate) suspects: Vec<(Uid, String)>,
+    /// Bound pods that have failed, each with the chips that it used.
+    pub(crate) failed: Vec<(Pod, ChipSet)>,
     /// Pods that kube-scheduler should try again.
     pub(crate) woken: Vec<PodName>,
 }

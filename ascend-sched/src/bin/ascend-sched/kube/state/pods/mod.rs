@@ -79,10 +79,16 @@ impl Pods {
         self.by_uid.values().map(|record| &record.pod)
     }
 
-    /// Adds a pod, or a new version of one. A pod that has ended is kept only for its gang.
-    pub(crate) fn insert(&mut self, pod: Pod, unconfirmed_until: Option<Time>) {
+    /// Adds a pod, or a new version of one, and returns the old version. A pod that has ended is
+    /// kept only for its gang.
+    pub(crate) fn insert(&mut self, pod: Pod, unconfirmed_until: Option<Time>) -> Option<Pod> {
         let uid = pod.name.uid.clone();
         let old = self.remove(&uid);
+        let (doomed_until, spared_until) = old
+            .as_ref()
+            .map(|old| (old.doomed_until, old.spared_until))
+            .unwrap_or_default();
+        let old = old.map(|old| old.pod);
         let counts = unconfirmed_until.is_none() && pod.phase != Phase::Over;
         if let Some(key) = pod.gang_key().filter(|_| counts) {
             self.gangs
@@ -90,11 +96,9 @@ impl Pods {
                 .or_default()
                 .insert(uid.clone());
         } else if matches!(pod.phase, Phase::Succeeded | Phase::Over) {
-            return;
+            return old;
         }
-        let (doomed_until, spared_until) = old
-            .map(|old| (old.doomed_until, old.spared_until))
-            .unwrap_or_default();
+
         self.by_uid.insert(
             uid,
             Record {
@@ -104,6 +108,7 @@ impl Pods {
                 spared_until,
             },
         );
+        old
     }
 
     pub(crate) fn remove(&mut self, uid: &str) -> Option<Record> {

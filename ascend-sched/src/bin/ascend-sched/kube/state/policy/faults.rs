@@ -5,19 +5,31 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ascend_sched::ChipSet;
+
 use super::board::Board;
 use super::outages::{Outages, Part, failing};
 use crate::kube::state::ledger::{Entry, Stage};
-use crate::kube::state::names::{PodName, Time, Uid};
+use crate::kube::state::names::{GangKey, PodName, Time, Uid};
 use crate::kube::state::nodes::{Host, Slot};
-use crate::kube::state::outbox::{Action, Subject};
-use crate::kube::state::pods::{Eviction, MAX_GRACE};
+use crate::kube::state::outbox::{Action, Outbox, Subject};
+use crate::kube::state::pods::{Eviction, MAX_GRACE, Phase, Pod};
 
 /// How often the hosts with faults are looked at.
 const LOOK: Duration = Duration::from_millis(200);
 /// When more nodes than this are not ready, and they are most of the cluster, the likelier fault is
 /// in the control plane's network. Kubernetes slows its own evictions for the same reason.
 const FEW_NODES: usize = 3;
+
+/// How long after a pod has failed a fault of its chips may still be confirmed as the cause.
+const BLAME: Duration = Duration::from_secs(30);
+
+/// A pod that failed by itself, as one may before the fault under it is even reported.
+struct Casualty {
+    pod: Pod,
+    chips: ChipSet,
+    at: Time,
+}
 
 /// A host that has a fault, or has had one.
 #[derive(Default)]
@@ -43,6 +55,7 @@ struct Follower {
 pub(crate) struct Faults {
     patients: BTreeMap<Arc<str>, Patient>,
     followers: BTreeMap<Uid, Follower>,
+    casualties: Vec<Casualty>,
     next_look: Time,
 }
 
@@ -63,7 +76,17 @@ fn describe(part: Part, host: &Host) -> String {
 
 impl Faults {
     pub(crate) fn look(&mut self, board: &mut Board) {
+        let failed = std::mem::take(&mut board.ledger.news.failed);
         let (now, nodes) = (board.ledger.now(), board.ledger.nodes());
+        let asks = |pod: &Pod| {
+            pod.ours && pod.owned && board.ledger.pods().recovery(pod).eviction() != Eviction::Never
+        };
+        let failed = failed.into_iter().filter(|(pod, _)| asks(pod));
+        self.casualties.extend(failed.map(|(pod, chips)| Casualty {
+            pod,
+            chips,
+            at: now,
+        }));
         let quarantine = board.settings.quarantine;
         for host in board.ledger.news.hosts.iter().map(|&slot| &nodes[slot]) {
             if failing(host).next().is_some() || self.patients.contains_key(&host.name) {
@@ -73,6 +96,7 @@ impl Faults {
         }
         if now >= self.next_look {
             self.next_look = now + LOOK;
+            self.casualties.retain(|casualty| now < casualty.at + BLAME);
             self.look_at_hosts(board);
         }
         self.followers
@@ -95,6 +119,9 @@ impl Faults {
                 .observe(host, now, board.settings.quarantine);
             if !(partitioned && silent(host)) {
                 patient.treat(board, slot, &mut self.followers);
+                self.casualties.retain(|casualty| {
+                    !patient.explains(board, slot, casualty, &mut self.followers)
+                });
             }
             board
                 .ledger
@@ -105,6 +132,49 @@ impl Faults {
 }
 
 impl Patient {
+    fn close(&mut self, part: Part, host: &Host, outbox: &mut Outbox) {
+        if self.outages.close(part) {
+            let message = format!(
+                "{}, and stays closed for a while after it recovers",
+                describe(part, host)
+            );
+            outbox.record(
+                Subject::Node(host.name.clone()),
+                true,
+                "NPUsQuarantined",
+                message,
+            );
+        }
+    }
+
+    /// Whether a fault of this host is why the pod failed. If so, its gang goes as if we had evicted it.
+    fn explains(
+        &mut self,
+        board: &mut Board,
+        slot: Slot,
+        casualty: &Casualty,
+        followers: &mut BTreeMap<Uid, Follower>,
+    ) -> bool {
+        let (Casualty { pod, chips, at }, host) = (casualty, &board.ledger.nodes()[slot]);
+        let here = matches!(&pod.phase, Phase::Bound(node) if **node == *host.name);
+        let parts = here.then(|| self.outages.confirmed(board.ledger.now()));
+        let Some(part) = parts.into_iter().flatten().find(|part| part.hits(*chips)) else {
+            return false;
+        };
+        self.close(part, host, &mut board.outbox);
+        let (recovery, fault) = (board.ledger.pods().recovery(pod), describe(part, host));
+        if let Some(gang) = pod.gang_key().filter(|_| !recovery.spares_gang()) {
+            enlist(
+                board,
+                (&pod.name, gang, *at),
+                recovery.eviction(),
+                &fault,
+                followers,
+            );
+        }
+        true
+    }
+
     fn treat(&mut self, board: &mut Board, slot: Slot, followers: &mut BTreeMap<Uid, Follower>) {
         let (now, ledger) = (board.ledger.now(), &board.ledger);
         for pods in [&mut self.told, &mut self.forced] {
@@ -112,10 +182,7 @@ impl Patient {
         }
         let parts = self.outages.confirmed(now);
         let hit = |entry: Entry<'_>| {
-            let part = parts.iter().find(|part| match part {
-                Part::Node => true,
-                Part::Chip(id) => entry.chips_in_use().contains(*id),
-            });
+            let part = parts.iter().find(|part| part.hits(entry.chips_in_use()));
             Some((entry.uid().clone(), *part?))
         };
         let tenants = ledger.tenants(slot).take_while(|_| !parts.is_empty());
@@ -142,18 +209,7 @@ impl Patient {
                 }
                 continue;
             }
-            if self.outages.close(part) {
-                let message = format!(
-                    "{}, and stays closed for a while after it recovers",
-                    describe(part, host)
-                );
-                board.outbox.record(
-                    Subject::Node(host.name.clone()),
-                    true,
-                    "NPUsQuarantined",
-                    message,
-                );
-            }
+            self.close(part, host, &mut board.outbox);
             if let Some(due) = pod.leaves {
                 // A dead node never confirms that its pods have stopped, and a StatefulSet waits
                 // for that. The limit is Huawei's default `grace-over-time`.
@@ -164,7 +220,10 @@ impl Patient {
             } else if !entry.leaving && entry.record.spared_until <= now {
                 let fault = describe(part, host);
                 if !recovery.spares_gang() {
-                    enlist(board, &uid, eviction, &fault, followers);
+                    let (hit, gang) = (pod.name.clone(), pod.gang_key().cloned());
+                    if let Some(gang) = gang {
+                        enlist(board, (&hit, &gang, Time::MAX), eviction, &fault, followers);
+                    }
                 }
                 board.warn(&uid, "FaultEviction", format!("{fault}. Evicting this pod"));
                 board.evict_by(&uid, action(eviction));
@@ -173,25 +232,22 @@ impl Patient {
     }
 }
 
-/// Has the rest of the gang follow the member that was hit. They count as leaving from now on, so
-/// that no replacement joins them.
+/// Has the members that were made before the hit follow the one that was hit. They count as leaving
+/// from now on, so that no replacement joins them.
 fn enlist(
     board: &mut Board,
-    hit: &Uid,
+    (hit, gang, at): (&PodName, &GangKey, Time),
     eviction: Eviction,
     fault: &str,
     followers: &mut BTreeMap<Uid, Follower>,
 ) {
-    let (ledger, pod) = (&board.ledger, board.ledger.entry(hit).pod);
-    let message = format!("{fault}, under pod {} of the same gang", pod.name.name);
-    let members = pod
-        .gang_key()
-        .into_iter()
-        .flat_map(|key| ledger.members(key));
+    let message = format!("{fault}, under pod {} of the same gang", hit.name);
+    let (ledger, hit) = (&board.ledger, &hit.uid);
     let placed = |entry: &Entry<'_>| entry.pod.is_bound() || entry.stage() >= Some(Stage::Binding);
-    let others = members
+    let others = ledger
+        .members(gang)
         .filter(placed)
-        .filter(|e| e.pod.ours && !e.leaving && e.uid() != hit);
+        .filter(|e| e.pod.ours && !e.leaving && e.uid() != hit && e.pod.created < at);
     let until = ledger.now() + MAX_GRACE;
     for (uid, owned) in Vec::from_iter(others.map(|e| (e.uid().clone(), e.pod.owned))) {
         if owned {

@@ -24,6 +24,16 @@ pub(super) enum Part {
     Chip(u32),
 }
 
+impl Part {
+    /// Whether its fault concerns a pod that uses these chips.
+    pub(super) fn hits(self, chips: ChipSet) -> bool {
+        match self {
+            Self::Node => true,
+            Self::Chip(id) => chips.contains(id),
+        }
+    }
+}
+
 #[derive(Default)]
 struct History {
     /// When its present fault began.

@@ -77,6 +77,19 @@ fn every_kind_of_fault_evicts_the_pod_within_ten_seconds_and_then_its_gang() {
 }
 
 #[test]
+fn the_gang_of_a_pod_that_crashes_before_the_fault_is_reported_goes_too() {
+    for (delay, expected) in [(4, &["g-0"][..]), (TIMEOUT, &[])] {
+        let mut world = job(|pod| pod.recovering("grace"));
+        world.pass(5);
+        world.edit("g-1", |pod| pod["status"]["phase"] = "Failed".into());
+        world.pass(delay);
+        set_broken(&mut world, "n1", &[3]);
+        world.pass(8);
+        assert_eq!(world.evicted, expected);
+    }
+}
+
+#[test]
 fn what_is_no_failure_of_the_pods_own_chips_evicts_nobody() {
     let mut world = World::new(&modules(1), [running("a", "n0", 0..4).recovering("force")]);
     world.edit_node("n0", |node| {
