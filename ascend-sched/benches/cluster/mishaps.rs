@@ -7,8 +7,9 @@ use serde_json::json;
 
 use crate::jobs::Job;
 use crate::rig::api::PODS;
-use crate::rig::objects::{Node, Pod, hostile_annotation, running};
+use crate::rig::objects::{Node, Pod, running};
 use crate::rig::plane::Plane;
+use crate::rig::workloads::hostile_annotation;
 use crate::workload::A3;
 
 const LIARS: usize = 20;

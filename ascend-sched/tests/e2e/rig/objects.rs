@@ -356,52 +356,6 @@ pub(crate) fn budget(allowed: u32) -> Value {
     })
 }
 
-/// An annotation that we read, with a value that a hostile or careless tenant might give it.
-pub(crate) fn hostile_annotation(rng: &mut fastrand::Rng) -> (&'static str, String) {
-    let number = |rng: &mut fastrand::Rng| {
-        let numbers = [
-            -1,
-            0,
-            1,
-            2,
-            16,
-            100_000,
-            1 << 32,
-            1_000_000_000_000_000,
-            i64::MAX,
-        ];
-        numbers[rng.usize(..numbers.len())]
-    };
-    let (key, value) = match rng.u8(..10) {
-        0 | 1 => (NPU, names(0..rng.u32(..=8))),
-        2 => (NPU, names([rng.u32(..70)])),
-        3 => ("huawei.com/AscendReal", names(rng.u32(..8)..8)),
-        4 => ("scheduling.k8s.io/group-name", format!("g{}", rng.u8(..2))),
-        5 | 6 => {
-            let plan = json!({
-                "run": number(rng), "revision": rng.u32(u32::MAX - 1..), "pods": number(rng),
-                "distributed": rng.bool(), "superPods": [number(rng), null],
-            });
-            ("ascend-sched/plan", plan.to_string())
-        }
-        _ => {
-            let keys = [
-                "ascend-sched/gang-size",
-                "hccl/rankIndex",
-                "sp-block",
-                "predicate-time",
-                "batch.kubernetes.io/job-completion-index",
-            ];
-            (keys[rng.usize(..keys.len())], number(rng).to_string())
-        }
-    };
-    match rng.u8(..12) {
-        0 => (key, "x".into()),
-        1 => (key, "\u{1b}[2J\n\"é".repeat(rng.usize(..2000))),
-        _ => (key, value),
-    }
-}
-
 /// Huawei's rules for a valid chip set, written out apart from the code under test.
 pub(crate) fn is_valid(kind: &str, chips: &[u32], distributed: bool) -> bool {
     let count = chips.len();

@@ -1,8 +1,9 @@
-//! Pods as other projects' controllers make them. The unit tests use these too.
+//! Pods as other projects' controllers and hostile tenants make them.
+//! The unit tests use these too.
 
 use serde_json::{Value, json};
 
-use super::objects::{NPU, Pod, pod};
+use super::objects::{NPU, Pod, names, pod};
 
 /// A PyTorchJob of Kubeflow's: `<name>-master-0`, then `<name>-worker-0` and so on.
 pub(crate) fn pytorch_job(name: &str, size: usize, chips: u32) -> Vec<Pod> {
@@ -81,4 +82,50 @@ pub(crate) fn replica(revision: &str, suffix: &str) -> Pod {
     pod(format!("{set}-{suffix}"), 8)
         .in_gang("web", 2)
         .owned_by("ReplicaSet", &set)
+}
+
+/// An annotation that we read, with a value that a hostile or careless tenant might give it.
+pub(crate) fn hostile_annotation(rng: &mut fastrand::Rng) -> (&'static str, String) {
+    let number = |rng: &mut fastrand::Rng| {
+        let numbers = [
+            -1,
+            0,
+            1,
+            2,
+            16,
+            100_000,
+            1 << 32,
+            1_000_000_000_000_000,
+            i64::MAX,
+        ];
+        numbers[rng.usize(..numbers.len())]
+    };
+    let (key, value) = match rng.u8(..10) {
+        0 | 1 => (NPU, names(0..rng.u32(..=8))),
+        2 => (NPU, names([rng.u32(..70)])),
+        3 => ("huawei.com/AscendReal", names(rng.u32(..8)..8)),
+        4 => ("scheduling.k8s.io/group-name", format!("g{}", rng.u8(..2))),
+        5 | 6 => {
+            let plan = json!({
+                "run": number(rng), "revision": rng.u32(u32::MAX - 1..), "pods": number(rng),
+                "distributed": rng.bool(), "superPods": [number(rng), null],
+            });
+            ("ascend-sched/plan", plan.to_string())
+        }
+        _ => {
+            let keys = [
+                "ascend-sched/gang-size",
+                "hccl/rankIndex",
+                "sp-block",
+                "predicate-time",
+                "batch.kubernetes.io/job-completion-index",
+            ];
+            (keys[rng.usize(..keys.len())], number(rng).to_string())
+        }
+    };
+    match rng.u8(..12) {
+        0 => (key, "x".into()),
+        1 => (key, "\u{1b}[2J\n\"é".repeat(rng.usize(..2000))),
+        _ => (key, value),
+    }
 }

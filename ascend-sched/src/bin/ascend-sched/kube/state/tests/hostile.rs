@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::objects::*;
+use super::workloads::hostile_annotation;
 use super::*;
 
 const REAL: &str = "huawei.com/AscendReal";
