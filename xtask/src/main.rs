@@ -3,6 +3,7 @@
 mod bench;
 mod codegen;
 mod compat;
+mod e2e;
 mod lint;
 mod matrix;
 mod package;
@@ -65,8 +66,11 @@ enum Task {
     Pytorch,
     /// Compare the example programs with numpy and transformers on real models, which it downloads.
     Models,
-    /// Test the Kubernetes extender. Needs etcd, kube-apiserver and kube-scheduler on PATH.
-    E2e,
+    /// Test the Kubernetes extender. Needs etcd and the Kubernetes servers on PATH.
+    E2e {
+        /// Parts of the names of the tests to run. The default is all.
+        names: Vec<String>,
+    },
     /// Run benchmarks, and write their figures to docs/performance.md.
     Bench {
         /// The benchmarks to run [default: all].
@@ -109,7 +113,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Models => plain(
             "test --release --package ascend-examples --features models --test numpy --test transformers -- --ignored --nocapture",
         ),
-        Task::E2e => plain("test --package ascend-sched --features kube --test e2e -- --ignored"),
+        Task::E2e { names } => e2e::run(&names),
         Task::Bench { names } => bench::run(&names),
         Task::Package => package::package(),
         Task::Publish { only, dry_run } => package::publish(only.as_deref(), dry_run),
