@@ -163,6 +163,16 @@ type Row = (
 /// Dtypes that some chips take besides those of the operator's kernel line (each `aclnn_*.cpp`).
 #[rustfmt::skip]
 const ALSO_TAKES: &[Row] = &[
+    (&[A2, Ascend950], &["Roll"], &[I16]),
+    (&[A2, Ascend950], &["Linspace"], &[I16, I64]),
+    (&[Ascend310P, A2, Ascend950], &["Repeat"], &[U16]),
+    (OLD, &["Repeat"], &[BF16]),
+    (&[Ascend950], &["Nonzero", "MaskedSelect", "Flip", "Argsort", "RepeatInterleave", "RepeatInterleaveWithDim", "RepeatInterleaveInt", "RepeatInterleaveIntWithDim"], &[U16, U32, U64]),
+    (&[Ascend950], &["ReflectionPad1d", "ReflectionPad2d", "ReflectionPad3d", "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d"], &[U16, U32, U64, BOOL]),
+    (&[Ascend950], &["IndexCopy"], &[U32, U64]),
+    (&[Ascend950], &["GatherV2"], &[U16]),
+    (&[Ascend950], &["IndexFillTensor"], &[I8, U8, I16, F64]),
+    (&[Ascend950], &["OneHot"], &[I8, U8]),
     (OLD, &["EqTensor"], &[U32, U64]),
     (OLD, &["InplaceCopy", "Sort"], &[BF16]),
     (&[Ascend910], &["EqScalar"], &[U32, U64]),

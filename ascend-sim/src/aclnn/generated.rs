@@ -50,6 +50,7 @@ macro_rules! catalogue {
     (aclnnDivs $($plan:tt)*) => { entries!(always aclnnDivs(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnElu $($plan:tt)*) => { entries!(always aclnnElu(self_: In, alpha: Scalar, scale: Scalar, inputScale: Scalar, out: Out) $($plan)*) };
     (aclnnEmbedding $($plan:tt)*) => { entries!(always aclnnEmbedding(weight: In, indices: In, out: Out) $($plan)*) };
+    (aclnnEmbeddingDenseBackward $($plan:tt)*) => { entries!(always aclnnEmbeddingDenseBackward(grad: In, indices: In, numWeights: u64, paddingIdx: u64, scaleGradByFreq: bool, out: Out) $($plan)*) };
     (aclnnEqScalar $($plan:tt)*) => { entries!(always aclnnEqScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnEqTensor $($plan:tt)*) => { entries!(always aclnnEqTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnEqual $($plan:tt)*) => { entries!(always aclnnEqual(self_: In, other: In, out: Out) $($plan)*) };
@@ -65,6 +66,7 @@ macro_rules! catalogue {
     (aclnnFmodTensor $($plan:tt)*) => { entries!(always aclnnFmodTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnFrac $($plan:tt)*) => { entries!(always aclnnFrac(input: In, out: Out) $($plan)*) };
     (aclnnGather $($plan:tt)*) => { entries!(always aclnnGather(self_: In, dim: i64, index: In, out: Out) $($plan)*) };
+    (aclnnGatherV2 $($plan:tt)*) => { entries!(always aclnnGatherV2(self_: In, dim: i64, index: In, out: Out) $($plan)*) };
     (aclnnGeScalar $($plan:tt)*) => { entries!(always aclnnGeScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnGeTensor $($plan:tt)*) => { entries!(always aclnnGeTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnGelu $($plan:tt)*) => { entries!(always aclnnGelu(self_: In, out: Out) $($plan)*) };
@@ -76,6 +78,11 @@ macro_rules! catalogue {
     (aclnnHardsigmoid $($plan:tt)*) => { entries!(always aclnnHardsigmoid(self_: In, out: Out) $($plan)*) };
     (aclnnHardswish $($plan:tt)*) => { entries!(always aclnnHardswish(self_: In, out: Out) $($plan)*) };
     (aclnnHardtanh $($plan:tt)*) => { entries!(always aclnnHardtanh(self_: In, clipValueMin: Scalar, clipValueMax: Scalar, out: Out) $($plan)*) };
+    (aclnnIndex $($plan:tt)*) => { entries!(always aclnnIndex(self_: In, indices: Vec<In>, out: Out) $($plan)*) };
+    (aclnnIndexAdd $($plan:tt)*) => { entries!(always aclnnIndexAdd(self_: In, dim: i64, index: In, source: In, alpha: Scalar, out: Out) $($plan)*) };
+    (aclnnIndexCopy $($plan:tt)*) => { entries!(always aclnnIndexCopy(selfRef: In, dim: i64, index: In, source: In, outRef: Out) $($plan)*) };
+    (aclnnIndexFillTensor $($plan:tt)*) => { entries!(always aclnnIndexFillTensor(self_: In, dim: i64, index: Vec<i64>, value: Scalar, out: Out) $($plan)*) };
+    (aclnnIndexPutImpl $($plan:tt)*) => { entries!(always aclnnIndexPutImpl(selfRef: InOut, indices: Vec<In>, values: In, accumulate: bool, unsafe_: bool) $($plan)*) };
     (aclnnIndexSelect $($plan:tt)*) => { entries!(always aclnnIndexSelect(self_: In, dim: i64, index: In, out: Out) $($plan)*) };
     (aclnnInplaceAcos $($plan:tt)*) => { entries!(always aclnnInplaceAcos(inputRef: InOut) $($plan)*) };
     (aclnnInplaceAcosh $($plan:tt)*) => { entries!(always aclnnInplaceAcosh(selfRef: InOut) $($plan)*) };
@@ -129,6 +136,8 @@ macro_rules! catalogue {
     (aclnnInplaceHardsigmoid $($plan:tt)*) => { entries!(always aclnnInplaceHardsigmoid(self_: InOut) $($plan)*) };
     (aclnnInplaceHardswish $($plan:tt)*) => { entries!(always aclnnInplaceHardswish(self_: InOut) $($plan)*) };
     (aclnnInplaceHardtanh $($plan:tt)*) => { entries!(always aclnnInplaceHardtanh(selfRef: InOut, clipValueMin: Scalar, clipValueMax: Scalar) $($plan)*) };
+    (aclnnInplaceIndexCopy $($plan:tt)*) => { entries!(always aclnnInplaceIndexCopy(selfRef: InOut, dim: i64, index: In, source: In) $($plan)*) };
+    (aclnnInplaceIndexFillTensor $($plan:tt)*) => { entries!(always aclnnInplaceIndexFillTensor(selfRef: InOut, dim: i64, index: Vec<i64>, value: Scalar) $($plan)*) };
     (aclnnInplaceLeScalar $($plan:tt)*) => { entries!(always aclnnInplaceLeScalar(selfRef: InOut, other: Scalar) $($plan)*) };
     (aclnnInplaceLeTensor $($plan:tt)*) => { entries!(always aclnnInplaceLeTensor(selfRef: InOut, other: In) $($plan)*) };
     (aclnnInplaceLeakyRelu $($plan:tt)*) => { entries!(always aclnnInplaceLeakyRelu(selfRef: InOut, negativeSlope: Scalar) $($plan)*) };
@@ -145,6 +154,7 @@ macro_rules! catalogue {
     (aclnnInplaceLtTensor $($plan:tt)*) => { entries!(always aclnnInplaceLtTensor(selfRef: InOut, other: In) $($plan)*) };
     (aclnnInplaceMaskedFillScalar $($plan:tt)*) => { entries!(always aclnnInplaceMaskedFillScalar(selfRef: InOut, mask: In, value: Scalar) $($plan)*) };
     (aclnnInplaceMaskedFillTensor $($plan:tt)*) => { entries!(always aclnnInplaceMaskedFillTensor(selfRef: InOut, mask: In, value: In) $($plan)*) };
+    (aclnnInplaceMaskedScatter $($plan:tt)*) => { entries!(always aclnnInplaceMaskedScatter(selfRef: InOut, mask: In, source: In) $($plan)*) };
     (aclnnInplaceMish $($plan:tt)*) => { entries!(always aclnnInplaceMish(selfRef: InOut) $($plan)*) };
     (aclnnInplaceMul $($plan:tt)*) => { entries!(always aclnnInplaceMul(selfRef: InOut, other: In) $($plan)*) };
     (aclnnInplaceMuls $($plan:tt)*) => { entries!(always aclnnInplaceMuls(selfRef: InOut, other: Scalar) $($plan)*) };
@@ -155,6 +165,7 @@ macro_rules! catalogue {
     (aclnnInplaceOne $($plan:tt)*) => { entries!(always aclnnInplaceOne(selfRef: Out) $($plan)*) };
     (aclnnInplacePowTensorScalar $($plan:tt)*) => { entries!(always aclnnInplacePowTensorScalar(self_: InOut, exponent: Scalar) $($plan)*) };
     (aclnnInplacePowTensorTensor $($plan:tt)*) => { entries!(always aclnnInplacePowTensorTensor(self_: InOut, exponent: In) $($plan)*) };
+    (aclnnInplacePut $($plan:tt)*) => { entries!(always aclnnInplacePut(selfRef: InOut, index: In, source: In, accumulate: bool) $($plan)*) };
     (aclnnInplaceRandom $($plan:tt)*) => { entries!(always aclnnInplaceRandom(selfRef: Out, from: i64, to: i64, seed: i64, offset: i64) $($plan)*) };
     (aclnnInplaceReciprocal $($plan:tt)*) => { entries!(always aclnnInplaceReciprocal(selfRef: InOut) $($plan)*) };
     (aclnnInplaceRelu $($plan:tt)*) => { entries!(always aclnnInplaceRelu(selfRef: InOut) $($plan)*) };
@@ -163,6 +174,8 @@ macro_rules! catalogue {
     (aclnnInplaceRound $($plan:tt)*) => { entries!(always aclnnInplaceRound(selfRef: InOut) $($plan)*) };
     (aclnnInplaceRoundDecimals $($plan:tt)*) => { entries!(always aclnnInplaceRoundDecimals(selfRef: InOut, decimals: i64) $($plan)*) };
     (aclnnInplaceRsqrt $($plan:tt)*) => { entries!(always aclnnInplaceRsqrt(selfRef: InOut) $($plan)*) };
+    (aclnnInplaceScatter $($plan:tt)*) => { entries!(always aclnnInplaceScatter(selfRef: InOut, dim: i64, index: In, src: In, reduce: i64) $($plan)*) };
+    (aclnnInplaceScatterValue $($plan:tt)*) => { entries!(always aclnnInplaceScatterValue(selfRef: InOut, dim: i64, index: In, value: Scalar, reduce: i64) $($plan)*) };
     (aclnnInplaceSigmoid $($plan:tt)*) => { entries!(always aclnnInplaceSigmoid(selfRef: InOut) $($plan)*) };
     (aclnnInplaceSin $($plan:tt)*) => { entries!(always aclnnInplaceSin(selfRef: InOut) $($plan)*) };
     (aclnnInplaceSinh $($plan:tt)*) => { entries!(always aclnnInplaceSinh(selfRef: InOut) $($plan)*) };
@@ -200,6 +213,7 @@ macro_rules! catalogue {
     (aclnnLogicalXor $($plan:tt)*) => { entries!(always aclnnLogicalXor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnLtScalar $($plan:tt)*) => { entries!(always aclnnLtScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnLtTensor $($plan:tt)*) => { entries!(always aclnnLtTensor(self_: In, other: In, out: Out) $($plan)*) };
+    (aclnnMaskedSelect $($plan:tt)*) => { entries!(always aclnnMaskedSelect(self_: In, mask: In, out: Out) $($plan)*) };
     (aclnnMatmul $($plan:tt)*) => { entries!(always aclnnMatmul(self_: In, mat2: In, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnMax $($plan:tt)*) => { entries!(always aclnnMax(self_: In, out: Out) $($plan)*) };
     (aclnnMaxDim $($plan:tt)*) => { entries!(always aclnnMaxDim(self_: In, dim: i64, keepdim: bool, out: Out, indices: Out) $($plan)*) };
@@ -217,6 +231,7 @@ macro_rules! catalogue {
     (aclnnNeScalar $($plan:tt)*) => { entries!(always aclnnNeScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnNeTensor $($plan:tt)*) => { entries!(always aclnnNeTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnNeg $($plan:tt)*) => { entries!(always aclnnNeg(self_: In, out: Out) $($plan)*) };
+    (aclnnNonzero $($plan:tt)*) => { entries!(always aclnnNonzero(self_: In, out: Out) $($plan)*) };
     (aclnnNorm $($plan:tt)*) => { entries!(always aclnnNorm(self_: In, pScalar: Scalar, dim: Vec<i64>, keepdim: bool, out: Out) $($plan)*) };
     (aclnnPowScalarTensor $($plan:tt)*) => { entries!(always aclnnPowScalarTensor(self_: Scalar, exponent: In, out: Out) $($plan)*) };
     (aclnnPowTensorScalar $($plan:tt)*) => { entries!(always aclnnPowTensorScalar(self_: In, exponent: Scalar, out: Out) $($plan)*) };
@@ -236,6 +251,9 @@ macro_rules! catalogue {
     (aclnnRsub $($plan:tt)*) => { entries!(always aclnnRsub(self_: In, other: In, alpha: Scalar, out: Out) $($plan)*) };
     (aclnnRsubs $($plan:tt)*) => { entries!(always aclnnRsubs(self_: In, other: Scalar, alpha: Scalar, out: Out) $($plan)*) };
     (aclnnSWhere $($plan:tt)*) => { entries!(always aclnnSWhere(condition: In, self_: In, other: In, out: Out) $($plan)*) };
+    (aclnnScatter $($plan:tt)*) => { entries!(always aclnnScatter(self_: In, dim: i64, index: In, src: In, reduce: i64, out: Out) $($plan)*) };
+    (aclnnScatterAdd $($plan:tt)*) => { entries!(always aclnnScatterAdd(self_: In, dim: i64, index: In, src: In, out: Out) $($plan)*) };
+    (aclnnScatterValue $($plan:tt)*) => { entries!(always aclnnScatterValue(self_: In, dim: i64, index: In, value: Scalar, reduce: i64, out: Out) $($plan)*) };
     (aclnnSigmoid $($plan:tt)*) => { entries!(always aclnnSigmoid(self_: In, out: Out) $($plan)*) };
     (aclnnSigmoidBackward $($plan:tt)*) => { entries!(always aclnnSigmoidBackward(gradOutput: In, output: In, gradInput: Out) $($plan)*) };
     (aclnnSign $($plan:tt)*) => { entries!(always aclnnSign(self_: In, result: Out) $($plan)*) };
@@ -251,6 +269,7 @@ macro_rules! catalogue {
     (aclnnStdMeanCorrection $($plan:tt)*) => { entries!(always aclnnStdMeanCorrection(self_: In, dim: Option<Vec<i64>>, correction: i64, keepdim: bool, stdOut: Out, meanOut: Out) $($plan)*) };
     (aclnnSub $($plan:tt)*) => { entries!(always aclnnSub(self_: In, other: In, alpha: Scalar, out: Out) $($plan)*) };
     (aclnnSubs $($plan:tt)*) => { entries!(always aclnnSubs(self_: In, other: Scalar, alpha: Scalar, out: Out) $($plan)*) };
+    (aclnnTake $($plan:tt)*) => { entries!(always aclnnTake(self_: In, index: In, out: Out) $($plan)*) };
     (aclnnTan $($plan:tt)*) => { entries!(always aclnnTan(self_: In, out: Out) $($plan)*) };
     (aclnnTanh $($plan:tt)*) => { entries!(always aclnnTanh(self_: In, out: Out) $($plan)*) };
     (aclnnTanhBackward $($plan:tt)*) => { entries!(always aclnnTanhBackward(gradOutput: In, output: In, gradInput: Out) $($plan)*) };

@@ -64,13 +64,16 @@ mod logic;
 mod matmul;
 mod movement;
 mod normalize;
+mod places;
 mod random;
 mod real;
 mod reduce;
 mod rounding;
+mod scatter;
 mod select;
 mod sort;
 mod statistics;
+mod subscript;
 mod ternary;
 mod unary;
 
@@ -90,9 +93,11 @@ static FAMILIES: &[&[&super::Operator]] = &[
     real::OPERATORS,
     reduce::OPERATORS,
     rounding::OPERATORS,
+    scatter::OPERATORS,
     select::OPERATORS,
     sort::OPERATORS,
     statistics::OPERATORS,
+    subscript::OPERATORS,
     ternary::OPERATORS,
     unary::OPERATORS,
 ];
