@@ -19,6 +19,7 @@ macro_rules! catalogue {
     (aclnnArange $($plan:tt)*) => { entries!(always aclnnArange(start: Scalar, end: Scalar, step: Scalar, out: Out) $($plan)*) };
     (aclnnArgMax $($plan:tt)*) => { entries!(always aclnnArgMax(self_: In, dim: i64, keepdim: bool, out: Out) $($plan)*) };
     (aclnnArgMin $($plan:tt)*) => { entries!(always aclnnArgMin(self_: In, dim: i64, keepdim: bool, out: Out) $($plan)*) };
+    (aclnnArgsort $($plan:tt)*) => { entries!(always aclnnArgsort(self_: In, dim: i64, descending: bool, out: Out) $($plan)*) };
     (aclnnAsin $($plan:tt)*) => { entries!(always aclnnAsin(self_: In, out: Out) $($plan)*) };
     (aclnnAsinh $($plan:tt)*) => { entries!(always aclnnAsinh(input: In, out: Out) $($plan)*) };
     (aclnnAtan $($plan:tt)*) => { entries!(always aclnnAtan(input: In, out: Out) $($plan)*) };
@@ -41,6 +42,7 @@ macro_rules! catalogue {
     (aclnnClampMin $($plan:tt)*) => { entries!(always aclnnClampMin(self_: In, clipValueMin: Scalar, out: Out) $($plan)*) };
     (aclnnClampMinTensor $($plan:tt)*) => { entries!(always aclnnClampMinTensor(self_: In, clipValueMin: In, out: Out) $($plan)*) };
     (aclnnClampTensor $($plan:tt)*) => { entries!(always aclnnClampTensor(self_: In, clipValueMin: Option<In>, clipValueMax: Option<In>, out: Out) $($plan)*) };
+    (aclnnConstantPadNd $($plan:tt)*) => { entries!(always aclnnConstantPadNd(self_: In, pad: Vec<i64>, value: Scalar, out: Out) $($plan)*) };
     (aclnnCos $($plan:tt)*) => { entries!(always aclnnCos(self_: In, out: Out) $($plan)*) };
     (aclnnCosh $($plan:tt)*) => { entries!(always aclnnCosh(self_: In, out: Out) $($plan)*) };
     (aclnnCumsum $($plan:tt)*) => { entries!(always aclnnCumsum(self_: In, dim: i64, dtype: aclDataType, out: Out) $($plan)*) };
@@ -59,6 +61,8 @@ macro_rules! catalogue {
     (aclnnExp $($plan:tt)*) => { entries!(always aclnnExp(self_: In, out: Out) $($plan)*) };
     (aclnnExp2 $($plan:tt)*) => { entries!(always aclnnExp2(self_: In, out: Out) $($plan)*) };
     (aclnnExpm1 $($plan:tt)*) => { entries!(always aclnnExpm1(self_: In, out: Out) $($plan)*) };
+    (aclnnEye $($plan:tt)*) => { entries!(always aclnnEye(n: i64, m: i64, out: Out) $($plan)*) };
+    (aclnnFlip $($plan:tt)*) => { entries!(always aclnnFlip(self_: In, dims: Vec<i64>, out: Out) $($plan)*) };
     (aclnnFloor $($plan:tt)*) => { entries!(always aclnnFloor(self_: In, out: Out) $($plan)*) };
     (aclnnFloorDivide $($plan:tt)*) => { entries!(always aclnnFloorDivide(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnFloorDivides $($plan:tt)*) => { entries!(always aclnnFloorDivides(self_: In, other: Scalar, out: Out) $($plan)*) };
@@ -121,6 +125,7 @@ macro_rules! catalogue {
     (aclnnInplaceExp $($plan:tt)*) => { entries!(always aclnnInplaceExp(selfRef: InOut) $($plan)*) };
     (aclnnInplaceExp2 $($plan:tt)*) => { entries!(always aclnnInplaceExp2(selfRef: InOut) $($plan)*) };
     (aclnnInplaceExpm1 $($plan:tt)*) => { entries!(always aclnnInplaceExpm1(selfRef: InOut) $($plan)*) };
+    (aclnnInplaceFillDiagonal $($plan:tt)*) => { entries!(always aclnnInplaceFillDiagonal(selfRef: InOut, fillValue: Scalar, wrap: bool) $($plan)*) };
     (aclnnInplaceFillScalar $($plan:tt)*) => { entries!(always aclnnInplaceFillScalar(selfRef: Out, value: Scalar) $($plan)*) };
     (aclnnInplaceFillTensor $($plan:tt)*) => { entries!(always aclnnInplaceFillTensor(selfRef: Out, value: In) $($plan)*) };
     (aclnnInplaceFloor $($plan:tt)*) => { entries!(always aclnnInplaceFloor(selfRef: InOut) $($plan)*) };
@@ -201,6 +206,7 @@ macro_rules! catalogue {
     (aclnnLerp $($plan:tt)*) => { entries!(always aclnnLerp(self_: In, end: In, weight: In, out: Out) $($plan)*) };
     (aclnnLerps $($plan:tt)*) => { entries!(always aclnnLerps(self_: In, end: In, weight: Scalar, out: Out) $($plan)*) };
     (aclnnLinalgVectorNorm $($plan:tt)*) => { entries!(always aclnnLinalgVectorNorm(self_: In, ord: Scalar, dims: Vec<i64>, keepDims: bool, dtype: aclDataType, out: Out) $($plan)*) };
+    (aclnnLinspace $($plan:tt)*) => { entries!(always aclnnLinspace(start: Scalar, end: Scalar, steps: i64, out: Out) $($plan)*) };
     (aclnnLog $($plan:tt)*) => { entries!(always aclnnLog(self_: In, out: Out) $($plan)*) };
     (aclnnLog10 $($plan:tt)*) => { entries!(always aclnnLog10(self_: In, out: Out) $($plan)*) };
     (aclnnLog1p $($plan:tt)*) => { entries!(always aclnnLog1p(self_: In, out: Out) $($plan)*) };
@@ -233,6 +239,8 @@ macro_rules! catalogue {
     (aclnnNeg $($plan:tt)*) => { entries!(always aclnnNeg(self_: In, out: Out) $($plan)*) };
     (aclnnNonzero $($plan:tt)*) => { entries!(always aclnnNonzero(self_: In, out: Out) $($plan)*) };
     (aclnnNorm $($plan:tt)*) => { entries!(always aclnnNorm(self_: In, pScalar: Scalar, dim: Vec<i64>, keepdim: bool, out: Out) $($plan)*) };
+    (aclnnOneHot $($plan:tt)*) => { entries!(always aclnnOneHot(self_: In, numClasses: i32, onValue: In, offValue: In, axis: i64, out: Out) $($plan)*) };
+    (aclnnPermute $($plan:tt)*) => { entries!(always aclnnPermute(self_: In, dims: Vec<i64>, out: Out) $($plan)*) };
     (aclnnPowScalarTensor $($plan:tt)*) => { entries!(always aclnnPowScalarTensor(self_: Scalar, exponent: In, out: Out) $($plan)*) };
     (aclnnPowTensorScalar $($plan:tt)*) => { entries!(always aclnnPowTensorScalar(self_: In, exponent: Scalar, out: Out) $($plan)*) };
     (aclnnPowTensorTensor $($plan:tt)*) => { entries!(always aclnnPowTensorTensor(self_: In, exponent: In, out: Out) $($plan)*) };
@@ -240,11 +248,24 @@ macro_rules! catalogue {
     (aclnnProdDim $($plan:tt)*) => { entries!(always aclnnProdDim(self_: In, dim: i64, keepDim: bool, dtype: aclDataType, out: Out) $($plan)*) };
     (aclnnReciprocal $($plan:tt)*) => { entries!(always aclnnReciprocal(self_: In, out: Out) $($plan)*) };
     (aclnnReduceSum $($plan:tt)*) => { entries!(always aclnnReduceSum(self_: In, dims: Vec<i64>, keepDims: bool, dtype: aclDataType, out: Out) $($plan)*) };
+    (aclnnReflectionPad1d $($plan:tt)*) => { entries!(always aclnnReflectionPad1d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
+    (aclnnReflectionPad2d $($plan:tt)*) => { entries!(always aclnnReflectionPad2d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
+    (aclnnReflectionPad3d $($plan:tt)*) => { entries!(always aclnnReflectionPad3d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
     (aclnnRelu $($plan:tt)*) => { entries!(always aclnnRelu(self_: In, out: Out) $($plan)*) };
     (aclnnRemainderScalarTensor $($plan:tt)*) => { entries!(always aclnnRemainderScalarTensor(self_: Scalar, other: In, out: Out) $($plan)*) };
     (aclnnRemainderTensorScalar $($plan:tt)*) => { entries!(always aclnnRemainderTensorScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnRemainderTensorTensor $($plan:tt)*) => { entries!(always aclnnRemainderTensorTensor(self_: In, other: In, out: Out) $($plan)*) };
+    (aclnnRepeat $($plan:tt)*) => { entries!(always aclnnRepeat(self_: In, repeats: Vec<i64>, out: Out) $($plan)*) };
+    (aclnnRepeatInterleave $($plan:tt)*) => { entries!(always aclnnRepeatInterleave(self_: In, repeats: In, outputSize: i64, out: Out) $($plan)*) };
+    (aclnnRepeatInterleaveInt $($plan:tt)*) => { entries!(always aclnnRepeatInterleaveInt(self_: In, repeats: i64, outputSize: i64, out: Out) $($plan)*) };
+    (aclnnRepeatInterleaveIntWithDim $($plan:tt)*) => { entries!(always aclnnRepeatInterleaveIntWithDim(self_: In, repeats: i64, dim: i64, outputSize: i64, out: Out) $($plan)*) };
+    (aclnnRepeatInterleaveTensor $($plan:tt)*) => { entries!(always aclnnRepeatInterleaveTensor(repeats: In, outputSize: i64, out: Out) $($plan)*) };
+    (aclnnRepeatInterleaveWithDim $($plan:tt)*) => { entries!(always aclnnRepeatInterleaveWithDim(self_: In, repeats: In, dim: i64, outputSize: i64, out: Out) $($plan)*) };
+    (aclnnReplicationPad1d $($plan:tt)*) => { entries!(always aclnnReplicationPad1d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
+    (aclnnReplicationPad2d $($plan:tt)*) => { entries!(always aclnnReplicationPad2d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
+    (aclnnReplicationPad3d $($plan:tt)*) => { entries!(always aclnnReplicationPad3d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
     (aclnnRmsNorm $($plan:tt)*) => { entries!(always aclnnRmsNorm(x: In, gamma: In, epsilon: f64, yOut: Out, rstdOut: Out) $($plan)*) };
+    (aclnnRoll $($plan:tt)*) => { entries!(always aclnnRoll(x: In, shifts: Vec<i64>, dims: Vec<i64>, out: Out) $($plan)*) };
     (aclnnRound $($plan:tt)*) => { entries!(always aclnnRound(self_: In, out: Out) $($plan)*) };
     (aclnnRoundDecimals $($plan:tt)*) => { entries!(always aclnnRoundDecimals(self_: In, decimals: i64, out: Out) $($plan)*) };
     (aclnnRsqrt $($plan:tt)*) => { entries!(always aclnnRsqrt(self_: In, out: Out) $($plan)*) };
@@ -254,6 +275,7 @@ macro_rules! catalogue {
     (aclnnScatter $($plan:tt)*) => { entries!(always aclnnScatter(self_: In, dim: i64, index: In, src: In, reduce: i64, out: Out) $($plan)*) };
     (aclnnScatterAdd $($plan:tt)*) => { entries!(always aclnnScatterAdd(self_: In, dim: i64, index: In, src: In, out: Out) $($plan)*) };
     (aclnnScatterValue $($plan:tt)*) => { entries!(always aclnnScatterValue(self_: In, dim: i64, index: In, value: Scalar, reduce: i64, out: Out) $($plan)*) };
+    (aclnnSearchSorted $($plan:tt)*) => { entries!(always aclnnSearchSorted(sortedSequence: In, self_: In, outInt32: bool, right: bool, sorter: Option<In>, out: Out) $($plan)*) };
     (aclnnSigmoid $($plan:tt)*) => { entries!(always aclnnSigmoid(self_: In, out: Out) $($plan)*) };
     (aclnnSigmoidBackward $($plan:tt)*) => { entries!(always aclnnSigmoidBackward(gradOutput: In, output: In, gradInput: Out) $($plan)*) };
     (aclnnSign $($plan:tt)*) => { entries!(always aclnnSign(self_: In, result: Out) $($plan)*) };
@@ -261,10 +283,12 @@ macro_rules! catalogue {
     (aclnnSiluBackward $($plan:tt)*) => { entries!(always aclnnSiluBackward(gradOutput: In, self_: In, gradInput: Out) $($plan)*) };
     (aclnnSin $($plan:tt)*) => { entries!(always aclnnSin(self_: In, out: Out) $($plan)*) };
     (aclnnSinh $($plan:tt)*) => { entries!(always aclnnSinh(self_: In, out: Out) $($plan)*) };
+    (aclnnSlice $($plan:tt)*) => { entries!(always aclnnSlice(self_: In, dim: i64, start: i64, end: i64, step: i64, out: Out) $($plan)*) };
     (aclnnSoftmax $($plan:tt)*) => { entries!(always aclnnSoftmax(self_: In, dim: i64, out: Out) $($plan)*) };
     (aclnnSoftplus $($plan:tt)*) => { entries!(always aclnnSoftplus(self_: In, beta: Scalar, threshold: Scalar, out: Out) $($plan)*) };
     (aclnnSort $($plan:tt)*) => { entries!(always aclnnSort(self_: In, stable: bool, dim: i64, descending: bool, valuesOut: Out, indicesOut: Out) $($plan)*) };
     (aclnnSqrt $($plan:tt)*) => { entries!(always aclnnSqrt(self_: In, out: Out) $($plan)*) };
+    (aclnnStack $($plan:tt)*) => { entries!(always aclnnStack(tensors: Vec<In>, dim: i64, out: Out) $($plan)*) };
     (aclnnStd $($plan:tt)*) => { entries!(always aclnnStd(self_: In, dim: Option<Vec<i64>>, correction: i64, keepdim: bool, out: Out) $($plan)*) };
     (aclnnStdMeanCorrection $($plan:tt)*) => { entries!(always aclnnStdMeanCorrection(self_: In, dim: Option<Vec<i64>>, correction: i64, keepdim: bool, stdOut: Out, meanOut: Out) $($plan)*) };
     (aclnnSub $($plan:tt)*) => { entries!(always aclnnSub(self_: In, other: In, alpha: Scalar, out: Out) $($plan)*) };
@@ -275,6 +299,7 @@ macro_rules! catalogue {
     (aclnnTanhBackward $($plan:tt)*) => { entries!(always aclnnTanhBackward(gradOutput: In, output: In, gradInput: Out) $($plan)*) };
     (aclnnThresholdBackward $($plan:tt)*) => { entries!(always aclnnThresholdBackward(gradOutput: In, self_: In, threshold: Scalar, out: Out) $($plan)*) };
     (aclnnTopk $($plan:tt)*) => { entries!(always aclnnTopk(self_: In, k: i64, dim: i64, largest: bool, sorted: bool, valuesOut: Out, indicesOut: Out) $($plan)*) };
+    (aclnnTrace $($plan:tt)*) => { entries!(always aclnnTrace(self_: In, out: Out) $($plan)*) };
     (aclnnTril $($plan:tt)*) => { entries!(always aclnnTril(self_: In, diagonal: i64, out: Out) $($plan)*) };
     (aclnnTriu $($plan:tt)*) => { entries!(always aclnnTriu(self_: In, diagonal: i64, out: Out) $($plan)*) };
     (aclnnTrunc $($plan:tt)*) => { entries!(always aclnnTrunc(self_: In, out: Out) $($plan)*) };

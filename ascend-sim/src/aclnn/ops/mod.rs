@@ -64,9 +64,13 @@ mod logic;
 mod matmul;
 mod movement;
 mod normalize;
+mod order;
+mod pad;
+mod pattern;
 mod places;
 mod random;
 mod real;
+mod rearrange;
 mod reduce;
 mod rounding;
 mod scatter;
@@ -89,8 +93,12 @@ static FAMILIES: &[&[&super::Operator]] = &[
     matmul::OPERATORS,
     movement::OPERATORS,
     normalize::OPERATORS,
+    order::OPERATORS,
+    pad::OPERATORS,
+    pattern::OPERATORS,
     random::OPERATORS,
     real::OPERATORS,
+    rearrange::OPERATORS,
     reduce::OPERATORS,
     rounding::OPERATORS,
     scatter::OPERATORS,
