@@ -10,6 +10,7 @@ macro_rules! catalogue {
     (aclnnAddcdiv $($plan:tt)*) => { entries!(always aclnnAddcdiv(self_: In, tensor1: In, tensor2: In, value: Scalar, out: Out) $($plan)*) };
     (aclnnAddcmul $($plan:tt)*) => { entries!(always aclnnAddcmul(self_: In, tensor1: In, tensor2: In, value: Scalar, out: Out) $($plan)*) };
     (aclnnAddmm $($plan:tt)*) => { entries!(always aclnnAddmm(self_: In, mat1: In, mat2: In, beta: Scalar, alpha: Scalar, out: Out, cubeMathType: i8) $($plan)*) };
+    (aclnnAddmv $($plan:tt)*) => { entries!(always aclnnAddmv(self_: In, mat: In, vec: In, alpha: Scalar, beta: Scalar, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnAdds $($plan:tt)*) => { entries!(always aclnnAdds(self_: In, other: Scalar, alpha: Scalar, out: Out) $($plan)*) };
     (aclnnAll $($plan:tt)*) => { entries!(always aclnnAll(self_: In, dim: Vec<i64>, keepdim: bool, out: Out) $($plan)*) };
     (aclnnAmax $($plan:tt)*) => { entries!(always aclnnAmax(self_: In, dim: Vec<i64>, keepDim: bool, out: Out) $($plan)*) };
@@ -25,6 +26,7 @@ macro_rules! catalogue {
     (aclnnAtan $($plan:tt)*) => { entries!(always aclnnAtan(input: In, out: Out) $($plan)*) };
     (aclnnAtan2 $($plan:tt)*) => { entries!(always aclnnAtan2(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnAtanh $($plan:tt)*) => { entries!(always aclnnAtanh(input: In, out: Out) $($plan)*) };
+    (aclnnBaddbmm $($plan:tt)*) => { entries!(always aclnnBaddbmm(self_: In, batch1: In, batch2: In, beta: Scalar, alpha: Scalar, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnBatchMatMul $($plan:tt)*) => { entries!(always aclnnBatchMatMul(self_: In, mat2: In, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnBitwiseAndScalar $($plan:tt)*) => { entries!(always aclnnBitwiseAndScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnBitwiseAndTensor $($plan:tt)*) => { entries!(always aclnnBitwiseAndTensor(self_: In, other: In, out: Out) $($plan)*) };
@@ -50,6 +52,7 @@ macro_rules! catalogue {
     (aclnnDivMod $($plan:tt)*) => { entries!(always aclnnDivMod(self_: In, other: In, mode: i32, out: Out) $($plan)*) };
     (aclnnDivMods $($plan:tt)*) => { entries!(always aclnnDivMods(self_: In, other: Scalar, mode: i32, out: Out) $($plan)*) };
     (aclnnDivs $($plan:tt)*) => { entries!(always aclnnDivs(self_: In, other: Scalar, out: Out) $($plan)*) };
+    (aclnnDot $($plan:tt)*) => { entries!(always aclnnDot(self_: In, tensor: In, out: Out) $($plan)*) };
     (aclnnElu $($plan:tt)*) => { entries!(always aclnnElu(self_: In, alpha: Scalar, scale: Scalar, inputScale: Scalar, out: Out) $($plan)*) };
     (aclnnEmbedding $($plan:tt)*) => { entries!(always aclnnEmbedding(weight: In, indices: In, out: Out) $($plan)*) };
     (aclnnEmbeddingDenseBackward $($plan:tt)*) => { entries!(always aclnnEmbeddingDenseBackward(grad: In, indices: In, numWeights: u64, paddingIdx: u64, scaleGradByFreq: bool, out: Out) $($plan)*) };
@@ -93,6 +96,7 @@ macro_rules! catalogue {
     (aclnnInplaceAdd $($plan:tt)*) => { entries!(always aclnnInplaceAdd(selfRef: InOut, other: In, alpha: Scalar) $($plan)*) };
     (aclnnInplaceAddcdiv $($plan:tt)*) => { entries!(always aclnnInplaceAddcdiv(selfRef: InOut, tensor1: In, tensor2: In, value: Scalar) $($plan)*) };
     (aclnnInplaceAddcmul $($plan:tt)*) => { entries!(always aclnnInplaceAddcmul(selfRef: InOut, tensor1: In, tensor2: In, value: Scalar) $($plan)*) };
+    (aclnnInplaceAddmm $($plan:tt)*) => { entries!(always aclnnInplaceAddmm(selfRef: InOut, mat1: In, mat2: In, beta: Scalar, alpha: Scalar, cubeMathType: i8) $($plan)*) };
     (aclnnInplaceAdds $($plan:tt)*) => { entries!(always aclnnInplaceAdds(selfRef: InOut, other: Scalar, alpha: Scalar) $($plan)*) };
     (aclnnInplaceAsin $($plan:tt)*) => { entries!(always aclnnInplaceAsin(selfRef: InOut) $($plan)*) };
     (aclnnInplaceAsinh $($plan:tt)*) => { entries!(always aclnnInplaceAsinh(inputRef: InOut) $($plan)*) };
@@ -199,7 +203,10 @@ macro_rules! catalogue {
     (aclnnIsNegInf $($plan:tt)*) => { entries!(always aclnnIsNegInf(self_: In, out: Out) $($plan)*) };
     (aclnnIsPosInf $($plan:tt)*) => { entries!(always aclnnIsPosInf(self_: In, out: Out) $($plan)*) };
     (aclnnKthvalue $($plan:tt)*) => { entries!(always aclnnKthvalue(self_: In, k: i64, dim: i64, keepdim: bool, valuesOut: Out, indicesOut: Out) $($plan)*) };
+    (aclnnL1Loss $($plan:tt)*) => { entries!(always aclnnL1Loss(self_: In, target: In, reduction: i64, out: Out) $($plan)*) };
+    (aclnnL1LossBackward $($plan:tt)*) => { entries!(always aclnnL1LossBackward(gradOutput: In, self_: In, target: In, reduction: i64, gradInput: Out) $($plan)*) };
     (aclnnLayerNorm $($plan:tt)*) => { entries!(always aclnnLayerNorm(input: In, normalizedShape: Vec<i64>, weightOptional: Option<In>, biasOptional: Option<In>, eps: f64, out: Out, meanOutOptional: Option<Out>, rstdOutOptional: Option<Out>) $($plan)*) };
+    (aclnnLayerNormBackward $($plan:tt)*) => { entries!(always aclnnLayerNormBackward(gradOut: In, input: In, normalizedShape: Vec<i64>, mean: In, rstd: In, weightOptional: Option<In>, biasOptional: Option<In>, outputMask: Vec<bool>, gradInputOut: Option<Out>, gradWeightOut: Option<Out>, gradBiasOut: Option<Out>) $($plan)*) };
     (aclnnLeScalar $($plan:tt)*) => { entries!(always aclnnLeScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnLeTensor $($plan:tt)*) => { entries!(always aclnnLeTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnLeakyRelu $($plan:tt)*) => { entries!(always aclnnLeakyRelu(self_: In, negativeSlope: Scalar, out: Out) $($plan)*) };
@@ -212,6 +219,7 @@ macro_rules! catalogue {
     (aclnnLog1p $($plan:tt)*) => { entries!(always aclnnLog1p(self_: In, out: Out) $($plan)*) };
     (aclnnLog2 $($plan:tt)*) => { entries!(always aclnnLog2(self_: In, out: Out) $($plan)*) };
     (aclnnLogSoftmax $($plan:tt)*) => { entries!(always aclnnLogSoftmax(self_: In, dim: i64, out: Out) $($plan)*) };
+    (aclnnLogSoftmaxBackward $($plan:tt)*) => { entries!(always aclnnLogSoftmaxBackward(gradOutput: In, output: In, dim: i64, out: Out) $($plan)*) };
     (aclnnLogSumExp $($plan:tt)*) => { entries!(always aclnnLogSumExp(self_: In, dim: Vec<i64>, keepDim: bool, out: Out) $($plan)*) };
     (aclnnLogicalAnd $($plan:tt)*) => { entries!(always aclnnLogicalAnd(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnLogicalNot $($plan:tt)*) => { entries!(always aclnnLogicalNot(self_: In, out: Out) $($plan)*) };
@@ -231,8 +239,16 @@ macro_rules! catalogue {
     (aclnnMinDim $($plan:tt)*) => { entries!(always aclnnMinDim(self_: In, dim: i64, keepdim: bool, out: Out, indices: Out) $($plan)*) };
     (aclnnMinimum $($plan:tt)*) => { entries!(always aclnnMinimum(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnMish $($plan:tt)*) => { entries!(always aclnnMish(self_: In, out: Out) $($plan)*) };
+    (aclnnMm $($plan:tt)*) => { entries!(always aclnnMm(self_: In, mat2: In, out: Out, cubeMathType: i8) $($plan)*) };
+    (aclnnMseLoss $($plan:tt)*) => { entries!(always aclnnMseLoss(self_: In, target: In, reduction: i64, out: Out) $($plan)*) };
+    (aclnnMseLossBackward $($plan:tt)*) => { entries!(always aclnnMseLossBackward(gradOutput: In, self_: In, target: In, reduction: i64, out: Out) $($plan)*) };
     (aclnnMul $($plan:tt)*) => { entries!(always aclnnMul(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnMuls $($plan:tt)*) => { entries!(always aclnnMuls(self_: In, other: Scalar, out: Out) $($plan)*) };
+    (aclnnMv $($plan:tt)*) => { entries!(always aclnnMv(self_: In, vec: In, out: Out, cubeMathType: i8) $($plan)*) };
+    (aclnnNLLLoss $($plan:tt)*) => { entries!(always aclnnNLLLoss(self_: In, target: In, weight: In, reduction: i64, ignoreIndex: i64, out: Out, totalWeightOut: Out) $($plan)*) };
+    (aclnnNLLLoss2d $($plan:tt)*) => { entries!(always aclnnNLLLoss2d(self_: In, target: In, weight: In, reduction: i64, ignoreIndex: i64, out: Out, totalWeightOut: Out) $($plan)*) };
+    (aclnnNLLLoss2dBackward $($plan:tt)*) => { entries!(always aclnnNLLLoss2dBackward(gradOutput: In, self_: In, target: In, weight: In, reduction: i64, ignoreIndex: i64, totalWeight: In, out: Out) $($plan)*) };
+    (aclnnNLLLossBackward $($plan:tt)*) => { entries!(always aclnnNLLLossBackward(gradOutput: In, self_: In, target: In, weight: In, reduction: i64, ignoreIndex: i64, totalWeight: In, out: Out) $($plan)*) };
     (aclnnNanToNum $($plan:tt)*) => { entries!(always aclnnNanToNum(self_: In, nan: f32, posinf: f32, neginf: f32, out: Out) $($plan)*) };
     (aclnnNeScalar $($plan:tt)*) => { entries!(always aclnnNeScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnNeTensor $($plan:tt)*) => { entries!(always aclnnNeTensor(self_: In, other: In, out: Out) $($plan)*) };
@@ -285,6 +301,7 @@ macro_rules! catalogue {
     (aclnnSinh $($plan:tt)*) => { entries!(always aclnnSinh(self_: In, out: Out) $($plan)*) };
     (aclnnSlice $($plan:tt)*) => { entries!(always aclnnSlice(self_: In, dim: i64, start: i64, end: i64, step: i64, out: Out) $($plan)*) };
     (aclnnSoftmax $($plan:tt)*) => { entries!(always aclnnSoftmax(self_: In, dim: i64, out: Out) $($plan)*) };
+    (aclnnSoftmaxBackward $($plan:tt)*) => { entries!(always aclnnSoftmaxBackward(gradOutput: In, output: In, dim: i64, out: Out) $($plan)*) };
     (aclnnSoftplus $($plan:tt)*) => { entries!(always aclnnSoftplus(self_: In, beta: Scalar, threshold: Scalar, out: Out) $($plan)*) };
     (aclnnSort $($plan:tt)*) => { entries!(always aclnnSort(self_: In, stable: bool, dim: i64, descending: bool, valuesOut: Out, indicesOut: Out) $($plan)*) };
     (aclnnSqrt $($plan:tt)*) => { entries!(always aclnnSqrt(self_: In, out: Out) $($plan)*) };

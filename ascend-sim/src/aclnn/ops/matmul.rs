@@ -116,7 +116,7 @@ pub(super) fn matmul(
 
 /// ops-nn's `aclnn_addmm.cpp`.
 #[allow(clippy::too_many_arguments)]
-fn addmm(
+pub(super) fn addmm(
     plan: &mut Plan,
     bias: In,
     a: In,

@@ -58,9 +58,11 @@ mod conditional;
 mod derivative;
 mod elementwise;
 mod extreme;
+mod gradient;
 mod in_place;
 mod index;
 mod logic;
+mod loss;
 mod matmul;
 mod movement;
 mod normalize;
@@ -68,6 +70,7 @@ mod order;
 mod pad;
 mod pattern;
 mod places;
+mod products;
 mod random;
 mod real;
 mod rearrange;
@@ -87,15 +90,18 @@ static FAMILIES: &[&[&super::Operator]] = &[
     conditional::OPERATORS,
     derivative::OPERATORS,
     extreme::OPERATORS,
+    gradient::OPERATORS,
     in_place::OPERATORS,
     index::OPERATORS,
     logic::OPERATORS,
+    loss::OPERATORS,
     matmul::OPERATORS,
     movement::OPERATORS,
     normalize::OPERATORS,
     order::OPERATORS,
     pad::OPERATORS,
     pattern::OPERATORS,
+    products::OPERATORS,
     random::OPERATORS,
     real::OPERATORS,
     rearrange::OPERATORS,

@@ -62,7 +62,7 @@ pub(super) fn softmax_row<L: Real>(row: &[L], out: &mut [L], logarithm: bool) {
 }
 
 /// The last axes of `input`, whose lengths must be `normalized`.
-fn last_axes(input: &Tensor, normalized: &[usize], code: i32) -> Result<Dims> {
+pub(super) fn last_axes(input: &Tensor, normalized: &[usize], code: i32) -> Result<Dims> {
     ensure!(
         !normalized.is_empty() && input.dims.ends_with(normalized),
         code = code,
