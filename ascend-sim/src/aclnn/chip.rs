@@ -25,6 +25,8 @@ pub(crate) struct Chip {
     pub(crate) has_bf16: bool,
     /// Operators that have no kernel (each one's page, or its `aclnn_*.cpp`).
     lacks: &'static [&'static str],
+    /// FlashAttentionScore and its gradient have kernels (`flash_attention_score_def.cpp`).
+    pub(crate) has_flash_attention: bool,
     /// The most bytes that a plan copies with no kernel (`tensor_move.cpp`).
     pub(super) raw_copy_limit: usize,
     /// A kernel writes the whole last 32 bytes of its output (`contiguous.cpp`).
@@ -58,6 +60,7 @@ const A2_CHIP: Chip = Chip {
     family: A2,
     has_bf16: true,
     lacks: &[],
+    has_flash_attention: true,
     raw_copy_limit: 400_000,
     writes_whole_blocks: false,
     multiplies_f32: true,
@@ -75,6 +78,7 @@ const A2_CHIP: Chip = Chip {
 
 const OLD_CHIP: Chip = Chip {
     has_bf16: false,
+    has_flash_attention: false,
     multiplies_f32: false,
     adds_bias_in_f32: false,
     takes_roots: false,

@@ -53,12 +53,14 @@ mod prelude {
 }
 
 mod arithmetic;
+mod attention;
 mod comparison;
 mod conditional;
 mod derivative;
 mod elementwise;
 mod extreme;
 mod gradient;
+mod heads;
 mod in_place;
 mod index;
 mod logic;
@@ -77,6 +79,7 @@ mod rearrange;
 mod reduce;
 mod rounding;
 mod scatter;
+mod scores;
 mod select;
 mod sort;
 mod statistics;
@@ -86,6 +89,7 @@ mod unary;
 
 static FAMILIES: &[&[&super::Operator]] = &[
     arithmetic::OPERATORS,
+    attention::OPERATORS,
     comparison::OPERATORS,
     conditional::OPERATORS,
     derivative::OPERATORS,
