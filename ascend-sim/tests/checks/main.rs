@@ -19,6 +19,7 @@ mod race_model;
 mod races;
 mod start_up;
 mod steering;
+mod structured;
 mod tiles;
 mod trace;
 mod virtual_memory;

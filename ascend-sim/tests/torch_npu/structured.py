@@ -1,0 +1,141 @@
+"""Attention and indexing against the CPU, in the forms that PyTorch's samples lack."""
+
+import unittest
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+# The order in which each layout has the axes of [batch, heads, sequence, size].
+ORDERS = {
+    "BNSD": (0, 1, 2, 3),
+    "BSND": (0, 2, 1, 3),
+    "BSH": (0, 2, 1, 3),
+    "SBH": (2, 0, 1, 3),
+}
+
+
+def fused(inputs: list[Tensor], layout: str = "BNSD", **options: Any) -> Tensor:
+    """torch_npu's own attention, on tensors of [batch, heads, sequence, size]."""
+    order = ORDERS[layout]
+    laid = [x.permute(order).flatten(len(layout) - 1).contiguous() for x in inputs]
+    heads, size = inputs[0].shape[1], inputs[0].shape[3]
+    out: Tensor = torch.ops.npu.npu_fusion_attention(
+        *laid, heads, layout, scale=size**-0.5, **options
+    )[0]
+    if len(layout) == 3:
+        out = out.unflatten(2, (heads, -1))
+    return out.permute([order.index(axis) for axis in range(4)])
+
+
+def plain(inputs: list[Tensor], mask: Tensor | None = None) -> Tensor:
+    query, key, value = inputs
+    return F.scaled_dot_product_attention(query, key, value, mask, enable_gqa=True)
+
+
+def heads(queries: int, keys: int, value_size: int = 16) -> list[Tensor]:
+    shapes = [(2, 4, queries, 16), (2, 2, keys, 16), (2, 2, keys, value_size)]
+    return [torch.randn(shape) for shape in shapes]
+
+
+Function = Callable[[list[Tensor]], Tensor]
+
+
+class Structured(unittest.TestCase):
+    def setUp(self) -> None:
+        torch.manual_seed(0)
+
+    def compare(
+        self, inputs: list[Tensor], cpu: Function, npu: Function | None = None
+    ) -> None:
+        """Compares a result and its gradients."""
+        results = []
+        for device, function in [("cpu", cpu), ("npu", npu or cpu)]:
+            leaves = [x.detach().to(device).requires_grad_() for x in inputs]
+            out = function(leaves)
+            slope = torch.linspace(-9, 9, out.numel()).sin().view(out.shape)
+            gradients = torch.autograd.grad(out, leaves, slope.to(device, out.dtype))
+            results.append([x.detach().cpu() for x in (out, *gradients)])
+        tolerance = 1e-4 if inputs[0].dtype == torch.float32 else 5e-2
+        torch.testing.assert_close(
+            results[1], results[0], atol=tolerance, rtol=tolerance
+        )
+
+    def test_causal_attention_in_each_dtype(self) -> None:
+        for dtype in (torch.float32, torch.float16, torch.bfloat16):
+            self.compare(
+                [x.to(dtype) for x in heads(150, 150)],
+                lambda x: F.scaled_dot_product_attention(
+                    x[0], x[1], x[2], is_causal=True, enable_gqa=True
+                ),
+            )
+
+    def test_a_query_that_sees_no_key_gets_zeros(self) -> None:
+        mask = torch.rand(2, 1, 5, 7) > 0.4
+        mask[1, 0, 3] = False
+        self.compare(heads(5, 7), lambda x: plain(x, mask.to(x[0].device)))
+
+    def test_each_layout_with_smaller_values(self) -> None:
+        for layout in ORDERS:
+            with self.subTest(layout):
+                self.compare(heads(5, 7, 8), plain, partial(fused, layout=layout))
+
+    def test_each_sparse_mode(self) -> None:
+        triangle = torch.ones(2048, 2048, dtype=torch.bool).triu(1).to("npu")
+        seen = torch.ones(5, 9, dtype=torch.bool)
+        for mode, mask in [
+            (2, seen.tril()),
+            (3, seen.tril(4)),
+            (4, seen.tril(5).triu(2)),
+        ]:
+            options: dict[str, Any] = {
+                "atten_mask": triangle,
+                "sparse_mode": mode,
+                "pre_tockens": 2,
+                "next_tockens": 1,
+            }
+            with self.subTest(mode):
+                self.compare(
+                    heads(5, 9), partial(plain, mask=mask), partial(fused, **options)
+                )
+
+    def test_a_shift_is_scaled_with_the_scores(self) -> None:
+        shift = torch.randn(2, 4, 5, 7)
+        self.compare(
+            heads(5, 7),
+            lambda x: plain(x, shift / 4),
+            lambda x: fused(x, pse=shift.to("npu")),
+        )
+
+    def test_gradients_of_an_embedding(self) -> None:
+        index = torch.tensor([[1, 4, 1], [2, 1, 0]])
+        self.compare(
+            [torch.randn(6, 3)],
+            lambda x: F.embedding(
+                index.to(x[0].device), x[0], 2, scale_grad_by_freq=True
+            ),
+        )
+
+    def test_updates_of_a_strided_view_leave_its_neighbours(self) -> None:
+        start, values = torch.randn(6, 8, 4), torch.randn(4, 3, 3)
+        results = []
+        for device in ("cpu", "npu"):
+            whole, given = start.clone().to(device), values.to(device)
+            view, index = (
+                whole[1::2, 2:7].permute(2, 1, 0),
+                torch.tensor([4, 0, 2]).to(device),
+            )
+            view.index_copy_(1, index, given)
+            view.index_add_(1, index // 3, given, alpha=2)
+            view.scatter_add_(1, index.expand(4, 3, 3), given)
+            view[index - 1, :, -1] = given[0, :, :1]
+            view[0].fill_diagonal_(7, wrap=True)
+            results.append(whole.cpu())
+        torch.testing.assert_close(results[1], results[0])
+
+
+if __name__ == "__main__":
+    unittest.main()
