@@ -1,6 +1,8 @@
 //! Rounding, and division with a whole quotient. The dtypes are those of each operator's
 //! `aclnn_*.cpp` in ops-math.
 
+use half::{bf16, f16};
+
 use super::prelude::*;
 use super::statistics::all_nonzero;
 
@@ -112,7 +114,13 @@ fn divide_in_mode<B: Into<Operand>>(
 ) -> Result<Kernel> {
     ensure!((0..=2).contains(&mode), "mode is {mode}, not 0, 1 or 2");
     if mode > 0 {
-        let truncated = floats!(|a, b| (a / b).trunc()).or(integers!(|a, b| a.over(b)));
+        // The quotient is rounded to the output's dtype before it loses its fraction.
+        let truncated = match out.dtype {
+            ACL_FLOAT16 => doubles!(|a, b| f16::from_f64(a / b).to_f64().trunc()),
+            ACL_BF16 => doubles!(|a, b| bf16::from_f64(a / b).to_f64().trunc()),
+            _ => floats!(|a, b| (a / b).trunc()),
+        };
+        let truncated = truncated.or(integers!(|a, b| a.over(b)));
         return division(
             Dtypes::COMMON,
             if mode == 1 { truncated } else { floored() },
