@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::shell::root;
+use crate::shell::{self, root};
 use parse::Declarations;
 
 const ACL_HEADERS: &str = r#"
@@ -35,6 +35,9 @@ pub(crate) struct Options {
     /// Write nothing, and fail if the committed code differs.
     #[arg(long)]
     check: bool,
+    /// Leave out docs/dtypes.md, for which ascend-ops must compile.
+    #[arg(long)]
+    no_docs: bool,
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
@@ -107,7 +110,14 @@ pub(crate) fn run(options: Options) -> Result<()> {
             fs::write(file, code)?;
         }
     }
-    Ok(())
+    if options.check || options.no_docs {
+        // `cargo test` checks the table of dtypes.
+        return Ok(());
+    }
+    shell::run(
+        shell::cargo("test --quiet --package ascend-ops --lib table_of_dtypes")
+            .env("ASCEND_WRITE_DOCS", "1"),
+    )
 }
 
 fn render(table: &str, imports: &str, declarations: Declarations) -> Result<String> {
