@@ -26,6 +26,8 @@ pub(crate) const CORE_FLOATS: Dtypes = Dtypes {
 pub(crate) const FLOATS: Dtypes = CORE_FLOATS.and(&[F64]);
 pub(crate) const NUMBERS: Dtypes = FLOATS.and(&[I8, I16, I32, I64, U8]);
 pub(crate) const COMMON: Dtypes = NUMBERS.and(&[Bool]);
+/// With bools.
+pub(crate) const INTEGERS: Dtypes = COMMON.without(&[F16, BF16, F32, F64]);
 pub(crate) const ALL: Dtypes = COMMON.and(&[U16, U32, U64]);
 /// Copying needs no arithmetic, so any chip can copy bf16.
 pub(crate) const COPYABLE: Dtypes = Dtypes {

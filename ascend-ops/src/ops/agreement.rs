@@ -25,6 +25,8 @@ const SOCS: [&str; 6] = [
 const LEFT_OUT: &[(&str, &str)] = &[
     // PyTorch refuses these.
     ("abs sub", "bool"),
+    ("hardsigmoid", "i32"),
+    ("floor bitwise_and bitwise_or", "u16 u32 u64"),
     ("mean", "i8 i16 i32 i64 u8"),
     ("cumsum", "u16 u32 u64"),
     // Which chips take these differs between the form with a tensor and that with a number.

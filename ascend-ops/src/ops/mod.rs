@@ -14,6 +14,7 @@ mod binary;
 mod compare;
 mod conditional;
 mod index;
+mod logic;
 #[cfg(test)]
 mod manual;
 mod matmul;
@@ -37,6 +38,7 @@ const TABLES: &[&[Method]] = &[
     compare::METHODS,
     conditional::METHODS,
     index::METHODS,
+    logic::METHODS,
     matmul::METHODS,
     movement::METHODS,
     movement::OTHER_METHODS,

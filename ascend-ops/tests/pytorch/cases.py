@@ -41,9 +41,19 @@ SHAPES: tuple[list[int], ...] = (
 )
 
 # Functions of each element that are methods of torch.Tensor, or are in REFERENCES.
-EXACT_FUNCTIONS = ("abs", "neg", "relu")
+EXACT_FUNCTIONS = (
+    "abs", "neg", "relu", "ceil", "floor", "round", "trunc", "sign", "logical_not", "bitwise_not",
+    "isfinite",
+)  # fmt: skip
+# The same of two tensors.
+PAIR_FUNCTIONS = (
+    "maximum", "minimum", "logical_and", "logical_or", "logical_xor", "bitwise_and", "bitwise_or",
+    "bitwise_xor",
+)  # fmt: skip
 REAL_FUNCTIONS = (
     "silu", "exp", "log", "sqrt", "rsqrt", "reciprocal", "sin", "cos", "tanh", "erf", "sigmoid",
+    "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh", "atanh", "exp2", "expm1", "log1p",
+    "log2", "log10", "erfc", "mish", "hardsigmoid", "hardswish",
 )  # fmt: skip
 # Operators that round. Every other must give PyTorch's values exactly.
 ROUNDING = (
@@ -126,6 +136,9 @@ def precisely(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
 # The rest are methods of torch.Tensor with the same name and parameters.
 REFERENCES: dict[str, Callable[..., Any]] = {
     "silu": functional.silu,
+    "mish": functional.mish,
+    "hardsigmoid": functional.hardsigmoid,
+    "hardswish": functional.hardswish,
     "gelu": precisely(
         lambda x, tanh: functional.gelu(x, approximate="tanh" if tanh else "none")
     ),
@@ -189,13 +202,12 @@ def elementwise(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
         "le",
         "gt",
         "ge",
-        "maximum",
-        "minimum",
+        *PAIR_FUNCTIONS,
     ):
         yield name, [x(), stretching(dtype)]
         if (other := rng.choice(mixes)) != torch.bool or name != "sub":
             yield name, [stretching(dtype), make(other, shape, special)]
-        if not name.endswith("imum"):
+        if name not in PAIR_FUNCTIONS:
             yield name, [x(), rng.choice([2, 0, 0.3, -1.5])]
     yield "mul", [x(), rng.choice([1e-8, 1e5])]
     yield "div", [x(), rng.choice([1e-8, 1e5])]
@@ -331,7 +343,7 @@ def layers(dtype: torch.dtype, special: bool) -> Iterator[Case]:
                     x(*bias),
                     x(m, k),
                     x(k, n),
-                    *rng.choice([(1.0, 1.0), (0.0, 2.0), (-0.5, 0.25), (1e-8, 1e-8)]),
+                    *rng.choice([(1.0, 1.0), (0.0, 2.0), (-0.5, 0.25), (1e-7, 1e-7)]),
                 ],
             )
         yield "linear", [x(batch, m, k), x(n, k), rng.choice([None, x(n)])]
