@@ -95,7 +95,8 @@ fn equality_of_f64_is_exact() {
 fn wide_unsigned_outputs_take_any_strides() -> Result<()> {
     let x = counting(&stream(), [2, 3]);
     let (wide, mask) = (x.cast(DType::U32)?, x.ge(0)?);
-    let writes: [&dyn Fn(&Tensor) -> Result<()>; 4] = [
+    type Write<'a> = &'a dyn Fn(&Tensor) -> Result<()>;
+    let writes: [Write; 4] = [
         &|out| out.copy_from(&wide),
         &|out| x.cast_into(DType::U32, out),
         &|out| wide.where_cond_into(&mask, &wide, out),
