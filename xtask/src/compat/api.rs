@@ -46,6 +46,7 @@ pub(super) fn check(released: &Path) -> Result<()> {
 
     let mut broken = Vec::new();
     for package in &packages {
+        println!("{}:", package.name);
         // As a minor release, so that raising the version excuses nothing.
         let mut compare = cargo("semver-checks --release-type minor --baseline-rustdoc");
         compare
