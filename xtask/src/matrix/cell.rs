@@ -8,9 +8,6 @@ use crate::shell::{self, cargo};
 
 pub(super) type Environment = Vec<(&'static str, String)>;
 
-/// Crates whose tests are not started on a machine, each with the reason.
-pub(super) type LeftOut = &'static [(&'static str, &'static str)];
-
 pub(super) enum Verdict {
     Passed(String),
     Failed,
@@ -50,16 +47,10 @@ impl Suite {
         name: String,
         target: &str,
         environment: &Environment,
-        left_out: LeftOut,
     ) -> Result<Cell> {
         let (mut tally, mut log, mut succeeded) = (Tally::default(), String::new(), true);
         for program in self.named(target) {
             let mut command = program.command();
-            if let Some((_, why)) = left_out.iter().find(|(name, _)| *name == program.package) {
-                let list = shell::read(command.arg("--list"))?;
-                tally.skip(list.matches(": test\n").count(), why);
-                continue;
-            }
             command
                 .args(["--show-output", "--color=never", "--format=pretty"])
                 .env_remove("RUST_TEST_NOCAPTURE")

@@ -32,7 +32,7 @@ pub(crate) fn hardware() -> Result<()> {
             .and_then(|list| list.split(',').nth(device))
             .map_or(device.to_string(), str::to_owned);
         let alone = [real.clone(), vec![("ASCEND_RT_VISIBLE_DEVICES", id)]].concat();
-        cells.push(suite.test(format!("device {device}"), "conformance", &alone, &[])?);
+        cells.push(suite.test(format!("device {device}"), "conformance", &alone)?);
     }
     let together = "devices 0 and 1 together".to_owned();
     cells.push(match devices {
@@ -41,14 +41,9 @@ pub(crate) fn hardware() -> Result<()> {
             verdict: Verdict::Skipped("there is one device"),
             log: String::new(),
         },
-        _ => suite.test(together, "conformance", &real, &[])?,
+        _ => suite.test(together, "conformance", &real)?,
     });
-    cells.push(suite.test(
-        "probes of unverified behaviour".into(),
-        "probes",
-        &real,
-        &[],
-    )?);
+    cells.push(suite.test("probes of unverified behaviour".into(), "probes", &real)?);
     cells.push(abi(&found)?);
 
     let mut report = format!(

@@ -2,16 +2,17 @@
 
 use anyhow::{Result, ensure};
 
-use super::cell::{LeftOut, Suite, Verdict, conclude};
+use super::cell::{Suite, Verdict, conclude};
 use crate::sim_lib::{self, Version};
 
-/// Each family, the chip that stands for it, and the crates that cannot run there.
-const CHIPS: [(&str, &str, LeftOut); 5] = [
-    ("910", "Ascend910A", &[]),
-    ("A2", "Ascend910B3", &[]),
-    ("A3", "Ascend910_9391", &[]),
-    ("310P", "Ascend310P3", &[]),
-    ("310B", "Ascend310B4", &[]),
+/// Each family, and the chip that stands for it.
+const CHIPS: [(&str, &str); 6] = [
+    ("910", "Ascend910A"),
+    ("A2", "Ascend910B3"),
+    ("A3", "Ascend910_9391"),
+    ("950", "Ascend950PR_9599"),
+    ("310P", "Ascend310P3"),
+    ("310B", "Ascend310B4"),
 ];
 const VERSIONS: [(Version, &str, &str); 2] = [
     (Version::V9, "9.x", "ACL: 1.17"),
@@ -28,7 +29,7 @@ pub(crate) fn simulated(only: &[String]) -> Result<()> {
     let (suite, mut cells) = (Suite::build()?, Vec::new());
     for (version, cann, acl) in VERSIONS {
         let home = sim_lib::build(version)?.display().to_string();
-        for (family, soc, left_out) in CHIPS.into_iter().filter(|chip| is_wanted(chip.0)) {
+        for (family, soc) in CHIPS.into_iter().filter(|chip| is_wanted(chip.0)) {
             for (way, backend, says) in [
                 ("in process", "sim", "runtime: built in"),
                 ("shared library", "cann", &format!("runtime: {home}")),
@@ -52,7 +53,7 @@ pub(crate) fn simulated(only: &[String]) -> Result<()> {
                     "this is not the machine asked for:\n{found}"
                 );
                 let name = format!("simulated {family}, CANN {cann}, {way}");
-                cells.push(suite.test(name, "conformance", &environment, left_out)?);
+                cells.push(suite.test(name, "conformance", &environment)?);
             }
         }
     }

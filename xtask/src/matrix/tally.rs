@@ -53,11 +53,6 @@ impl Tally {
         }
         corrected
     }
-
-    /// Counts tests that were never started.
-    pub(super) fn skip(&mut self, count: usize, why: &str) {
-        *self.skipped.entry((Extent::Whole, why.into())).or_default() += count;
-    }
 }
 
 /// For each test that skipped something, how much, and its reasons for that.
