@@ -1,11 +1,11 @@
 //! The programs that a Cargo command builds, for tasks that run them without Cargo.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use crate::shell::{self, root};
+use crate::shell::root;
 
 /// A test, an example or a command.
 pub(crate) struct Program {
@@ -27,7 +27,13 @@ impl Program {
 
 /// Runs a `cargo build` command, and gives the programs that it made.
 pub(crate) fn build(cargo: &mut Command) -> Result<Vec<Program>> {
-    let messages = shell::read(cargo.arg("--message-format=json-render-diagnostics"))?;
+    // The compiler's errors go to stderr, and the JSON would only bury them.
+    let output = cargo
+        .arg("--message-format=json-render-diagnostics")
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "the build failed");
+    let messages = String::from_utf8_lossy(&output.stdout);
     let program = |line| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
         let folder = Path::new(message["manifest_path"].as_str()?).parent()?;

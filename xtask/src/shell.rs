@@ -27,11 +27,18 @@ pub(crate) fn cargo(arguments: &str) -> Command {
     command
 }
 
+/// A command's program and arguments, without its environment.
+fn words(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let words: Vec<_> = words.map(|word| word.to_string_lossy()).collect();
+    format!("`{}`", words.join(" "))
+}
+
 pub(crate) fn run(command: &mut Command) -> Result<()> {
     let status = command
         .status()
-        .with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(status.success(), "{command:?} failed: {status}");
+        .with_context(|| format!("cannot start {}", words(command)))?;
+    ensure!(status.success(), "{} failed: {status}", words(command));
     Ok(())
 }
 
@@ -40,11 +47,12 @@ pub(crate) fn read(command: &mut Command) -> Result<String> {
     let output = command
         .stderr(Stdio::inherit())
         .output()
-        .with_context(|| format!("cannot start {command:?}"))?;
+        .with_context(|| format!("cannot start {}", words(command)))?;
     let text = String::from_utf8_lossy(&output.stdout).into_owned();
     ensure!(
         output.status.success(),
-        "{text}{command:?} failed: {}",
+        "{text}{} failed: {}",
+        words(command),
         output.status
     );
     Ok(text)
@@ -54,7 +62,7 @@ pub(crate) fn read(command: &mut Command) -> Result<String> {
 pub(crate) fn attempt(command: &mut Command) -> Result<(bool, String)> {
     let output = command
         .output()
-        .with_context(|| format!("cannot start {command:?}"))?;
+        .with_context(|| format!("cannot start {}", words(command)))?;
     Ok((
         output.status.success(),
         String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
