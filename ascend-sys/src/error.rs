@@ -80,7 +80,8 @@ impl Error {
 
 fn missing(name: &str, attempts: &[Attempt], is_not_simulated: bool) -> String {
     if is_not_simulated {
-        format!("{name} is not simulated; `ascend_sim::kernel` shows how to add an operator")
+        let advice = "`ascend_sim::kernel` shows how to add an operator";
+        format!("{name} is not simulated: the simulator has no {name}; {advice}")
     } else {
         let searched = list(attempts);
         format!("this version of CANN or its driver has no {name}; searched:{searched}")
