@@ -8,6 +8,8 @@
 #[allow(dead_code, unused_imports)]
 #[path = "../tests/checks/raw.rs"]
 mod raw;
+#[path = "../tests/race_cost/steps.rs"]
+mod steps;
 
 use std::time::Instant;
 
@@ -29,14 +31,14 @@ fn best(batches: usize, mut round: impl FnMut(usize)) -> f64 {
 
 const STEPS: i64 = 2000;
 
-/// Prints how the time of `step` grows. It gets its number, two allocations and two streams.
-fn strided(what: &str, step: impl Fn(i64, &[Owned; 2], &[Owned; 2])) {
+/// Prints how the time of `step` grows. Its calls go to `used` streams in turn.
+fn strided(what: &str, used: usize, step: fn(i64, i64, &[Owned; 2], &Owned)) {
     let run = |_| {
         let (memory, streams) = ([(); 2].map(|()| device(2 << 20)), [stream(), stream()]);
         let _holds = streams.each_ref().map(|stream| control::hold(stream.0));
         let [first, _, last] = [0..200, 200..STEPS - 200, STEPS - 200..STEPS].map(|steps| {
             let begun = Instant::now();
-            steps.for_each(|at| step(at, &memory, &streams));
+            steps.for_each(|at| step(at, STEPS, &memory, &streams[at as usize % used]));
             begun.elapsed().as_nanos() as f64 / 200.0
         });
         for stream in streams {
@@ -88,32 +90,10 @@ fn main() {
         late / early
     );
 
-    strided(
-        "write a position of a [4, 2000, 8] cache and read its prefix",
-        |at, [cache, other], [stream, _]| {
-            let part = |memory: &Owned, first, len| {
-                view(
-                    memory.0,
-                    ACL_FLOAT,
-                    &[4, len, 8],
-                    &[STEPS * 8, 8, 1],
-                    first * 8,
-                )
-            };
-            abs(&part(other, at, 1), &part(cache, at, 1), stream);
-            abs(&part(cache, 0, at + 1), &part(other, 0, at + 1), stream);
-        },
-    );
-    for (what, count) in [
-        ("on one stream", 1),
-        ("on two unordered streams in turn", 2),
-    ] {
-        strided(
-            &format!("write each column of a [64, 2000] matrix {what}"),
-            |at, [matrix, other], streams| {
-                let column = view(matrix.0, ACL_FLOAT, &[64], &[STEPS], at);
-                abs(&floats(other.0, 64), &column, &streams[at as usize % count]);
-            },
-        );
+    let cache = "write a position of a [4, 2000, 8] cache and read its prefix";
+    strided(cache, 1, steps::extend_cache);
+    for (used, streams) in [(1, "one stream"), (2, "two unordered streams in turn")] {
+        let what = format!("write each column of a [64, 2000] matrix on {streams}");
+        strided(&what, used, steps::write_column);
     }
 }

@@ -5,6 +5,7 @@ mod indices;
 mod no_ops;
 mod scratch;
 mod synced;
+mod threads;
 
 use std::ffi::c_void;
 use std::ptr::NonNull;

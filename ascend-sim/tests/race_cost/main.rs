@@ -3,8 +3,9 @@
 
 #[macro_use]
 #[allow(dead_code, unused_imports)]
-#[path = "checks/raw.rs"]
+#[path = "../checks/raw.rs"]
 mod raw;
+mod steps;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -35,13 +36,13 @@ unsafe impl GlobalAlloc for Counting {
 static COUNTING: Counting = Counting;
 
 /// Compares the median step of the last quarter with that of the first.
-fn assert_flat(step: impl Fn(i64, &Owned, &Owned, &Owned)) {
+fn assert_flat(step: fn(i64, i64, &[Owned; 2], &Owned)) {
     Machine::new().seed(0).run(|| {
         start();
-        let (cache, other, stream) = (device(1 << 20), device(1 << 20), stream());
+        let (memory, stream) = ([(); 2].map(|()| device(1 << 20)), stream());
         let bytes = |at| {
             let before = ALLOCATED.get();
-            step(at, &cache, &other, &stream);
+            step(at, STEPS, &memory, &stream);
             ALLOCATED.get().wrapping_sub(before)
         };
         let mut all: Vec<_> = (0..STEPS).map(bytes).collect();
@@ -57,25 +58,10 @@ fn assert_flat(step: impl Fn(i64, &Owned, &Owned, &Owned)) {
 
 #[test]
 fn writing_a_position_of_a_cache_and_reading_its_prefix() {
-    assert_flat(|at, cache, other, stream| {
-        let part = |memory: &Owned, first, len| {
-            view(
-                memory.0,
-                ACL_FLOAT,
-                &[4, len, 8],
-                &[STEPS * 8, 8, 1],
-                first * 8,
-            )
-        };
-        abs(&part(other, at, 1), &part(cache, at, 1), stream);
-        abs(&part(cache, 0, at + 1), &part(other, 0, at + 1), stream);
-    });
+    assert_flat(steps::extend_cache);
 }
 
 #[test]
 fn writing_one_column_after_another() {
-    assert_flat(|at, matrix, other, stream| {
-        let column = view(matrix.0, ACL_FLOAT, &[8], &[STEPS], at);
-        abs(&floats(other.0, 8), &column, stream);
-    });
+    assert_flat(steps::write_column);
 }
