@@ -8,6 +8,8 @@
 #![cfg(all(test, feature = "loom"))]
 // What the rest of ascend-rt uses or exports.
 #![allow(dead_code, unreachable_pub)]
+// Loom's threads take turns on one real thread, so the stand-ins need not be `Sync`.
+#![allow(clippy::arc_with_non_send_sync)]
 
 #[path = "../../ascend-rt/src/checkpoint.rs"]
 mod checkpoint;
