@@ -258,6 +258,7 @@ pub(crate) static NeScalar: Launcher<(In, Scalar, Out,)> = Launcher::elementwise
 pub(crate) static NeTensor: Launcher<(In, In, Out,)> = Launcher::elementwise("aclnnNeTensor", "8.1");
 pub(crate) static Neg: Launcher<(In, Out,)> = Launcher::elementwise("aclnnNeg", "8.1");
 pub(crate) static Nonzero: Launcher<(In, Out,)> = Launcher::apart("aclnnNonzero", "8.1");
+pub(crate) static NonzeroV2: Launcher<(In, Out,)> = Launcher::apart("aclnnNonzeroV2", "8.1");
 pub(crate) static Norm: Launcher<(In, Scalar, Ints, bool, Out,)> = Launcher::apart("aclnnNorm", "8.1");
 pub(crate) static OneHot: Launcher<(In, i32, In, In, i64, Out,)> = Launcher::apart("aclnnOneHot", "8.1");
 pub(crate) static Permute: Launcher<(In, Ints, Out,)> = Launcher::apart("aclnnPermute", "8.1");

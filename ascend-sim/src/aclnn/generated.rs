@@ -256,6 +256,7 @@ macro_rules! catalogue {
     (aclnnNeTensor $($plan:tt)*) => { entries!(always aclnnNeTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnNeg $($plan:tt)*) => { entries!(always aclnnNeg(self_: In, out: Out) $($plan)*) };
     (aclnnNonzero $($plan:tt)*) => { entries!(always aclnnNonzero(self_: In, out: Out) $($plan)*) };
+    (aclnnNonzeroV2 $($plan:tt)*) => { entries!(always aclnnNonzeroV2(self_: In, out: Out) $($plan)*) };
     (aclnnNorm $($plan:tt)*) => { entries!(always aclnnNorm(self_: In, pScalar: Scalar, dim: Vec<i64>, keepdim: bool, out: Out) $($plan)*) };
     (aclnnOneHot $($plan:tt)*) => { entries!(always aclnnOneHot(self_: In, numClasses: i32, onValue: In, offValue: In, axis: i64, out: Out) $($plan)*) };
     (aclnnPermute $($plan:tt)*) => { entries!(always aclnnPermute(self_: In, dims: Vec<i64>, out: Out) $($plan)*) };

@@ -119,6 +119,16 @@ class Structured(unittest.TestCase):
             ),
         )
 
+    def test_a_mask_selects_and_assigns(self) -> None:
+        def assign(inputs: list[Tensor], mask: Tensor) -> Tensor:
+            copy = inputs[0].clone()
+            copy[:, mask] = inputs[0][:, mask] * 3
+            return copy
+
+        for share in (0.0, 0.5):
+            mask = torch.rand(4, 5) < share
+            self.compare([torch.randn(3, 4, 5)], partial(assign, mask=mask))
+
     def test_updates_of_a_strided_view_leave_its_neighbours(self) -> None:
         start, values = torch.randn(6, 8, 4), torch.randn(4, 3, 3)
         results = []

@@ -9,7 +9,8 @@ kernels! {
     aclnnGatherV2 = gather_v2;
     aclnnTake = take_elements;
     aclnnInplacePut = put_elements;
-    aclnnNonzero = nonzero;
+    aclnnNonzero = nonzero(Dtypes::COMMON, false);
+    aclnnNonzeroV2 = nonzero(Dtypes::ALL, true);
     aclnnMaskedSelect = masked_select;
     aclnnInplaceMaskedScatter = masked_scatter;
 }
@@ -234,24 +235,29 @@ fn put_elements(
     })
 }
 
-/// ops-nn's `aclnn_nonzero.cpp`.
-fn nonzero(plan: &mut Plan, input: In, out: Out) -> Result<Kernel> {
-    plan.check(&input, Dtypes::COMMON)?;
-    plan.check(&out, Dtypes::of(&[ACL_INT64]))?;
-    ensure!(
-        input.dims.iter().all(|len| i32::try_from(*len).is_ok()),
-        "shape {:?} has a length that does not fit in i32",
-        input.dims
-    );
-    if input.count() == 0 || out.count() == 0 {
-        return no_kernel();
+/// Gives a row for each element, or with `is_transposed` a column, which is how torch_npu turns a
+/// mask into indices (ops-nn's `aclnn_nonzero.cpp` and `aclnn_nonzero_v2.cpp`).
+fn nonzero(dtypes: Dtypes, is_transposed: bool) -> impl Fn(&mut Plan, In, Out) -> Result<Kernel> {
+    move |plan, input, out| {
+        plan.check(&input, dtypes)?;
+        plan.check(&out, Dtypes::of(&[ACL_INT64]))?;
+        ensure!(
+            input.dims.iter().all(|len| i32::try_from(*len).is_ok()),
+            "shape {:?} has a length that does not fit in i32",
+            input.dims
+        );
+        if input.count() == 0 || out.count() == 0 {
+            return no_kernel();
+        }
+        plan.shape_outputs_after_run();
+        let order: [usize; 2] = if is_transposed { [1, 0] } else { [0, 1] };
+        kernel(move |memory| {
+            let found = true_places(memory.view(&input));
+            let shape = [found.len(), input.dims.len()];
+            memory.resize(&out, &order.map(|axis| shape[axis]))?;
+            store_coordinates(&found, &input.dims, &memory.view(&out).permuted(&order))
+        })
     }
-    plan.shape_outputs_after_run();
-    kernel(move |memory| {
-        let found = true_places(memory.view(&input));
-        memory.resize(&out, &[found.len(), input.dims.len()])?;
-        store_coordinates(&found, &input.dims, memory.view(&out))
-    })
 }
 
 /// ops-math's `aclnn_masked_select.cpp`. `out` must have room for every element.
