@@ -10,8 +10,12 @@ use crate::{Bool, DType, Result, Tensor, bf16, f16};
 ///
 /// Methods take plain Rust numbers, so this is needed only for [`raw`](crate::raw) calls.
 /// CANN gets it as a bool, an i64, a u64 or an f64, unless [`with_dtype`](Self::with_dtype) says otherwise.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Scalar(Value, DType);
+#[derive(Clone, Copy)]
+pub struct Scalar {
+    dtype: DType,
+    /// As CANN reads them, in the low bytes. A signed integer has its sign in the others.
+    bits: u64,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Value {
@@ -26,13 +30,26 @@ impl Scalar {
 
     #[inline]
     const fn new(value: Value) -> Self {
-        let dtype = match value {
-            Value::Bool(_) => DType::Bool,
-            Value::Signed(_) => DType::I64,
-            Value::Unsigned(_) => DType::U64,
-            Value::Float(_) => DType::F64,
+        let (dtype, bits) = match value {
+            Value::Bool(value) => (DType::Bool, value as u64),
+            Value::Signed(value) => (DType::I64, value.cast_unsigned()),
+            Value::Unsigned(value) => (DType::U64, value),
+            Value::Float(value) => (DType::F64, value.to_bits()),
         };
-        Self(value, dtype)
+        Self { dtype, bits }
+    }
+
+    #[inline]
+    fn value(self) -> Value {
+        match self.dtype {
+            DType::Bool => Value::Bool(self.bits != 0),
+            DType::U64 => Value::Unsigned(self.bits),
+            DType::F16 => Value::Float(f16::from_bits(self.bits as u16).into()),
+            DType::BF16 => Value::Float(bf16::from_bits(self.bits as u16).into()),
+            DType::F32 => Value::Float(f32::from_bits(self.bits as u32).into()),
+            DType::F64 => Value::Float(f64::from_bits(self.bits)),
+            _ => Value::Signed(self.bits.cast_signed()),
+        }
     }
 
     /// The number as an `aclScalar` of `dtype`, on which some operators base their own.
@@ -46,38 +63,30 @@ impl Scalar {
     /// assert!(Scalar::from(300).with_dtype(DType::U8).is_err());
     /// ```
     pub fn with_dtype(self, dtype: DType) -> Result<Self> {
-        let value = if dtype.is_float() {
-            Value::Float(self.rounded_to(dtype))
-        } else {
-            self.of_kind(dtype)?.0
+        let bits = match dtype {
+            DType::F16 => f16::from_f64(self.to_f64()).to_bits().into(),
+            DType::BF16 => bf16::from_f64(self.to_f64()).to_bits().into(),
+            DType::F32 => (self.to_f64() as f32).to_bits().into(),
+            _ => self.of_kind(dtype)?.bits,
         };
-        Ok(Self(value, dtype))
+        Ok(Self { dtype, bits })
     }
 
     /// Its dtype for CANN, and its bits in the low bytes.
     #[inline]
     pub(crate) fn to_raw(self) -> (DType, u64) {
-        let bits = match (self.0, self.1) {
-            (Value::Bool(value), _) => value.into(),
-            (Value::Signed(value), _) => value.cast_unsigned(),
-            (Value::Unsigned(value), _) => value,
-            (Value::Float(value), DType::F16) => f16::from_f64(value).to_bits().into(),
-            (Value::Float(value), DType::BF16) => bf16::from_f64(value).to_bits().into(),
-            (Value::Float(value), DType::F32) => (value as f32).to_bits().into(),
-            (Value::Float(value), _) => value.to_bits(),
-        };
-        (self.1, bits)
+        (self.dtype, self.bits)
     }
 
     pub(crate) fn to_f64(self) -> f64 {
-        match self.0 {
+        match self.value() {
             Value::Float(value) => value,
             _ => self.to_integer() as f64,
         }
     }
 
     pub(crate) fn to_integer(self) -> i128 {
-        match self.0 {
+        match self.value() {
             Value::Bool(value) => value.into(),
             Value::Signed(value) => value.into(),
             Value::Unsigned(value) => value.into(),
@@ -88,7 +97,7 @@ impl Scalar {
     /// The dtype in which it is combined with a tensor of `dtype`.
     #[inline]
     pub(crate) fn promote(self, dtype: DType) -> DType {
-        let own = match self.0 {
+        let own = match self.value() {
             Value::Bool(_) => DType::Bool,
             Value::Signed(_) | Value::Unsigned(_) => DType::I64,
             Value::Float(_) => DType::F32,
@@ -137,9 +146,15 @@ impl Scalar {
     }
 }
 
+impl PartialEq for Scalar {
+    fn eq(&self, other: &Self) -> bool {
+        (self.dtype, self.value()) == (other.dtype, other.value())
+    }
+}
+
 impl Debug for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
+        match self.value() {
             Value::Bool(value) => value.fmt(f),
             Value::Float(value) => value.fmt(f),
             _ => self.to_integer().fmt(f),

@@ -83,6 +83,7 @@ pub(super) mod sealed {
         Listed,
     }
 
+    #[allow(unreachable_pub)] // `Lower` names it, which Rust 1.94 does not see.
     pub trait Bits {
         fn from_bits(bits: u64) -> Self;
     }

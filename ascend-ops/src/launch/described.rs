@@ -14,12 +14,13 @@ use crate::{Result, Tensor};
 /// These formats only name the dimensions, but convolution and pooling refuse a tensor without one.
 #[inline(always)]
 pub(super) fn format_of_rank(rank: usize) -> aclFormat {
-    match rank {
-        3 => ACL_FORMAT_NCL,
-        4 => ACL_FORMAT_NCHW,
-        5 => ACL_FORMAT_NCDHW,
-        _ => ACL_FORMAT_ND,
-    }
+    const FORMATS: [aclFormat; 8] = {
+        let mut formats = [ACL_FORMAT_ND; 8];
+        (formats[3], formats[4], formats[5]) = (ACL_FORMAT_NCL, ACL_FORMAT_NCHW, ACL_FORMAT_NCDHW);
+        formats
+    };
+    // Rank 8, the largest, is ND like rank 0.
+    FORMATS[rank % 8]
 }
 
 /// A tensor as an argument of an [`Operator`](super::Operator), with another format, storage shape
@@ -59,18 +60,27 @@ pub(crate) struct Description {
     pub(super) view: Layout,
     /// How many elements of `dtype` one element of the tensor holds.
     packing: usize,
-    storage: Option<Shape>,
+    storage: Storage,
+}
+
+#[derive(Clone)]
+enum Storage {
+    /// `[n]`, for all of the buffer.
+    Flat,
+    /// `[1, n]`. It means the same, but CANN's cache of executors tells the two apart.
+    Row,
+    Given(Shape),
 }
 
 impl Description {
     /// The descriptor's offset and storage shape, for the buffer that `tensor` has now.
     pub(super) fn place(&self, tensor: &Tensor) -> Result<(usize, Shape)> {
         let (offset, len) = storage_of(tensor);
-        let Some(storage) = &self.storage else {
-            return Ok((
-                offset * self.packing,
-                Shape::from_slice(&[len * self.packing]),
-            ));
+        let (offset, len) = (offset * self.packing, len * self.packing);
+        let storage = match &self.storage {
+            Storage::Flat => return Ok((offset, Shape::from_slice(&[len]))),
+            Storage::Row => return Ok((offset, Shape::from_slice(&[1, len]))),
+            Storage::Given(storage) => storage,
         };
         require!(
             offset == 0,
@@ -122,13 +132,25 @@ impl Described {
         })
     }
 
+    /// The same tensor, described as no plain launch describes it.
+    pub(super) fn unknown_to_cache(tensor: &Tensor) -> Tensor {
+        match tensor.description {
+            Some(_) => tensor.clone(),
+            None => {
+                Self::new(tensor)
+                    .edited(|description| description.storage = Storage::Row)
+                    .0
+            }
+        }
+    }
+
     fn with(tensor: &Tensor, dtype: aclDataType, view: Layout, packing: usize) -> Self {
         let description = Description {
             dtype,
             format: format_of_rank(tensor.rank()),
             view,
             packing,
-            storage: None,
+            storage: Storage::Flat,
         };
         Self(Tensor {
             description: Some(Arc::new(description)),
@@ -170,7 +192,8 @@ impl Described {
             Ok(view)
         })?;
         let stored = self.edited(|description| {
-            (description.view, description.storage) = (view, Some(Shape::from_slice(storage)));
+            (description.view, description.storage) =
+                (view, Storage::Given(Shape::from_slice(storage)));
         });
         named("stored", &[&stored], || {
             stored.description().place(&stored.0)

@@ -21,9 +21,6 @@ pub(super) struct Descriptors {
     /// With the function that destroys each, which is found first. A list destroys its members, so
     /// they have none.
     made: SmallVec<[(*const c_void, Option<Destroy>); 8]>,
-    /// 1 for a storage shape of `[n]`, or 2 for `[1, n]`. They mean the same, but CANN's cache of
-    /// executors tells them apart.
-    pub(super) storage_rank: usize,
 }
 
 /// The address that a tensor's descriptor holds. Its offset does the rest.
@@ -82,7 +79,6 @@ impl Descriptors {
     pub(super) fn new() -> Self {
         Self {
             made: SmallVec::new(),
-            storage_rank: 1,
         }
     }
 
@@ -117,7 +113,7 @@ impl Descriptors {
             types,
             &tensor.layout,
             offset,
-            &[1, storage][2 - self.storage_rank..],
+            &[storage],
         )
     }
 

@@ -48,12 +48,6 @@ impl Plan {
         }
     }
 
-    /// Makes an empty plan describe its tensors in a way that no plain launch does.
-    pub(super) fn unknown_to_cache(mut self) -> Self {
-        self.descriptors.storage_rank = 2;
-        self
-    }
-
     /// Runs phase 1 for an empty plan.
     ///
     /// # Safety

@@ -173,7 +173,8 @@ fn addmm_on(
     let (mode, shape) = (precision.mode(a, b)?, product_shape(a.shape(), b.shape())?);
     check_stretches(bias.shape(), &shape)?;
     let out = out.get(&on.queue, a.dtype(), &shape)?;
-    if !is_right_in_one_call(bias, a.shape()[1], [beta, alpha]) {
+    let is_plain = beta == 1.0 && alpha == 1.0 && bias.dtype() == DType::F32;
+    if !is_plain && !is_right_in_one_call(bias, a.shape()[1], [beta, alpha]) {
         return addmm_in_steps(&on.queue, bias, [a, b], [beta, alpha], mode, out);
     }
     let [beta, alpha] = [beta, alpha].map(crate::Scalar::from);
@@ -183,7 +184,7 @@ fn addmm_on(
 }
 
 /// Whether Addmm gives PyTorch's result, for a product of `k` terms (`aclnn_addmm.cpp`).
-#[inline]
+#[inline(never)]
 fn is_right_in_one_call(bias: &Tensor, k: usize, [beta, alpha]: [f64; 2]) -> bool {
     // CANN takes such a factor for 0.
     let is_lost = |factor: f64| factor != 0.0 && (factor as f32).abs() <= f32::EPSILON;

@@ -83,21 +83,12 @@ fn layer_norm(
         "the weight and the bias differ in dtype"
     );
     let out = out.get(&x.queue, x.dtype(), x.shape())?;
-    let mut lens = [0; MAX_RANK];
-    std::iter::zip(&mut lens, shape).for_each(|(slot, len)| *slot = *len as i64);
+    // These are lengths of `x`, so each is valid as an `i64`.
+    let lens: &[i64] = bytemuck::cast_slice(shape);
     let unwanted = None::<Out<&Tensor>>;
     aclnn::LayerNorm.run(
         &x.queue,
-        (
-            x,
-            &lens[..shape.len()],
-            weight,
-            bias,
-            eps,
-            Out(out),
-            unwanted,
-            unwanted,
-        ),
+        (x, lens, weight, bias, eps, Out(out), unwanted, unwanted),
     )
 }
 

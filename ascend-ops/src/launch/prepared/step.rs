@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::owned::{Owned, operands_of, with_args};
+use crate::launch::Described;
 use crate::launch::argument::{Arg, Args, Phase1, Role};
 use crate::launch::descriptors::storage_of;
 use crate::launch::operands::Operands;
@@ -89,7 +90,7 @@ impl Step {
             // A plan whose readdressing fails half-way is dropped.
             kept => with_args(&self.args, |args| match (kept, self.staleness) {
                 (Some(mut plan), Staleness::Addresses) => plan.readdress(args).map(|()| plan),
-                (_, Staleness::Fresh) => self.make(Plan::empty(&device), args),
+                (_, Staleness::Fresh) => self.make(args),
                 _ => self.make_repeatable(args),
             })?,
         };
@@ -99,7 +100,8 @@ impl Step {
         launched
     }
 
-    fn make(&self, mut plan: Plan, args: &[Arg<'_>]) -> Result<Plan> {
+    fn make(&self, args: &[Arg<'_>]) -> Result<Plan> {
+        let mut plan = Plan::empty(self.queue.stream.device());
         // SAFETY: the arguments are those that were vouched for, or tensors just like them.
         unsafe { plan.make(&self.functions, args, self.phase_1)? };
         Ok(plan)
@@ -111,18 +113,18 @@ impl Step {
     /// cached executor cannot be made repeatable (opbase, `op_cache.cpp` and `acl_op_api.cpp`). So a
     /// refusal is followed by a second try, which the cache does not know.
     fn make_repeatable(&self, args: &[Arg<'_>]) -> Result<Plan> {
-        let attempt = |plan| {
-            let mut plan = self.make(plan, args)?;
+        let attempt = |args: &[Arg<'_>]| {
+            let mut plan = self.make(args)?;
             plan.try_to_repeat().map(|()| plan)
         };
-        let device = self.queue.stream.device();
-        match attempt(Plan::empty(device))? {
-            plan if plan.is_repeatable => Ok(plan),
-            refused => {
-                drop(refused);
-                attempt(Plan::empty(device).unknown_to_cache())
-            }
+        if let Some(plan) = Some(attempt(args)?).filter(|plan| plan.is_repeatable) {
+            return Ok(plan);
         }
+        let mut disguised = self.args.clone();
+        for tensor in disguised.iter_mut().flat_map(Owned::tensors_mut) {
+            *tensor = Described::unknown_to_cache(tensor);
+        }
+        with_args(&disguised, attempt)
     }
 
     /// The arguments after `moved` has replaced some of the tensors, if it replaces any.
