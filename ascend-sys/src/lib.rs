@@ -22,6 +22,12 @@ pub mod aclnn;
 #[path = "generated/dcmi.rs"]
 pub mod dcmi;
 
+/// Collectives between devices.
+#[rustfmt::skip]
+#[path = "generated/hccl.rs"]
+#[allow(missing_debug_implementations, reason = "a union has none")]
+pub mod hccl;
+
 pub use cann::Cann;
 pub use error::{Attempt, Error, Result};
 pub use source::{Source, library_of};

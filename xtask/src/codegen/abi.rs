@@ -24,7 +24,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     let mut ours = String::new();
-    for module in ["acl", "aclnn", "dcmi"] {
+    for module in ["acl", "aclnn", "dcmi", "hccl"] {
         let code =
             fs::read_to_string(root().join(format!("ascend-sys/src/generated/{module}.rs")))?;
         ours.extend(
@@ -104,6 +104,9 @@ fn is_public(header: &Path) -> bool {
         "acl_",
         "aclnn_",
         "dcmi_interface_api",
+        "hccl.h",
+        "hccl_comm.h",
+        "hccl_types.h",
         "op_errno",
         "rt_error_codes",
     ]
@@ -143,10 +146,9 @@ fn include_path(header: &Path, headers: &[PathBuf]) -> Result<Vec<PathBuf>> {
             .filter(|line| line.starts_with("#include"))
         {
             // Of those in angle brackets, only Huawei's: their trees have namesakes of the system's.
-            let name = line
-                .split(['"', '<', '>'])
-                .nth(1)
-                .filter(|name| line.contains('"') || name.starts_with("acl"));
+            let name = line.split(['"', '<', '>']).nth(1).filter(|name| {
+                line.contains('"') || name.starts_with("acl") || name.starts_with("hccl")
+            });
             let Some(name) = name.map(Path::new) else {
                 continue;
             };

@@ -23,6 +23,8 @@ const ACL_HEADERS: &str = r#"
 #include "acl/error_codes/rt_error_codes.h"
 "#;
 
+const HCCL_HEADERS: &str = r#"#include "third_party/hccl/inc/hccl/hccl.h""#;
+
 const PREAMBLE: &str = "// Written by `cargo xtask codegen`. Do not edit.
 #![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 ";
@@ -50,14 +52,16 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let ours = root().join("ascend-sys/include");
     let builder = || parse::builder(&[include.clone(), ours.clone()]);
 
-    let allowlist = fs::read_to_string(ours.join("acl.txt"))?;
-    let patterns = allowlist
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let acl = patterns.fold(
-        builder().header_contents("all.h", ACL_HEADERS),
-        |acl, item| acl.allowlist_item(item),
-    );
+    let listed = |list: &str, headers: &str| {
+        let allowlist = fs::read_to_string(ours.join(list))?;
+        let patterns = allowlist
+            .lines()
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let all = builder().header_contents("all.h", headers);
+        anyhow::Ok(patterns.fold(all, |all, item| all.allowlist_item(item)))
+    };
+    let hccl = listed("hccl.txt", HCCL_HEADERS)?.blocklist_type("aclrtStream");
+    let acl = listed("acl.txt", ACL_HEADERS)?;
     // The graph engine has codes of its own, which none of our calls returns.
     let acl = acl.blocklist_file(".*/ge_error_codes.h");
     // Huawei's own headers disagree on the numbers of these two graph capture codes.
@@ -85,6 +89,14 @@ pub(crate) fn run(options: Options) -> Result<()> {
         (
             "ascend-sys/src/generated/aclnn.rs",
             render("Aclnn", uses_acl, aclnn)?,
+        ),
+        (
+            "ascend-sys/src/generated/hccl.rs",
+            render(
+                "Hccl",
+                "use crate::acl::aclrtStream;\n",
+                Declarations::generate(hccl)?,
+            )?,
         ),
         (
             "ascend-sys/src/generated/dcmi.rs",
