@@ -26,7 +26,7 @@ impl Point {
         }
     }
 
-    fn entries(&self) -> impl Iterator<Item = (Handle, u64)> {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Handle, u64)> {
         self.clock
             .0
             .iter()
@@ -47,7 +47,7 @@ impl Engine {
     }
 
     /// How many tasks of `other` come before the next task of `stream`, or before what the host does now.
-    pub(super) fn ordered_before(&self, stream: Option<Handle>, other: Handle) -> u64 {
+    pub(crate) fn ordered_before(&self, stream: Option<Handle>, other: Handle) -> u64 {
         let Some(theirs) = self.streams.get(&other).filter(|_| stream != Some(other)) else {
             return u64::MAX;
         };

@@ -23,6 +23,7 @@ pub(crate) enum Access {
 pub(crate) struct Use {
     pub(crate) call: Call,
     pub(crate) stream: Handle,
+    pub(crate) count: u64,
     pub(crate) access: Access,
 }
 
@@ -41,8 +42,10 @@ impl History {
         let mut logs = (self.0.iter())
             .filter(|(_, earlier, _)| access == Access::Write || *earlier == Access::Write);
         logs.find_map(|(stream, access, log)| {
+            let (call, count) = log.borrow_mut().find(footprint, ordered(*stream))?;
             Some(Use {
-                call: log.borrow_mut().find(footprint, ordered(*stream))?,
+                call,
+                count,
                 stream: *stream,
                 access: *access,
             })

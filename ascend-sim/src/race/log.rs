@@ -65,8 +65,8 @@ impl Log {
         }
     }
 
-    /// A call, after the stream's first `ordered` tasks, that used a byte of `footprint`.
-    pub(super) fn find(&mut self, footprint: &Footprint, ordered: u64) -> Option<Call> {
+    /// A call and its task, after the stream's first `ordered` tasks, that used a byte of `footprint`.
+    pub(super) fn find(&mut self, footprint: &Footprint, ordered: u64) -> Option<(Call, u64)> {
         let newest_first = self.list.iter().rev();
         let listed = newest_first
             .take_while(|(_, task)| task.count > ordered)
@@ -77,7 +77,7 @@ impl Log {
         let found =
             (listed.map(|(_, task)| *task)).or_else(|| self.find_indexed(footprint, ordered));
         self.spend_credit();
-        found.map(|task| task.call)
+        found.map(|task| (task.call, task.count))
     }
 
     fn spans(&self, within: Range<usize>) -> impl Iterator<Item = (Range<usize>, Task)> {
@@ -176,7 +176,7 @@ mod tests {
                     found_in_index += usize::from(log.find_indexed(footprint, ordered).is_some());
                     misses += usize::from(racing.is_empty());
                     match log.find(footprint, ordered) {
-                        Some(call) => assert!(racing.contains(&call.0), "{footprint:?}"),
+                        Some((call, _)) => assert!(racing.contains(&call.0), "{footprint:?}"),
                         None => assert_eq!(racing, [""; 0], "{footprint:?}"),
                     }
                 }
