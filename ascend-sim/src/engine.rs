@@ -440,7 +440,7 @@ pub(crate) fn enqueue(state: &mut Guard, handle: Handle, task: Task) -> Point {
     point
 }
 
-fn demand(state: &mut Guard, handle: Handle, count: u64) {
+pub(crate) fn demand(state: &mut Guard, handle: Handle, count: u64) {
     if let Some(stream) = state.engine.streams.get_mut(&handle) {
         stream.demand = stream.demand.max(count);
         stream.wake_at = stream.wake_at.min(count);
@@ -465,6 +465,7 @@ fn drive(state: &mut Guard, handle: Handle, count: u64) {
 
 /// Waits for a point, and lets the host know of it. Gives false if the deadline came first.
 pub(crate) fn wait(state: &mut Guard, point: &Point, deadline: Option<Instant>) -> bool {
+    state.hccl.note_wait(point, deadline);
     while !state.engine.has_done(point.stream, point.count) {
         if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return false;

@@ -153,6 +153,8 @@ impl Call {
     pub(crate) fn null(self) -> Failure {
         let code = if self.0.starts_with("aclnn") {
             aclnn::ACLNN_ERR_PARAM_NULLPTR
+        } else if self.0.starts_with("Hccl") {
+            ascend_sys::hccl::HCCL_E_PTR as i32
         } else if self.0.starts_with("dcmi") {
             -8001
         } else {
@@ -292,6 +294,16 @@ impl IntoC<i32> for () {
     }
 }
 
+/// HCCL's status is unsigned.
+impl IntoC<u32> for () {
+    fn into_c(self) -> u32 {
+        0
+    }
+    fn failed(code: i32) -> u32 {
+        code as u32
+    }
+}
+
 macro_rules! returned_as_it_is {
     ($([$($generic:ident)?] $type:ty, $failed:expr;)*) => {$(
         impl$(<$generic>)? IntoC<$type> for $type {
@@ -308,6 +320,7 @@ macro_rules! returned_as_it_is {
 returned_as_it_is! {
     [] (), ();
     [] i32, -1;
+    [] u32, 0;
     [] usize, 0;
     [T] *mut T, ptr::null_mut();
     [T] *const T, ptr::null();

@@ -44,6 +44,8 @@ pub enum FindingKind {
     Leak,
     /// A reserved address was used while no physical memory was mapped to it.
     Unmapped,
+    /// The ranks of a communicator disagree on a call, or are in a deadlock.
+    Collective,
 }
 
 /// One mistake, which was also printed on stderr.

@@ -13,6 +13,7 @@ mod engine;
 mod finding;
 mod handle;
 mod harness;
+mod hccl;
 pub mod kernel;
 mod library;
 mod link;

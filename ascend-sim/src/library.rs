@@ -7,7 +7,7 @@ use ascend_sys::{Error, Source};
 
 use crate::config::{CannVersion, config};
 use crate::entry::{Symbol, Trait};
-use crate::{acl, aclnn, dcmi, tdt};
+use crate::{acl, aclnn, dcmi, hccl, tdt};
 
 /// The one symbol that CANN lacks: it tells the simulator from hardware under any file name.
 const MARKER: &str = "ascendSimulator";
@@ -33,7 +33,7 @@ impl Simulator {
 }
 
 pub(crate) fn symbols() -> impl Iterator<Item = &'static Symbol> {
-    [acl::SYMBOLS, tdt::SYMBOLS, dcmi::SYMBOLS]
+    [acl::SYMBOLS, tdt::SYMBOLS, hccl::SYMBOLS, dcmi::SYMBOLS]
         .into_iter()
         .flatten()
         .copied()

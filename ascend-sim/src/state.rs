@@ -9,6 +9,7 @@ use crate::aclnn::Descriptors;
 use crate::engine::Engine;
 use crate::finding::Findings;
 use crate::handle::Table;
+use crate::hccl::Collectives;
 use crate::link::Links;
 use crate::memory::AddressSpace;
 use crate::tdt::Transfers;
@@ -21,6 +22,7 @@ pub(crate) struct State {
     pub(crate) memory: AddressSpace,
     pub(crate) aclnn: Descriptors,
     pub(crate) tdt: Transfers,
+    pub(crate) hccl: Collectives,
     pub(crate) links: Links,
     pub(crate) findings: Findings,
 }
@@ -47,7 +49,7 @@ impl State {
             .chain(events)
             .collect();
         all.extend(self.devices.alive().chain(self.aclnn.alive()));
-        all.extend(self.tdt.alive());
+        all.extend(self.tdt.alive().chain(self.hccl.alive()));
         all.sort();
         all
     }

@@ -59,7 +59,7 @@ fn malloc(
     pointer.set(std::ptr::without_provenance_mut(start))
 }
 
-pub(super) fn check_room(state: &State, device: u32, bytes: usize) -> Outcome {
+pub(crate) fn check_room(state: &State, device: u32, bytes: usize) -> Outcome {
     let free = config()?.memory - state.memory.used(device);
     require!(
         bytes <= free,

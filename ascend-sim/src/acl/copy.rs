@@ -154,8 +154,9 @@ impl State {
         let Located::Live(allocation) = self.memory.locate(end.pointer.addr()) else {
             return None;
         };
-        (end.side == Side::Pinned && !self.awaits_write(end.footprint.bounds.clone()))
-            .then(|| allocation.to_string())
+        let may_change =
+            || self.awaits_partner() || self.awaits_write(end.footprint.bounds.clone());
+        (end.side == Side::Pinned && !may_change()).then(|| allocation.to_string())
     }
 }
 

@@ -56,11 +56,11 @@ pub(super) fn default_device(path: &CStr) -> Outcome<Option<u32>> {
     })
 }
 
-fn member<'a>(object: &'a JsonValue, name: &str) -> Option<&'a JsonValue> {
+pub(crate) fn member<'a>(object: &'a JsonValue, name: &str) -> Option<&'a JsonValue> {
     object.get::<HashMap<String, JsonValue>>()?.get(name)
 }
 
-fn parse(text: &[u8]) -> Result<JsonValue, String> {
+pub(crate) fn parse(text: &[u8]) -> Result<JsonValue, String> {
     // The parser recurses, so the depth is checked first.
     let (mut depth, mut in_string, mut bytes) = (0, false, text.iter());
     while let Some(byte) = bytes.next() {

@@ -5,14 +5,15 @@ mod allocation;
 mod copy;
 mod device;
 mod event;
-mod init_file;
+pub(crate) mod init_file;
 mod options;
 mod overflow;
 mod process;
 mod stream;
 mod virtual_memory;
 
-pub(crate) use device::Devices;
+pub(crate) use allocation::check_room;
+pub(crate) use device::{Context, Devices};
 pub(crate) use event::Event;
 pub(crate) use process::data_type_size;
 

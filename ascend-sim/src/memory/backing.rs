@@ -130,12 +130,12 @@ impl Region {
         unsafe { std::ptr::copy(source.start, self.start, self.len.min(source.len)) };
     }
 
-    pub(super) fn to_vec(&self) -> Vec<u8> {
+    pub(crate) fn to_vec(&self) -> Vec<u8> {
         // SAFETY: the region is valid for its length, and a backing's bytes are initialised.
         unsafe { std::slice::from_raw_parts(self.start, self.len) }.to_vec()
     }
 
-    pub(super) fn copy_from_slice(&self, bytes: &[u8]) {
+    pub(crate) fn copy_from_slice(&self, bytes: &[u8]) {
         // SAFETY: both are valid for the shorter length.
         unsafe {
             self.start

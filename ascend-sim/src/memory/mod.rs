@@ -303,18 +303,19 @@ impl State {
                 )
             }
             Located::Live(allocation) => {
+                let start = allocation.start;
                 if let Some(earlier) =
                     allocation
                         .history
                         .race(&self.engine, stream, footprint, access)
                 {
-                    self.findings.report(
-                        FindingKind::Race,
-                        call,
-                        describe_race(allocation, verb, bounds, stream, earlier),
-                    );
+                    let task = (earlier.stream, earlier.count);
+                    let message = describe_race(allocation, verb, bounds, stream, earlier);
+                    if self.is_ordered_after(stream, task) {
+                        return self.use_memory(call, stream, footprint, access);
+                    }
+                    self.report_race(call, stream, task, message);
                 }
-                let start = allocation.start;
                 let allocation = self.memory.live.get_mut(&start)?;
                 if let Some(stream) = stream {
                     allocation
@@ -341,7 +342,11 @@ impl State {
             && let Some(earlier) =
                 (allocation.history).race(&self.engine, None, &all, Access::Write)
         {
+            let task = (earlier.stream, earlier.count);
             let message = describe_race(allocation, verb, addresses, None, earlier);
+            if self.is_ordered_after(None, task) {
+                return self.check_idle(call, verb, addresses);
+            }
             self.findings.report(FindingKind::Race, call, message);
         }
     }
