@@ -119,6 +119,28 @@ pub unsafe fn launch<R, E: From<Error>>(
     access(Some(stream), operands, queue)
 }
 
+/// Like [`launch`], for a `queue` that may wait for other threads. They can go on reading what it
+/// only reads. It costs more, and allocates.
+///
+/// # Safety
+/// As for [`launch`].
+#[cold]
+pub unsafe fn launch_unlocked<E: From<Error>>(
+    stream: &Stream,
+    operands: &[BufferUse<'_>],
+    queue: impl FnOnce() -> Result<(), E>,
+) -> Result<(), E> {
+    let (read, written): (Vec<_>, Vec<_>) =
+        operands.iter().copied().partition(|it| it.1 == Use::Read);
+    (written.iter()).try_for_each(|it| it.0.check_reachable_from(stream))?;
+    // SAFETY: it queues nothing. It brings the inputs up to date, so their mirrors need no lock below.
+    unsafe { launch(stream, &read, || Ok::<_, Error>(()))? };
+    crate::observer::announce(Some(stream), &written);
+    mirrored(Some(stream), &written, || {
+        ascend_rt::internal::on_stream_reserved(stream, operands, queue)
+    })
+}
+
 /// Runs `work`, which queues on `stream` or, with none, is finished when it returns.
 pub(crate) fn access<R, E: From<Error>>(
     stream: Option<&Stream>,

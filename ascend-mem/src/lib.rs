@@ -2,6 +2,7 @@
 
 mod block;
 mod bounds;
+mod contiguous;
 mod device_buffer;
 mod launch;
 mod observer;
@@ -14,6 +15,7 @@ mod transfer;
 
 pub use ascend_rt as rt;
 pub use ascend_rt::{Bool, DType, Device, Element, Error, Result, Stream, bf16, f16};
+pub use contiguous::{Contiguous, Elements};
 pub use device_buffer::DeviceBuffer;
 pub use launch::{BufferUse, launch};
 pub use pinned_buffer::PinnedBuffer;
@@ -27,5 +29,6 @@ pub use synced::{Head, HostMut, HostRef, StoredAs, SyncedMemory};
 /// What the other crates of this project build on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::launch::launch_unlocked;
     pub use crate::observer::{Observation, Observer, Observing};
 }

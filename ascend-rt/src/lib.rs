@@ -45,7 +45,9 @@ pub mod internal {
     pub use crate::fork::check_not_forked;
     pub use crate::stream::wait_for_work;
     pub use crate::timeline::Mark;
-    pub use crate::tracker::{Access, Claim, Tracker, on_host, on_stream, wait_for_conflicts};
+    pub use crate::tracker::{
+        Access, Claim, Tracker, on_host, on_stream, on_stream_reserved, wait_for_conflicts,
+    };
 }
 
 /// Makes one ACL call for a [`Device`], and turns its status into a [`Result`].

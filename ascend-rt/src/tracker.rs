@@ -343,6 +343,21 @@ pub fn on_stream<R, E: From<Error>>(
     queued
 }
 
+/// Like [`on_stream`], but holds only a reservation while `queue` runs, which may be for long.
+pub fn on_stream_reserved<R, E: From<Error>>(
+    stream: &Stream,
+    claims: &[impl Claim],
+    queue: impl FnOnce() -> Result<R, E>,
+) -> Result<R, E> {
+    let _bound = stream.device().bind()?;
+    let _reserved = Reservation::after_conflicts(Some(stream), claims)?;
+    let queued = queue();
+    let (mut locked, _) = Locked::new(claims, |_| false);
+    locked.queued_on = Some(stream);
+    drop(locked);
+    queued
+}
+
 /// Makes `stream` wait for an earlier use, or gives false if the host must. CANN refuses another
 /// device's event.
 fn order_on_device(stream: &Stream, earlier: &Mark, access: Access) -> Result<bool, Error> {

@@ -1,5 +1,6 @@
 //! The tensor type, and how its elements get to the device and back.
 
+mod contiguous;
 mod display;
 pub(crate) mod layout;
 mod overlap;
