@@ -6,6 +6,7 @@
 
 use std::ffi::c_void;
 
+use ascend_rt::internal::wait_for_work;
 use ascend_rt::sys::acl::{
     ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE,
     aclrtMemcpyKind,
@@ -123,7 +124,11 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
 /// Copies between any two device spans of one length, on a stream of the target's device.
 pub(crate) fn copy_on_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
     if to.block.device != from.block.device {
-        copy_between_devices(to, from, stream)?;
+        let copied = copy_between_devices(to, from, stream);
+        // The source's next writer waits for this copy on the host. With no checkpoint it would wait
+        // for all of the stream, which may by then hold a collective that waits for that writer.
+        let marked = (stream.checkpoint()).or_else(|error| wait_for_work(stream).and(Err(error)));
+        copied.and(marked)?;
     } else if to.block.is(&from.block) && overlap(&to.bytes, &from.bytes) {
         let spare = Span::whole(Block::on_device(stream, from.len())?, from.len());
         copy(&spare, from, Some(stream))?;
