@@ -10,13 +10,14 @@ use crate::shell::{self, cargo, root};
 
 /// The published crates, each after all that it depends on, with the row of the architecture that
 /// it is on. A crate depends only on lower rows, and `None` stands alone.
-pub(crate) const CRATES: [(&str, Option<u8>); 8] = [
+pub(crate) const CRATES: [(&str, Option<u8>); 9] = [
     ("ascend-sys", Some(0)),
     ("ascend-sim", Some(1)),
     ("ascend-rt", Some(2)),
     ("ascend-mem", Some(3)),
     ("ascend-ops", Some(4)),
     ("ascend-tdt", Some(4)),
+    ("ascend-hccl", Some(4)),
     ("ascend-affinity", Some(4)),
     ("ascend-sched", None),
 ];
