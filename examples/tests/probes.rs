@@ -1,9 +1,14 @@
 //! What we rely on, but Huawei's documents and source leave open. On the simulator these show only
 //! that it assumes the same; `cargo xtask matrix --hardware` asks a real device.
 
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use ascend_hccl::Communicator;
+use ascend_hccl::Reduction::{Max, Sum};
 use ascend_mem::{Device, DeviceBuffer, PinnedBuffer, Stream, launch};
 use ascend_ops::Tensor;
-use ascend_rt::acl_call;
+use ascend_rt::{ChipFamily, acl_call};
 use ascend_sim::skip;
 use ascend_tdt::{Feeder, Transport};
 
@@ -156,4 +161,109 @@ fn get_next_works_outside_a_framework() {
             (vec![2; 3], vec![0.5])
         ]
     );
+}
+
+/// Runs `probe` as each of two ranks, on a chip that has the calls with a root. One probe runs at a
+/// time, since all ranks must use their communicators in one order.
+fn on_two_ranks(probe: impl Fn(&Communicator, &Stream) + Sync) {
+    static ALONE: Mutex<()> = Mutex::new(());
+    let _alone = ALONE.lock().unwrap_or_else(PoisonError::into_inner);
+    let (here, Some(there)) = (stream(0).unwrap(), stream(1)) else {
+        return;
+    };
+    if let ChipFamily::Ascend310P | ChipFamily::Ascend310B = here.device().family() {
+        return skip("this chip lacks most of HCCL");
+    }
+    let devices = [here.device().clone(), there.device().clone()];
+    let (ranks, probe) = (Communicator::for_devices(&devices).unwrap(), &probe);
+    std::thread::scope(|scope| {
+        for (rank, stream) in ranks.iter().zip([&here, &there]) {
+            scope.spawn(move || probe(rank, stream));
+        }
+    });
+}
+
+#[test]
+fn a_communicator_serves_other_threads_than_the_one_that_made_it() {
+    on_two_ranks(|rank, stream| {
+        let data = DeviceBuffer::from_slice(stream, &[3]).unwrap();
+        let sum = || rank.all_reduce(&data, &data, Sum, stream).unwrap();
+        sum();
+        std::thread::scope(|scope| drop(scope.spawn(sum)));
+        assert_eq!(data.to_vec().unwrap(), [12]);
+    });
+}
+
+#[test]
+fn a_repeated_collective_does_not_wait_for_its_peers() {
+    let (has_returned, returned) = std::sync::mpsc::channel();
+    let returned = Mutex::new(returned);
+    on_two_ranks(|rank, stream| {
+        rank.barrier(stream).unwrap();
+        let wait = || {
+            returned
+                .lock()
+                .unwrap()
+                .recv_timeout(Duration::from_secs(60))
+        };
+        let was_prompt = rank.rank() == 0 || wait().is_ok();
+        rank.barrier(stream).unwrap();
+        has_returned.send(()).unwrap();
+        assert!(was_prompt);
+    });
+}
+
+#[test]
+fn a_collective_changes_neither_its_input_nor_a_reduces_output_off_the_root() {
+    on_two_ranks(|rank, stream| {
+        let [input, output] =
+            [1, 7].map(|it| DeviceBuffer::from_slice(stream, &[it; 999]).unwrap());
+        rank.reduce(&input, &output, Sum, 0, stream).unwrap();
+        assert_eq!(
+            output.to_vec().unwrap(),
+            [[2, 7][rank.rank() as usize]; 999]
+        );
+        rank.all_reduce(&input, &output, Sum, stream).unwrap();
+        assert_eq!(input.to_vec().unwrap(), [1; 999]);
+    });
+}
+
+#[test]
+fn a_reduction_needs_only_its_elements_alignment_and_writes_no_neighbour() {
+    on_two_ranks(|rank, stream| {
+        let data = DeviceBuffer::from_slice(stream, &[1i8; 8]).unwrap();
+        let inner = data.view(1..4).unwrap();
+        rank.all_reduce(&inner, &inner, Sum, stream).unwrap();
+        assert_eq!(data.to_vec().unwrap(), [1, 2, 2, 2, 1, 1, 1, 1]);
+    });
+}
+
+#[test]
+fn an_all_to_alls_counts_are_read_before_the_call_returns_and_may_all_be_0() {
+    on_two_ranks(|rank, stream| {
+        let input = DeviceBuffer::from_slice(stream, &[rank.rank(); 2]).unwrap();
+        let (output, empty) = (
+            DeviceBuffer::<u32>::zeroed(stream, 2).unwrap(),
+            input.view(..0).unwrap(),
+        );
+        // The second call writes its counts over those of the first.
+        rank.all_to_all_v(&input, &[1, 1], &output, &[1, 1], stream)
+            .unwrap();
+        rank.all_to_all_v(&empty, &[0, 0], &empty, &[0, 0], stream)
+            .unwrap();
+        assert_eq!(output.to_vec().unwrap(), [0, 1]);
+    });
+}
+
+#[test]
+fn an_integer_sum_wraps_and_a_max_keeps_nan() {
+    on_two_ranks(|rank, stream| {
+        let large = DeviceBuffer::from_slice(stream, &[i32::MAX]).unwrap();
+        let floats =
+            DeviceBuffer::from_slice(stream, &[[1., f32::NAN][rank.rank() as usize]]).unwrap();
+        rank.all_reduce(&large, &large, Sum, stream).unwrap();
+        rank.all_reduce(&floats, &floats, Max, stream).unwrap();
+        assert_eq!(large.to_vec().unwrap(), [-2]);
+        assert!(floats.to_vec().unwrap()[0].is_nan());
+    });
 }

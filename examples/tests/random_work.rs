@@ -13,6 +13,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use ascend_affinity::AffinityManager;
+use ascend_hccl::{Communicator, Reduction};
 use ascend_mem::{Device, DeviceBuffer, PinnedBuffer, Pool, Stream, SyncedMemory};
 use ascend_ops::Tensor;
 use ascend_rt::sim::{CannVersion, Machine, control};
@@ -20,7 +21,7 @@ use ascend_tdt::Feeder;
 use fastrand::Rng;
 
 const LEN: usize = 48;
-const STEPS: usize = 14;
+const STEPS: usize = 16;
 const MIB: usize = 1 << 20;
 const LARGEST: usize = 20 * MIB;
 const PAGE_CALLS: [&str; 6] = [
@@ -218,6 +219,44 @@ impl Worker<'_> {
         self.large = Some((new, value));
     }
 
+    /// A collective between two objects, if they are on different devices.
+    fn collective(&mut self, ranks: &Mutex<Vec<Communicator>>, mut objects: [&mut Object; 2]) {
+        objects.sort_by_key(|object| object.device().ordinal());
+        if objects[0].device() == objects[1].device() {
+            return;
+        }
+        let (kind, half) = (self.random.u8(..3), self.random.usize(1..=LEN / 4));
+        // The all-reduce is in place.
+        let (from, to) = (half..3 * half, LEN - half..LEN);
+        let (from, to) = [
+            (from.clone(), from.clone()),
+            (to.clone(), 0..2 * half),
+            (from, to),
+        ][kind as usize]
+            .clone();
+        let [x, y] = [0, 1].map(|rank| objects[rank].model[from.clone()].to_vec());
+        let largest = Vec::from_iter(x.iter().zip(&y).map(|(x, y)| *x.max(y)));
+        let ranks = ranks.lock().unwrap();
+        std::thread::scope(|scope| {
+            for (rank, object) in ranks.iter().zip(objects) {
+                let stream = self.stream_of(rank.device());
+                let [input, output] = [&from, &to].map(|range| insist(|| object.handle(range)));
+                object.model[to.clone()].copy_from_slice(&match kind {
+                    0 => largest.clone(),
+                    1 => [&x[..], &y].concat(),
+                    _ => largest[rank.rank() as usize * half..][..half].to_vec(),
+                });
+                scope.spawn(move || {
+                    insist(|| match kind {
+                        0 => rank.all_reduce(&input, &output, Reduction::Max, &stream),
+                        1 => rank.all_gather(&input, &output, &stream),
+                        _ => rank.reduce_scatter(&input, &output, Reduction::Max, &stream),
+                    })
+                });
+            }
+        });
+    }
+
     fn other(&mut self, object: &mut Object, may_replace: bool) {
         let (stream, slot) = (
             self.stream_of(&object.device().clone()),
@@ -272,6 +311,8 @@ fn sequence(seed: u64, manager: &AffinityManager) -> Vec<&'static str> {
         .iter()
         .map(|stream| Mutex::new(Object::new(&mut random, stream)))
         .collect();
+    let devices = [0, 2].map(|at| streams[at].device().clone());
+    let ranks = Mutex::new(Communicator::for_devices(&devices).unwrap());
     let threads = random.usize(1..=3);
     let whole = insist(|| DeviceBuffer::<i32>::zeroed(&streams[0], threads * LEN));
     for _ in 0..random.usize(..3) {
@@ -305,13 +346,14 @@ fn sequence(seed: u64, manager: &AffinityManager) -> Vec<&'static str> {
                 shared[first].lock().unwrap(),
                 shared[worker.random.usize(first + 1..4)].lock().unwrap(),
             );
-            match worker.random.u8(..11) {
+            match worker.random.u8(..13) {
                 0 | 1 => worker.write(&mut a, &mut b),
                 2 => worker.write(&mut b, &mut a),
                 3 => worker.write(&mut own, &mut a),
                 4 => worker.write(&mut b, &mut own),
                 5 => worker.other(&mut a, true),
                 6 => worker.other(&mut b, true),
+                11 | 12 => worker.collective(&ranks, [&mut a, &mut b]),
                 7..10 => {
                     drop((a, b));
                     worker.replace_large();
@@ -343,6 +385,7 @@ fn sequence(seed: u64, manager: &AffinityManager) -> Vec<&'static str> {
         assert_eq!(object.read(), object.model, "sequence {seed}");
     }
     assert!(control::take_findings().is_empty(), "sequence {seed}");
+    // Before the communicators are dropped, which a failure would leak.
     control::stop_failing()
 }
 
