@@ -99,6 +99,10 @@ const CASES: &[Case] = &[
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
+    // `cargo test --all-targets` runs this too, unoptimised and perhaps without Python.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return Ok(());
+    }
     ascend_ops::rt::Backend::install(std::sync::Arc::new(ascend_sim::Simulator::new()))?;
     let stream = Device::new(0)?.stream()?;
     let mut generator = fastrand::Rng::with_seed(1);
@@ -177,6 +181,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!(
         "figure: geometric mean of the {} cases | {mean:.2}x | at most 1.5x",
         ratios.len()
+    );
+    ratios.sort_by(f64::total_cmp);
+    let median = ratios
+        .get(ratios.len() / 2)
+        .ok_or("no case has that text")?;
+    println!(
+        "figure: their median, which a few very slow cases of PyTorch's do not pull down | {median:.2}x | none"
     );
     drop(requests);
     peer.wait()?;

@@ -13,7 +13,7 @@ kernels! {
 
 /// Takes a condition, the value where it holds, and the value where it does not.
 pub(super) fn pick() -> Function {
-    numbers!(|condition, a, b| if condition.is_true() { a } else { b })
+    numbers!(|condition, a, b| std::hint::select_unpredictable(condition.is_true(), a, b))
 }
 
 /// ops-math's `aclnn_s_where.cpp`.

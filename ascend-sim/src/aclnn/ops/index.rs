@@ -94,10 +94,23 @@ fn gather(plan: &mut Plan, input: In, dim: i64, index: In, out: Out) -> Result<K
                     lines: 0..1,
                     span: first..first + starts.len(),
                 };
-                for (at, (start, place)) in
-                    (first..).zip(starts.iter_mut().zip(places.read(&block, buffer)))
-                {
-                    *start += checked(at, *place, len, true)? * stride;
+                let places = places.read::<i64>(&block, buffer);
+                // No branch, so that the loop uses vectors. Only a wrong index is looked for again.
+                let mut all_fit = true;
+                vectorised(
+                    #[inline(always)]
+                    || {
+                        for (start, place) in starts.iter_mut().zip(places) {
+                            let place = place.wrapping_add((place >> 63) & len as i64) as usize;
+                            all_fit &= place < len;
+                            *start = start.wrapping_add(place.wrapping_mul(stride));
+                        }
+                    },
+                );
+                if !all_fit {
+                    for (at, place) in (first..).zip(places) {
+                        checked(at, *place, len, true)?;
+                    }
                 }
                 Ok(())
             },

@@ -1,6 +1,5 @@
 //! An operand as a matrix, whose blocks are read and written in a lane.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::{Deref, DerefMut, Range};
 
@@ -9,7 +8,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use super::codec::{Codec, round};
 use super::lane::saturate;
 use super::view::of_size;
-use super::{Buffer, Lane, TILE, View, Walk, in_parallel, pieces, zeroed};
+use super::{Buffer, Lane, TILE, View, Walk, in_parallel, pieces};
 use crate::aclnn::Result;
 use crate::select::{Isa, transpose};
 
@@ -20,7 +19,7 @@ pub(super) const ACROSS: usize = 64;
 /// Elements that are transposed at a time.
 const TRANSPOSED: usize = 4096;
 /// How many runs ahead memory is asked for, since the processor does not foresee such jumps.
-const RUNS_AHEAD: usize = 12;
+const RUNS_AHEAD: usize = 8;
 
 thread_local! {
     static SCRATCH: Cell<Buffer> = Cell::default();
@@ -58,62 +57,6 @@ impl View {
     /// All the elements as one line.
     pub(crate) fn flat(&self) -> Lines {
         Lines::new(self.clone(), 0)
-    }
-
-    /// All the elements in row-major order, in place where they already lie so.
-    pub(crate) fn load<L: Lane>(&self) -> Cow<'_, [L]> {
-        let mut values = self.load_with::<L>(&Codec::of::<L>(self.dtype));
-        if let Some(dtype) = self.through {
-            round(values.to_mut(), dtype);
-        }
-        values
-    }
-
-    /// As [`Self::load`], but the bits as they are.
-    pub(crate) fn load_bits<T: Pod>(&self) -> Cow<'_, [T]> {
-        self.load_with(&Codec::raw(self.dtype))
-    }
-
-    fn load_with<T: Pod>(&self, codec: &Codec) -> Cow<'_, [T]> {
-        let count = self.count();
-        if count == 0 {
-            return Cow::Borrowed(&[]);
-        }
-        if codec.is_copy && !self.is_written && self.is_contiguous() {
-            return Cow::Borrowed(cast_slice(self.lend(0, count)));
-        }
-        let mut values = zeroed(count.saturating_mul(codec.size) / size_of::<T>());
-        let lines = self.matrix();
-        lines.load(
-            &lines.whole(0..lines.count()),
-            cast_slice_mut(&mut values),
-            codec,
-        );
-        Cow::Owned(values)
-    }
-
-    /// Writes all the elements from values in row-major order.
-    pub(crate) fn store<L: Lane>(&self, values: &[L]) -> Result {
-        let (given, count) = (values.len(), self.count());
-        assert!(
-            given == count,
-            "a kernel gave {given} values for the {count} of {}",
-            self.name
-        );
-        super::generate(self, &|first, tile: &mut [L]| {
-            tile.copy_from_slice(&values[first..][..tile.len()])
-        })
-    }
-
-    /// Lets `fill` write the bits of all the elements, in row-major order. It must not use this view.
-    pub(crate) fn store_bits<T: Pod>(&self, fill: impl FnOnce(&mut [T])) {
-        let (lines, mut buffer) = (self.matrix(), Buffer::default());
-        let block = lines.whole(0..lines.count());
-        fill(&mut lines.write_bits(&block, &mut buffer));
-    }
-
-    fn matrix(&self) -> Lines {
-        Lines::new(self.clone(), self.dims.len().saturating_sub(1))
     }
 }
 

@@ -145,8 +145,8 @@ impl Tiling {
             (*input.strides.last()? > 1).then_some(axis)
         };
         let (outer, tile) = match inputs.iter().find_map(adjacent_axis) {
-            Some(axis) => (axis + 1, [ACROSS, 2 * ACROSS]),
-            None => (0, [1, TILE]),
+            Some(axis) => (axis + 1, [2 * ACROSS, 2 * ACROSS]),
+            None => (0, [1, 4 * TILE]),
         };
         Self {
             out: Lines::new(out, outer),

@@ -20,6 +20,7 @@ mod rows;
 mod take;
 mod view;
 mod walk;
+mod whole;
 
 use std::ops::Range;
 
@@ -39,7 +40,8 @@ pub(crate) use walk::Walk;
 
 use super::Result;
 
-/// Elements in a tile. A few tiles fit in the first-level cache together.
+/// Elements in a tile. A few tiles fit in the first-level cache together. Where there is
+/// one pass over them, longer ones are faster.
 pub(crate) const TILE: usize = 1024;
 /// Below this many elements, waking another core costs more than it saves.
 pub(crate) const GRAIN: usize = 1 << 15;
