@@ -65,6 +65,27 @@ fn ge_takes_bools() {
 }
 
 #[test]
+fn index_select_takes_a_scalar_with_a_scalar_index() {
+    on(&[(A2, ())], |()| {
+        let (x, index, out) = (
+            Data::new(&[5f32], &[]),
+            Data::zeros::<i64>(&[]),
+            Data::zeros::<f32>(&[]),
+        );
+        assert_eq!(
+            run!(aclnnIndexSelectGetWorkspaceSize(
+                x.raw(),
+                0,
+                index.raw(),
+                out.raw()
+            )),
+            0
+        );
+        assert_eq!(out.get::<f32>(), [5.0]);
+    });
+}
+
+#[test]
 fn complex_numbers_are_copied_and_cast() {
     on(&[(A2, ())], |()| {
         let complex =

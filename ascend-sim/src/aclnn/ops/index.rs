@@ -29,7 +29,9 @@ fn index_select(plan: &mut Plan, input: In, dim: i64, index: In, out: Out) -> Re
     let mut shape = input.dims.clone();
     match shape.get_mut(axis) {
         Some(len) => *len = index.count(),
-        None => index.check_shape(&[1])?,
+        None => {
+            ensure!(index.count() == 1, "a scalar takes one index");
+        }
     }
     out.check_shape(&shape)?;
     select_along(input, axis, index, out)
