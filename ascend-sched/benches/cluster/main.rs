@@ -1,7 +1,8 @@
 //! The extender behind a real etcd, API server and kube-scheduler, on loopback and with no kubelet.
 //!
 //! - Speed: 1,000 waiting pods, timed from the first bind to the last. Three runs with the extender
-//!   alternate with three whose configuration lacks only the `extenders` entry.
+//!   alternate with three whose configuration lacks only the `extenders` entry, and with three of
+//!   the last release if `ASCEND_SCHED_RELEASED` names an optimised build of its command.
 //! - Churn: most pods are in gangs, on four topologies with faulty chips and a lagging free list.
 //!   The extender gets `kill -9`, where it can be while a gang is half-bound. Chips fail under jobs
 //!   that ask for eviction. Drained pods are replaced after 35 s, with a gang timeout of 30 s. A

@@ -28,6 +28,22 @@ fn rate(plane: &mut Plane, with_extender: bool) -> f64 {
     (BACKLOG - 1) as f64 / (times[BACKLOG - 1] - times[0]).as_secs_f64()
 }
 
+fn rate_with_extender(plane: &mut Plane, host: &str, released: Option<String>) -> f64 {
+    plane.released = released;
+    plane.extender = Some(plane.spawn_extender(true, host, &[]));
+    plane.wait("the extender is ready", |plane| plane.extender().is_ready());
+    let rate = rate(plane, true);
+    let binds = plane.extender().metric(r#"actions_total{action="bind"}"#);
+    assert_eq!(binds, BACKLOG as f64);
+    plane.stop_extender();
+    rate
+}
+
+fn median(mut rates: Vec<f64>) -> f64 {
+    rates.sort_by(f64::total_cmp);
+    rates[rates.len() / 2]
+}
+
 pub(crate) fn run() -> Vec<String> {
     let mut plane = Plane::start();
     plane.add_nodes(&modules(NODES));
@@ -35,26 +51,32 @@ pub(crate) fn run() -> Vec<String> {
     let host = plane.scheduler_host();
     plane.stop_scheduler();
 
-    let (mut alone, mut extended) = (Vec::new(), Vec::new());
+    let released = std::env::var("ASCEND_SCHED_RELEASED").ok();
+    let (mut alone, mut extended, mut before) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..3 {
         alone.push(rate(&mut plane, false));
-        plane.extender = Some(plane.spawn_extender(true, &host, &[]));
-        plane.wait("the extender is ready", |plane| plane.extender().is_ready());
-        extended.push(rate(&mut plane, true));
-        assert_eq!(
-            plane.extender().metric(r#"actions_total{action="bind"}"#),
-            BACKLOG as f64
-        );
-        plane.stop_extender();
+        extended.push(rate_with_extender(&mut plane, &host, None));
+        if released.is_some() {
+            before.push(rate_with_extender(&mut plane, &host, released.clone()));
+        }
     }
-    println!("pods a second: alone {alone:.0?}, with the extender {extended:.0?}");
-    let [alone, extended] = [alone, extended].map(|mut rates| {
-        rates.sort_by(f64::total_cmp);
-        rates[1]
-    });
-    vec![format!(
-        "single pods bound on {NODES} nodes, extender over kube-scheduler alone (median of 3) | \
-         {:.2}x ({extended:.0} against {alone:.0} pods/s) | at least 1x",
-        extended / alone
-    )]
+    println!("pods a second: alone {alone:.0?}, extended {extended:.0?}, released {before:.0?}");
+    let extended = median(extended);
+    let figure = |(peer, rates): (&str, Vec<f64>)| {
+        let theirs = median(rates);
+        format!(
+            "single pods bound on {NODES} nodes, extender over {peer} (median of 3) | \
+             {:.2}x ({extended:.0} against {theirs:.0} pods/s) | at least 1x",
+            extended / theirs
+        )
+    };
+    let peers = [
+        ("kube-scheduler alone", alone),
+        ("the last release", before),
+    ];
+    peers
+        .into_iter()
+        .filter(|(_, rates)| !rates.is_empty())
+        .map(figure)
+        .collect()
 }
