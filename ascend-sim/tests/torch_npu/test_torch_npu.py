@@ -27,6 +27,9 @@ class TorchNpu(unittest.TestCase):
     def test_their_corrected_twins_pass(self) -> None:
         self.assert_passed_silently(python("streams.py"))
 
+    def test_expandable_segments_move_their_pages(self) -> None:
+        self.assert_passed_silently(python("expandable.py"))
+
     def test_a_missing_operator_is_named(self) -> None:
         script = "import torch; torch.linalg.qr(torch.eye(2).npu()).Q.cpu()"
         result = python("-c", script)
