@@ -17,11 +17,13 @@ const BUCKETS: [f64; 5] = [0.001, 0.005, 0.025, 0.1, 1.0];
 
 /// A name and a value. Both are constants of ours, so neither needs escaping.
 type Label = [(&'static str, &'static str); 1];
+/// The label that gives a reply's HTTP status.
+type Code = [(&'static str, u16); 1];
 
 #[derive(Debug)]
 pub(super) struct Metrics {
     registry: Registry,
-    requests: Family<(Label, [(&'static str, u16); 1]), Counter>,
+    requests: Family<(Label, Code), Counter>,
     durations: Family<Label, Histogram>,
     actions: Family<Label, Counter>,
     events: Family<Label, Counter>,

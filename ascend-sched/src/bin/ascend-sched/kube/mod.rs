@@ -29,7 +29,7 @@ use ascend_sched::Cluster;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     Status(status::Args),
 }
 
@@ -40,7 +40,7 @@ impl Command {
             .enable_all()
             .build()?;
         match self {
-            Self::Serve(args) => runtime.block_on(serve::run(args)),
+            Self::Serve(args) => runtime.block_on(serve::run(*args)),
             Self::Status(args) => runtime.block_on(status::run(args)),
         }
     }

@@ -193,7 +193,11 @@ fn evictions_under_flapping(seconds: u64) -> usize {
         set_broken(
             &mut world,
             "n0",
-            if second / seconds % 2 == 0 { &[2] } else { &[] },
+            if (second / seconds).is_multiple_of(2) {
+                &[2]
+            } else {
+                &[]
+            },
         );
         world.pass(1);
         if let Some(victim) = world.forced.pop() {
