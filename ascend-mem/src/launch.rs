@@ -1,5 +1,6 @@
 //! The one way in which memory is used: order, bring up to date, do or queue, and note.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ascend_rt::internal::{Access, Claim, Tracker, on_host, on_stream, wait_for_conflicts};
@@ -35,6 +36,11 @@ impl<'a> BufferUse<'a> {
     #[inline]
     pub fn of(self, selection: &'a dyn Selection) -> Self {
         Self(self.0, self.1, Some(selection))
+    }
+
+    /// From the first byte that is used to the last, counted from the buffer's start.
+    pub(crate) fn bounds(&self) -> Range<usize> {
+        self.2.map_or(0..self.0.len(), Selection::bounds)
     }
 
     /// Fails if a host slice rules this use out. It is for `ascend-ops`, and may change.

@@ -65,10 +65,12 @@ pub(crate) fn announce(computed_on: Option<&Stream>, operands: &[BufferUse<'_>])
 fn tell_observers(computed_on: Option<&Stream>, operands: &[BufferUse<'_>]) {
     let addresses = |is_read: bool| {
         let chosen = operands.iter().filter(|BufferUse(span, kind, ..)| {
-            (*kind == Use::Read) == is_read && !span.block.is_pinned && span.len() > 0
+            (*kind == Use::Read) == is_read && !span.block.is_pinned
         });
         chosen
-            .map(|BufferUse(span, ..)| span.address()..span.address() + span.len())
+            .map(|operand| (operand.0.address(), operand.bounds()))
+            .filter(|(_, bytes)| !bytes.is_empty())
+            .map(|(base, bytes)| base + bytes.start..base + bytes.end)
             .collect()
     };
     let observation = Observation {

@@ -249,6 +249,8 @@ pub(crate) fn fill(to: &Span, element: &[u8], stream: &Stream) -> Result<()> {
     {
         return set(to, *first, Some(stream));
     }
+    // Its copies on the device announce nothing.
+    announce(None, &[BufferUse::new(to, Use::Overwrite)]);
     as_one_use([to], Some(stream), |[to]| repeat(to, element, stream))
 }
 

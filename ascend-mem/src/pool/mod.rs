@@ -9,7 +9,7 @@ mod segments;
 use std::fmt;
 use std::sync::{Once, OnceLock};
 
-use ascend_rt::internal::{MAX_DEVICES, Mark, on_release_caches};
+use ascend_rt::internal::{MAX_DEVICES, Mark, check_not_forked, on_release_caches};
 use ascend_rt::sys::acl::{
     ACL_ERROR_BAD_ALLOC, ACL_ERROR_RT_DEVICE_OOM, ACL_ERROR_RT_MEMORY_ALLOCATION,
 };
@@ -215,6 +215,7 @@ impl Pool {
     /// and segment that holds no live buffer.
     #[doc(alias = "empty_cache")]
     pub fn trim(&self) -> Result<()> {
+        check_not_forked()?;
         self.drop_scratch();
         let mut state = self.state.lock();
         let pending = state.cache.pending();
@@ -234,6 +235,7 @@ impl Pool {
     /// Pinned memory is allocated for a stream only to stage an upload on it.
     #[inline]
     pub(crate) fn allocate(&self, bytes: usize, stream: Option<&Stream>) -> Result<Allocation> {
+        check_not_forked()?;
         let size = if self.is_pinned { bytes } else { padded(bytes) }.next_multiple_of(GRANULE);
         let request = Request {
             bytes,
@@ -256,6 +258,9 @@ impl Pool {
 
     #[inline(always)]
     pub(crate) fn free<'a>(&self, lease: &Lease, mut pending: impl Iterator<Item = &'a Mark>) {
+        if check_not_forked().is_err() {
+            return;
+        }
         let mut state = self.state.lock();
         state.budget.stats.requested -= lease.requested;
         state.budget.stats.used -= lease.size;

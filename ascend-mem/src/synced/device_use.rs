@@ -10,9 +10,9 @@ use crate::launch::{BufferUse, Use};
 use crate::{Result, Stream};
 
 /// From the first byte that is used to the last, within the device's side.
-fn bounds(BufferUse(span, _, selection): &BufferUse<'_>) -> Range<usize> {
-    let Range { start, end } = selection.map_or(0..span.len(), |selection| selection.bounds());
-    span.bytes.start + start..span.bytes.start + end
+fn bounds(operand: &BufferUse<'_>) -> Range<usize> {
+    let (base, bytes) = (operand.0.bytes.start, operand.bounds());
+    base + bytes.start..base + bytes.end
 }
 
 impl State {

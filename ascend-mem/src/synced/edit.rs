@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use ascend_rt::internal::check_not_forked;
+
 use super::state::{Where, lock_for_host};
 use super::{Head, StoredAs, SyncedMemory};
 use crate::bounds::{overlap, window};
@@ -56,6 +58,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     }
 
     fn fill_range(&self, range: &Range<usize>, value: T, prefer_device: bool) -> Result<()> {
+        check_not_forked()?;
         let (mut state, mut stored) = (self.mirror.lock(), [D::zeroed()]);
         state.check_loans(range, true)?;
         T::narrow(&[value], &mut stored);

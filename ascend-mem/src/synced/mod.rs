@@ -14,6 +14,8 @@ use std::marker::PhantomData;
 use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
+use ascend_rt::internal::check_not_forked;
+
 use crate::bounds::{bytes_of, within};
 use crate::{Device, Element, Error, Result, Stream};
 use format::Format;
@@ -140,6 +142,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
 
     /// The mirror's elements that a range of ours means.
     fn locate(&self, range: impl RangeBounds<usize>) -> Result<Range<usize>> {
+        check_not_forked()?;
         within(range, self.len)
             .map(|range| self.window.start + range.start..self.window.start + range.end)
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ascend_rt::internal::wait_for_conflicts;
+use ascend_rt::internal::{check_not_forked, wait_for_conflicts};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::format::Format;
@@ -13,6 +13,7 @@ use super::runs::Runs;
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
 use crate::launch::{BufferUse, Use, access};
+use crate::observer::announce;
 use crate::span::Span;
 use crate::{Device, Error, Result, Stream, transfer};
 
@@ -63,6 +64,7 @@ pub(super) fn lock_for_host<'a>(
     range: &Range<usize>,
     kind: Use,
 ) -> Result<MutexGuard<'a, State>> {
+    check_not_forked()?;
     let mut state = mirror.lock();
     state.check_loans(range, kind != Use::Read)?;
     let fetches =
@@ -296,6 +298,11 @@ impl State {
         }
         if kind != Use::Read {
             self.runs.set(range, Where::Host);
+            // The upload comes later, within the next launch, where no observer would notice it.
+            if let Some(device) = &self.device {
+                let changed = device.elements(range, self.format.device_size);
+                announce(None, &[BufferUse::new(&changed, Use::Overwrite)]);
+            }
         }
         Ok(host)
     }

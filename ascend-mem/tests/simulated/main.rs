@@ -3,6 +3,7 @@
 mod calls;
 mod failures;
 mod faults;
+mod fork;
 mod growth;
 mod installed;
 mod limits;

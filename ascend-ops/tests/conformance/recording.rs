@@ -1,6 +1,6 @@
 //! Work that happens during `Prepared::record`, and that a run would not repeat.
 
-use ascend_ops::{DeviceBuffer, Prepared, Result, Tensor};
+use ascend_ops::{DeviceBuffer, Prepared, Result, SyncedMemory, Tensor};
 
 use crate::{counting, stream};
 
@@ -40,6 +40,29 @@ fn buffer_work_is_refused() -> Result<()> {
     });
     assert_refused("was changed", || {
         y.neg().and_then(|_| Ok(to.write(&[0.; 4], &stream)?))
+    });
+    Ok(())
+}
+
+#[test]
+fn a_long_fill_that_reaches_a_tensor_only_at_its_end_is_refused() -> Result<()> {
+    let stream = stream();
+    let all = counting(&stream, [10_000]);
+    let (buffer, end) = (all.buffer::<f32>()?, all.narrow(0, 9_990, 10)?);
+    assert_refused("was changed", || {
+        end.neg().and_then(|_| Ok(buffer.fill(1.5, &stream)?))
+    });
+    Ok(())
+}
+
+#[test]
+fn a_host_write_to_synced_memory_between_two_steps_is_refused() -> Result<()> {
+    let mut memory = SyncedMemory::from_slice(&stream(), &[1f32, 2.])?;
+    let x = Tensor::from_synced(&mut memory, [2])?;
+    assert_refused("was changed", || {
+        let before = x.neg()?;
+        memory.write(0, &[3., 4.])?;
+        before.add(&x)
     });
     Ok(())
 }
