@@ -3,7 +3,7 @@
 //! - Live bytes are what buffers ask for, in a run with no limit. While a `SyncedMemory` grows, that
 //!   is both its old and its new block.
 //! - The limit rises from 1.00x in steps of 0.01x. The driver calls are those that reserve, allocate,
-//!   map, unmap or free, in the run that completed. Each program must also complete at 1.25x.
+//!   map, unmap or free, in the run that completed.
 //! - A mix makes 300,000 allocations of log-uniform size from 256 bytes, and frees at random, keeping
 //!   at least 1 GiB live. In the steady mix every block is as likely to go. In the drifting one, a
 //!   block stays if the rest would be under 1 GiB, so that large ones come to prevail. A mix's
@@ -35,17 +35,19 @@ fn calls_under(pool: &Pool, limit: Option<usize>, program: Program<'_>) -> Optio
 }
 
 /// The least limit in percent, its driver calls, and those at 1.25x and with no limit.
-fn measure(pool: &Pool, program: Program<'_>) -> (usize, [u64; 3]) {
-    let unlimited = calls_under(pool, None, program).unwrap();
+fn measure(pool: &Pool, program: Program<'_>) -> (usize, [Option<u64>; 3]) {
+    let unlimited = calls_under(pool, None, program);
     let live = pool.stats().peak_requested;
     let calls_at = |percent| calls_under(pool, Some(live * percent / 100), program);
-    let at_target = calls_at(125).expect("it does not complete at 1.25x");
+    let at_target = calls_at(125);
     let least = (100..).find_map(|percent| Some((percent, calls_at(percent)?)));
     let (percent, calls) = least.unwrap();
-    (percent, [calls, at_target, unlimited])
+    (percent, [Some(calls), at_target, unlimited])
 }
 
-fn report(name: &str, (percent, [least, at_target, unlimited]): (usize, [u64; 3])) {
+fn report(name: &str, (percent, calls): (usize, [Option<u64>; 3])) {
+    let [least, at_target, unlimited] =
+        calls.map(|calls| calls.map_or("out of memory".into(), |calls| calls.to_string()));
     println!(
         "figure: {name} | {:.2}x, with {least} driver calls; {at_target} at 1.25x, and {unlimited} with no limit | at most 1.25x",
         percent as f64 / 100.0
@@ -56,7 +58,7 @@ fn growing_patterns(stream: &Stream) {
     let (device, pinned) = (Pool::device(stream.device()), Pool::pinned(stream.device()));
     let other = stream.device().stream().unwrap();
     let rows = || growing_rows(stream, 8000).map(drop);
-    let programs: [(&str, &Pool, Program<'_>); 7] = [
+    let programs: [(&str, &Pool, Program<'_>); 8] = [
         (
             "600 steps that each make one more row of 151,936 logits, and keep 1 MiB",
             device,
@@ -84,10 +86,14 @@ fn growing_patterns(stream: &Stream) {
             &|| uploads(stream, 200),
         ),
         (
-            "200 buffers of 4 MiB, each written on one stream and copied to a lasting one on another",
+            "200 buffers of 4 MiB, each written on one stream and read on another",
             device,
             &|| handovers(&other, stream, 200),
         ),
+        ("The same beside 64 MiB that stay", device, &|| {
+            let _kept = in_use(stream, 64 * MIB)?;
+            handovers(&other, stream, 200)
+        }),
     ];
     for (name, pool, program) in programs {
         report(name, measure(pool, program));

@@ -90,9 +90,8 @@ pub(crate) fn uploads(stream: &Stream, count: usize) -> Result<()> {
     })
 }
 
-/// Writes a new buffer of 4 MiB on one stream, copies from it to a lasting one on another stream,
-/// and drops it.
+/// Writes a new buffer of 4 MiB on one stream, reads it on another, and drops it.
 pub(crate) fn handovers(writer: &Stream, reader: &Stream, count: usize) -> Result<()> {
-    let target = unset(reader, 4 * MIB)?.view(..1)?;
+    let target = unset(reader, 1)?;
     (0..count).try_for_each(|_| target.copy_from(&in_use(writer, 4 * MIB)?.view(..1)?, reader))
 }
