@@ -69,8 +69,10 @@ impl Family {
         match by_prefix {
             _ if matches!(symbol, "aclnnInit" | "aclnnFinalize") => Self::Descriptors,
             Some(&(_, family)) => family,
-            None if symbol.ends_with("TensorDesc") => Self::SingleOperators,
             None if Aclnn::NAMES.contains(&symbol) => Self::Descriptors,
+            None if symbol.ends_with("TensorDesc") => Self::SingleOperators,
+            // These are in the runtime's table, but not in its library.
+            None if symbol.contains("Tensor") || symbol.contains("Compileopt") => Self::Other,
             None if Acl::NAMES.contains(&symbol) => Self::Runtime,
             None => Self::Other,
         }

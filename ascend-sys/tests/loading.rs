@@ -181,7 +181,14 @@ fn a_function_outside_our_tables_is_found_in_its_library() {
         ("libmsprofiler.so", &["aclprofStart"]),
         ("libascend_dump.so", &["aclmdlInitDump", "acldumpGetPath"]),
         ("libacl_tdt_queue.so", &["acltdtCreateQueue"]),
-        ("libacl_op_executor.so", &["aclGetTensorDescSize"]),
+        (
+            "libacl_op_executor.so",
+            &[
+                "aclGetTensorDescSize",
+                "aclGetTensorDescType",
+                "aclSetTensorShape",
+            ],
+        ),
         ("libacl_op_compiler.so", &["aclSetCompileopt"]),
         ("libacl_cblas.so", &["aclblasGemmEx"]),
         ("libacl_dvpp.so", &["acldvppMalloc", "aclvdecSendFrame"]),
