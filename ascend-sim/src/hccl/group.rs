@@ -255,10 +255,7 @@ pub(super) fn fail(state: &mut Guard, from: RankId, cause: &str, is_mistake: boo
     let group = state.hccl.groups.get(&from.group);
     if let Some(group) = group.filter(|group| group.failure.is_none()) {
         let report = group.report(cause);
-        broadcast(state, from, &|_| Message::Failed {
-            report: report.clone(),
-            is_mistake,
-        });
+        receive(state, from, Message::Failed { report, is_mistake });
     }
 }
 
@@ -294,6 +291,13 @@ pub(super) fn receive(state: &mut Guard, from: RankId, message: Message) {
         }
         Message::Left {} => member.gone = Some("has destroyed its communicator"),
         Message::Failed { report, is_mistake } => {
+            // Every process passes the cause on. Otherwise another could hear first that this one
+            // has left because of it, and report only that.
+            let homes = BTreeSet::from_iter(group.members.iter().map(|member| member.process));
+            for process in homes.into_iter().filter(|process| *process != *PROCESS) {
+                let report = report.clone();
+                network::send(process, from, Message::Failed { report, is_mistake });
+            }
             if is_mistake {
                 let findings = &mut state_parts.findings;
                 findings.report(FindingKind::Collective, Call("HCCL"), report.clone());
