@@ -353,11 +353,11 @@ fn sequence(seed: u64, manager: &AffinityManager) -> Vec<&'static str> {
                 4 => worker.write(&mut b, &mut own),
                 5 => worker.other(&mut a, true),
                 6 => worker.other(&mut b, true),
-                11 | 12 => worker.collective(&ranks, [&mut a, &mut b]),
-                7..10 => {
+                7..=9 => {
                     drop((a, b));
                     worker.replace_large();
                 }
+                10 | 11 => worker.collective(&ranks, [&mut a, &mut b]),
                 _ => {
                     drop((a, b));
                     worker.other(&mut own, false);
