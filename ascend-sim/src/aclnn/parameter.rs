@@ -222,8 +222,8 @@ impl Decoded {
             let value = match parameter.kind {
                 Kind::Plain(_) => Value::Plain(bits),
                 _ if pointer.is_null() && parameter.is_optional => Value::Null,
-                // SAFETY: the caller's promise.
                 Kind::Text if !pointer.is_null() => {
+                    // SAFETY: the caller's promise.
                     Value::Text(unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into())
                 }
                 kind => decoded.read(state, call, parameter.name, kind, Handle::of(pointer))?,

@@ -126,8 +126,8 @@ unsafe fn numbers(
         "a result's address is NULL"
     );
     let layout = Layout::array::<i64>(numbers.len().max(1));
-    // SAFETY: the size is not zero.
     let array = layout.map_or(std::ptr::null_mut(), |layout| {
+        // SAFETY: the size is not zero.
         unsafe { System.alloc(layout) }.cast::<i64>()
     });
     require!(

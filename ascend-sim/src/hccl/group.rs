@@ -232,12 +232,11 @@ pub(super) fn post(state: &mut Guard, process: u64, from: RankId, message: Messa
     }
 }
 
+/// Tells whether a process has a rank.
+type HasRank<'a> = &'a dyn Fn(u32) -> bool;
+
 /// Tells every process of the group. `message` is told which ranks the process has.
-pub(super) fn broadcast(
-    state: &mut Guard,
-    from: RankId,
-    message: &dyn Fn(&dyn Fn(u32) -> bool) -> Message,
-) {
+pub(super) fn broadcast(state: &mut Guard, from: RankId, message: &dyn Fn(HasRank<'_>) -> Message) {
     let Some(group) = state.hccl.groups.get(&from.group) else {
         return;
     };

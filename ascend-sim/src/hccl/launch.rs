@@ -168,7 +168,10 @@ fn announce(state: &mut Guard, plan: Plan, comm: Handle) -> Outcome<Launched> {
     group::broadcast(state, rank_id, &|is_there| Message::Called {
         call: text.clone(),
         terms: Vec::from_iter(
-            (terms.iter().cloned()).filter(|(to, _)| is_there(*to) || is_there(rank_id.rank)),
+            terms
+                .iter()
+                .filter(|(to, _)| is_there(*to) || is_there(rank_id.rank))
+                .cloned(),
         ),
     });
     Ok(Launched {

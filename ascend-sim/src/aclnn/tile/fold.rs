@@ -45,13 +45,16 @@ pub(crate) struct Fold<L> {
     pub(crate) across: fn(&mut [L], &[L]),
 }
 
+/// Changes a tile's values in place.
+type Step<'a, L> = &'a (dyn Fn(&mut [L]) + Sync);
+
 /// A [`Fold`], with what comes before and after it.
 pub(crate) struct Reduction<'a, L> {
     pub(crate) fold: Fold<L>,
     /// Changes a tile of the input first, as the squares of a norm do.
-    pub(crate) before: Option<&'a (dyn Fn(&mut [L]) + Sync)>,
+    pub(crate) before: Option<Step<'a, L>>,
     /// Changes a tile of the results last, as the division of a mean does.
-    pub(crate) after: Option<&'a (dyn Fn(&mut [L]) + Sync)>,
+    pub(crate) after: Option<Step<'a, L>>,
 }
 
 impl<L> From<Fold<L>> for Reduction<'_, L> {
