@@ -167,7 +167,7 @@ fn a_mistake_in_a_plan_or_a_kernel_is_an_error_that_names_it() {
 }
 
 #[test]
-fn a_registered_operator_replaces_one_with_the_same_c_types() {
+fn a_registered_operator_replaces_one_with_the_same_c_types_and_roles() {
     Machine::new().run(|| {
         let x = floats(&stream(), &[3.]);
         assert_eq!(x.neg().unwrap().item::<f32>().unwrap(), -3.);
@@ -185,6 +185,10 @@ fn a_registered_operator_replaces_one_with_the_same_c_types() {
         );
         for refused in [
             operator!(aclnnAdd(x: In, out: Out) = double),
+            // Safe code lends `abs` its input only to be read, and may hand it an unwritten output.
+            operator!(aclnnAbs(out: Out, x: In) = |plan, out, x| double(plan, x, out)),
+            operator!(aclnnAbs(x: InOut, out: Out) = |_, _, _| Ok(Kernel::new(|_| Ok(())))),
+            operator!(aclnnAbs(x: In, out: InOut) = |_, _, _| Ok(Kernel::new(|_| Ok(())))),
             operator!(aclnnInit(x: In, out: Out) = double),
             operator!(aclrtMalloc(x: In, out: Out) = double),
         ] {

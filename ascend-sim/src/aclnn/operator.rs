@@ -2,7 +2,6 @@
 
 use std::ffi::c_void;
 use std::fmt;
-use std::mem::discriminant;
 use std::sync::atomic::AtomicU64;
 
 use ascend_sys::aclnn::{aclOpExecutor, aclnnStatus};
@@ -130,7 +129,8 @@ impl Operator {
     /// the place of an earlier operator of that name, even of one that the simulator has.
     ///
     /// It fails if the name does not start with `aclnn`, if it is that of another C function, or if
-    /// the earlier operator's parameters have other C types.
+    /// the earlier operator's parameters have other C types. It also fails if the two differ in which
+    /// tensors they read and write, since callers order and protect their memory by that.
     pub fn register(&'static self) -> Result {
         let name = self.name();
         ensure!(
@@ -143,10 +143,7 @@ impl Operator {
             .find(|other| other.name() == name)
         {
             Some(earlier) => {
-                let same = |(a, b): (&Declared, &Declared)| match (a.kind, b.kind) {
-                    (Kind::Plain(a), Kind::Plain(b)) => a == b,
-                    (a, b) => discriminant(&a) == discriminant(&b),
-                };
+                let same = |(a, b): (&Declared, &Declared)| a.kind == b.kind;
                 ensure!(
                     earlier.parameters.len() == self.parameters.len()
                         && earlier.parameters.iter().zip(self.parameters).all(same),
