@@ -333,14 +333,16 @@ impl View {
         (byte, (self.skipped + offset) % 2 * 4)
     }
 
-    /// Copies the bits of the element at each offset.
+    /// Copies the bits of the element at each offset. It borrows no slice of the region, since an
+    /// output that another core is writing may lie between this view's elements.
     pub(super) fn pick(&self, offsets: &[usize], to: &mut [u8]) {
         let held = (self.region.len() * 8 / self.bits).saturating_sub(self.skipped);
-        let all = self.lend(0, held.max(1));
         of_size!(self.bits / 8, T => {
-            let (all, to): (&[T], &mut [T]) = (cast_slice(all), cast_slice_mut(to));
-            for (to, offset) in to.iter_mut().zip(offsets) {
-                *to = all[*offset];
+            let first = self.address(0, held.saturating_sub(1)).cast::<T>();
+            for (to, offset) in cast_slice_mut::<_, T>(to).iter_mut().zip(offsets) {
+                assert!(*offset < held, "a kernel reached outside {}", self.name);
+                // SAFETY: `address` checked that `held` elements are within the region.
+                *to = unsafe { first.add(*offset).read_unaligned() };
             }
         })
     }
