@@ -197,3 +197,21 @@ fn every_function_of_the_catalogue_is_simulated() {
         missing.collect::<Vec<_>>()
     );
 }
+
+#[test]
+fn a_float_of_any_size_but_zero_is_true() {
+    fn check<T: Element>(values: [T; 4]) {
+        let (x, out) = (Data::row(&values), Data::bools(&[9; 4]));
+        assert_eq!(
+            run!(aclnnLogicalAndGetWorkspaceSize(x.raw(), x.raw(), out.raw())),
+            0
+        );
+        assert_eq!(out.get::<u8>(), [1, 1, 1, 0]);
+    }
+    on(&[(A2, ())], |()| {
+        check([0.5, 1e-300, f64::NAN, -0.0]);
+        check([-0.5, 1e-45, f32::NAN, -0.0]);
+        check([0.5, 6e-8, f32::NAN, -0.0].map(f16::from_f32));
+        check([0.5, 1e-38, f32::NAN, -0.0].map(bf16::from_f32));
+    });
+}

@@ -8,9 +8,9 @@ use super::statistics::all_nonzero;
 
 kernels! {
     aclnnLogicalNot = |plan, input, out| test(plan, Dtypes::COMMON, Dtypes::COMMON, doubles!(|x| L::from_bool(x == 0.0)), input, out);
-    aclnnLogicalAnd = logical(doubles!(|a, b| a * b));
-    aclnnLogicalOr = logical(doubles!(|a, b| a.larger(b)));
-    aclnnLogicalXor = logical(doubles!(|a, b| L::from_bool(a != b)));
+    aclnnLogicalAnd = logical(integers!(|a, b| a & b));
+    aclnnLogicalOr = logical(integers!(|a, b| a | b));
+    aclnnLogicalXor = logical(integers!(|a, b| a ^ b));
 
     aclnnBitwiseNot = |plan, input: In, out| {
         let function = if input.dtype == ACL_BOOL { integers!(|x| x ^ 1) } else { integers!(|x| !x) };
@@ -46,8 +46,7 @@ fn test(
     plan.map_to(function, [input.dtype, ACL_BOOL], vec![input.into()], out)
 }
 
-/// Each operand is cast to bool first, so their dtypes need not have a common one. The function
-/// works in f64, since an integer lane would drop the fraction of 0.5 before that cast.
+/// Each operand is cast to bool first, so their dtypes need not have a common one.
 fn logical(function: Function) -> impl Fn(&mut Plan, In, In, Out) -> Result<Kernel> {
     move |plan, a, b, out| {
         for tensor in [&*a, &*b, &*out] {

@@ -8,7 +8,7 @@ use super::reduce::float_sum;
 
 kernels! {
     aclnnAll = truth(every());
-    aclnnAny = truth(fold!(f64, 0.0, |a, b| a.larger(b)));
+    aclnnAny = truth(fold!(i64, 0, |a, b| a | b));
     aclnnMax = of_all(End::Largest);
     aclnnMin = of_all(End::Smallest);
     aclnnAminmax = both_extremes;
@@ -23,9 +23,8 @@ kernels! {
     aclnnLogSumExp = log_sum_exp;
 }
 
-/// It works in f64, since an integer lane would drop the fraction of 0.5 before the cast to bool.
-fn every() -> Fold<f64> {
-    fold!(f64, 1.0, |a, b| a * b)
+fn every() -> Fold<i64> {
+    fold!(i64, 1, |a, b| a & b)
 }
 
 pub(super) fn all_nonzero(input: &View) -> Result<bool> {
@@ -40,7 +39,7 @@ fn axes_for(input: &Tensor, dims: &[i64], keep: bool, out: &Tensor) -> Result<Di
     out.check_shape(&input.reduced(&axes, keep)).map(|()| axes)
 }
 
-fn truth(fold: Fold<f64>) -> impl Fn(&mut Plan, In, Vec<i64>, bool, Out) -> Result<Kernel> {
+fn truth(fold: Fold<i64>) -> impl Fn(&mut Plan, In, Vec<i64>, bool, Out) -> Result<Kernel> {
     move |plan, input, dims, keep, out| {
         plan.check(&input, Dtypes::COMMON)?;
         plan.check(&out, Dtypes::of(&[ACL_BOOL, ACL_UINT8]))?;

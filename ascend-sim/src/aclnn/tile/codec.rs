@@ -5,8 +5,8 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::{Lane, vectorised};
-use crate::aclnn::dtype::{Name, bits};
+use super::{Lane, View, vectorised};
+use crate::aclnn::dtype::{Name, bits, is_float};
 
 /// Elements that pass through the stack at a time.
 pub(super) const STAGE: usize = 256;
@@ -34,6 +34,26 @@ impl Codec {
             is_copy: bits(dtype) >= 8,
             decode: copy,
             encode: copy,
+        }
+    }
+
+    /// For an input. A float that is cast to bool is tested before it reaches the lane, which could
+    /// drop a fraction or a tiny value.
+    pub(super) fn reading<L: Lane>(view: &View) -> Self {
+        let codec = Self::of::<L>(view.dtype);
+        if view.through != Some(ACL_BOOL) || !is_float(view.dtype) {
+            return codec;
+        }
+        // The shift drops the sign, so that -0 is false.
+        let decode: Convert = match bits(view.dtype) {
+            16 => |from, to| each(from, to, |bits: u16| L::from_bool(bits << 1 != 0)),
+            32 => |from, to| each(from, to, |bits: u32| L::from_bool(bits << 1 != 0)),
+            _ => |from, to| each(from, to, |bits: u64| L::from_bool(bits << 1 != 0)),
+        };
+        Self {
+            is_copy: false,
+            decode,
+            ..codec
         }
     }
 

@@ -119,7 +119,7 @@ impl Lines {
 
     /// The block's values, in place where they already lie so.
     pub(crate) fn read<'a, L: Lane>(&'a self, block: &Block, buffer: &'a mut Buffer) -> &'a [L] {
-        let codec = Codec::of::<L>(self.view.dtype);
+        let codec = Codec::reading::<L>(&self.view);
         if codec.is_copy
             && !self.view.is_written
             && self.view.through.is_none()

@@ -11,7 +11,7 @@ use crate::aclnn::Result;
 impl View {
     /// All the elements in row-major order, in place where they already lie so.
     pub(crate) fn load<L: Lane>(&self) -> Cow<'_, [L]> {
-        let mut values = self.load_with::<L>(&Codec::of::<L>(self.dtype));
+        let mut values = self.load_with::<L>(&Codec::reading::<L>(self));
         if let Some(dtype) = self.through {
             round(values.to_mut(), dtype);
         }
