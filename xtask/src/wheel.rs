@@ -9,11 +9,11 @@ use anyhow::Result;
 use crate::shell::{self, root};
 use crate::sim_lib::{self, Profile, Version};
 
-/// Builds the wheel, and gives its path. A debug one is for quick trials, and has only CANN 9.
+/// Builds the wheel, and gives its path. It holds a library for each version of CANN.
 pub(crate) fn build(profile: Profile) -> Result<PathBuf> {
-    let (folder, versions) = match profile {
-        Profile::Release => ("target/wheels", &[Version::V8_1, Version::V9][..]),
-        Profile::Debug => ("target/debug/wheels", &[Version::V9][..]),
+    let folder = match profile {
+        Profile::Release => "target/wheels",
+        Profile::Debug => "target/debug/wheels",
     };
     let folder = root().join(folder);
     if folder.exists() {
@@ -24,8 +24,8 @@ pub(crate) fn build(profile: Profile) -> Result<PathBuf> {
     pack.arg(root().join("ascend-sim/python/pack.py"))
         .arg(env!("CARGO_PKG_VERSION"))
         .arg(folder);
-    for version in versions {
-        let home = sim_lib::build_in(profile, *version)?;
+    for version in [Version::V8_1, Version::V9] {
+        let home = sim_lib::build_in(profile, version)?;
         pack.arg(format!("{}={}", version.name(), home.display()));
     }
     Ok(shell::read(&mut pack)?.trim_end().into())

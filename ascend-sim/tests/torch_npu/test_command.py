@@ -68,8 +68,6 @@ print(acl.aclrtGetSocName().decode(), count.value, hasattr(acl, "aclrtLaunchHost
             python("-c", script, options=options).stdout, "Ascend310P3 5 True\n"
         )
         old = python("-c", script, options=("--cann", "8.1"))
-        if old.stderr.endswith("it must be 9\n"):
-            self.skipTest("a debug wheel has only CANN 9")
         self.assertEqual(old.stdout, "Ascend910B3 2 False\n")
 
     def test_a_bad_option_is_refused_before_the_command_runs(self) -> None:
