@@ -5,6 +5,7 @@ opinfo_reasons.toml.
 """
 
 import argparse
+import contextlib
 import faulthandler
 import fnmatch
 import os
@@ -56,7 +57,19 @@ class Outcome:
     sample: str
 
 
-def difference(got: Any, expected: Any) -> str:
+def pick_equal_elements(x: Any, ours: Tensor, theirs: Tensor) -> bool:
+    """Whether two tensors of indices pick equal elements of `x`, along some axis."""
+    for axis in range(x.dim() if isinstance(x, Tensor) else 0):
+        with contextlib.suppress(RuntimeError, IndexError):
+            a, b = (
+                i if i.dim() == x.dim() else i.unsqueeze(axis) for i in (ours, theirs)
+            )
+            if torch.equal(x.gather(axis, a), x.gather(axis, b)):
+                return True
+    return False
+
+
+def difference(x: Any, got: Any, expected: Any) -> str:
     got, expected = tree_leaves(got), tree_leaves(expected)
     if len(got) != len(expected):
         return f"{len(got)} outputs, not {len(expected)}"
@@ -74,6 +87,8 @@ def difference(got: Any, expected: Any) -> str:
             else ours == theirs
         )
         if not close.all():
+            if ours.dtype == torch.int64 and pick_equal_elements(x, ours, theirs):
+                return f"output {at}: other indices of equal elements"
             return f"output {at}: value {ours[~close][0]}, not {theirs[~close][0]}"
     return ""
 
@@ -124,7 +139,7 @@ def attempt(function: Callable[..., Any], sample: Any) -> tuple[str, str] | None
         got = tree_map(lambda x: x.cpu() if isinstance(x, Tensor) else x, got)
     except REFUSALS as error:
         return "refused", cause(error)
-    message = difference(got, expected)
+    message = difference(sample.input, got, expected)
     return ("differs" if message else "agrees"), message
 
 
