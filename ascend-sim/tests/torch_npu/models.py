@@ -2,6 +2,7 @@
 
 import copy
 import unittest
+from functools import partial
 from typing import Any
 
 import torch
@@ -35,14 +36,15 @@ class Block(nn.Module):
 
 def train(model: nn.Module, batches: Tensor, device: str) -> Tensor:
     model = copy.deepcopy(model).to(device)
-    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-2)
+    # The Foreach operators are not simulated.
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-2, foreach=False)
     losses = []
     for tokens in batches.to(device):
         logits = model(tokens[:, :-1])
         loss = functional.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
         optimizer.zero_grad()
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=False)
         optimizer.step()
         losses.append(loss.item())
     return torch.tensor(losses)
@@ -59,9 +61,13 @@ class Models(unittest.TestCase):
         )
         on_npu = {name: value.to("npu") for name, value in inputs.items()}
         for attention in ("eager", "sdpa"):
-            model = AutoModel.from_pretrained(MINILM, attn_implementation=attention)
+            load = partial(
+                AutoModel.from_pretrained, MINILM, attn_implementation=attention
+            )
+            # torch_npu's GELU is the tanh form, whichever is asked for (gelu_dag.h in ops-nn).
+            model, reference = load(), load(hidden_act="gelu_pytorch_tanh")
             with self.subTest(attention), torch.no_grad():
-                expected = model(**inputs).last_hidden_state
+                expected = reference(**inputs).last_hidden_state
                 got = model.to("npu")(**on_npu).last_hidden_state.cpu()
                 print(
                     f"MiniLM, {attention}: differs by {(got - expected).abs().max():.1e}"
