@@ -1,5 +1,6 @@
 """Programs on the unchanged torch_npu wheel, each under `ascend-sim run`."""
 
+import tempfile
 import unittest
 
 from installed import Result, python
@@ -25,7 +26,8 @@ class TorchNpu(unittest.TestCase):
             )
 
     def test_their_corrected_twins_pass(self) -> None:
-        self.assert_passed_silently(python("streams.py"))
+        for options in [(), ("--cann", "8.1"), ("--soc", "Ascend910_9391")]:
+            self.assert_passed_silently(python("streams.py", options=options))
 
     def test_expandable_segments_move_their_pages(self) -> None:
         self.assert_passed_silently(python("expandable.py"))
@@ -35,3 +37,18 @@ class TorchNpu(unittest.TestCase):
         result = python("-c", script)
         self.assertEqual(result.returncode, 1)
         self.assertRegex(result.stderr, "asked for, and not simulated: aclnnLinalgQr")
+
+    def test_pytorchs_own_samples_agree_with_the_cpu(self) -> None:
+        self.assert_passed(python("opinfo.py"))
+
+    def test_our_wrappers_make_torch_npus_calls(self) -> None:
+        for soc in ("Ascend910B3", "Ascend310P3"):
+            with self.subTest(soc), tempfile.NamedTemporaryFile() as trace:
+                options = ("--soc", soc, "--trace", trace.name)
+                self.assert_passed(python("witness.py", options=options))
+
+    def test_attention_and_its_gradient_agree_with_the_cpu(self) -> None:
+        self.assert_passed(python("structured.py"))
+
+    def test_whole_models_agree_with_the_cpu(self) -> None:
+        self.assert_passed_silently(python("models.py"))
