@@ -106,6 +106,12 @@ impl Dtypes {
     }
 
     pub(crate) fn check(self, name: &str, dtype: aclDataType) -> Result {
+        // The sets leave out the complex types that CANN computes with.
+        ensure!(
+            self.contains(dtype) || !Self::COMPLEX.contains(dtype),
+            "{name} has dtype {}, which is not simulated for this operator",
+            Name(dtype)
+        );
         ensure!(
             self.contains(dtype),
             "{name} has dtype {}, which is not among {self:?}",
@@ -138,8 +144,20 @@ pub(crate) fn can_cast(from: aclDataType, to: aclDataType) -> bool {
     (is_float(to) || !is_float(from)) && (to != ACL_BOOL || from == ACL_BOOL)
 }
 
-/// The dtype in which two tensors are combined (`PromoteType` in the same file).
+/// For an operator that moves complex numbers, but does not convert to or from them.
+pub(crate) fn check_complex_alike(a: aclDataType, b: aclDataType) -> Result {
+    ensure!(
+        a == b || !(Dtypes::COMPLEX.contains(a) || Dtypes::COMPLEX.contains(b)),
+        "mixing {} and {} is not simulated for this operator",
+        Name(a),
+        Name(b)
+    );
+    Ok(())
+}
+
+/// The dtype in which two tensors are combined (`PromoteType` in opbase's `data_type_utils.h`).
 pub(crate) fn promote(a: aclDataType, b: aclDataType) -> Result<aclDataType> {
+    check_complex_alike(a, b)?;
     ensure!(
         a == b || (Dtypes::COMMON.contains(a) && Dtypes::COMMON.contains(b)),
         "dtypes {} and {} have no common dtype",

@@ -6,7 +6,7 @@ use ascend_sys::acl::{ACL_FORMAT_ND, aclDataType, aclFormat};
 use smallvec::SmallVec;
 
 use super::Result;
-use super::dtype::{Dtypes, Name, bits, can_cast};
+use super::dtype::{Dtypes, Name, bits, can_cast, check_complex_alike};
 
 pub(crate) type Dims = SmallVec<[usize; 8]>;
 
@@ -178,6 +178,7 @@ impl Tensor {
     /// Checks that a result computed in `dtype` may be written to this output. Huawei's tests match
     /// these words (ops-math's `op_error_check.h`).
     pub(crate) fn check_holds(&self, dtype: aclDataType) -> Result {
+        check_complex_alike(dtype, self.dtype)?;
         ensure!(
             can_cast(dtype, self.dtype),
             "result type {} can't be cast to the desired output type {}",

@@ -215,3 +215,21 @@ fn a_float_of_any_size_but_zero_is_true() {
         check([0.5, 1e-38, f32::NAN, -0.0].map(bf16::from_f32));
     });
 }
+
+#[test]
+fn addmm_takes_a_bias_of_rank_0() {
+    on(&[(A2, ())], |()| {
+        let (bias, a) = (Data::new(&[10f32], &[]), Data::new(&[3f32], &[1, 1]));
+        let (out, one) = (Data::zeros::<f32>(&[1, 1]), scalar(1i64));
+        let code = run!(aclnnAddmmGetWorkspaceSize(
+            bias.raw(),
+            a.raw(),
+            a.raw(),
+            one.0,
+            one.0,
+            out.raw(),
+            0
+        ));
+        assert_eq!((code, out.get::<f32>()), (0, vec![19.0]));
+    });
+}

@@ -87,8 +87,8 @@ fn the_version_of_cann_is_the_simulated_one() {
                 ACL_PKG_NAME_CANN,
                 version.as_mut_ptr()
             ));
-            // SAFETY: the call wrote the structure, and its texts are C strings.
             assert_eq!(
+                // SAFETY: the call wrote the structure, and its texts are C strings.
                 unsafe { CStr::from_ptr(version.assume_init_ref().version.as_ptr()) },
                 expected
             );

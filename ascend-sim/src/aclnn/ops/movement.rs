@@ -157,6 +157,7 @@ fn steps<L: Lane>(out: &View, start: L, step: L) -> Result {
 
 /// ops-math's `aclnn_cat.cpp`.
 fn cat(plan: &mut Plan, mut members: Vec<In>, dim: i64, out: Out) -> Result<Kernel> {
+    let dtypes = Dtypes::COMMON.and(&[ACL_COMPLEX64]);
     // As in PyTorch, a member of shape [0] goes with any shape.
     members.retain(|member| *member.dims != [0]);
     let Some(first) = members.first() else {
@@ -166,7 +167,7 @@ fn cat(plan: &mut Plan, mut members: Vec<In>, dim: i64, out: Out) -> Result<Kern
     let (axis, mut shape, mut total, mut dtype) =
         (first.axis(dim)?, first.dims.clone(), 0usize, first.dtype);
     for member in &members {
-        plan.check(member, Dtypes::COMMON)?;
+        plan.check(member, dtypes)?;
         member.check_format_of(&out, ACLNN_ERR_PARAM_INVALID)?;
         dtype = promote(dtype, member.dtype)?;
         shape[axis] = member.len_of(axis);
@@ -174,7 +175,7 @@ fn cat(plan: &mut Plan, mut members: Vec<In>, dim: i64, out: Out) -> Result<Kern
         total = total.saturating_add(shape[axis]);
     }
     shape[axis] = total;
-    plan.check_result(&out, Dtypes::COMMON, dtype)?;
+    plan.check_result(&out, dtypes, dtype)?;
     out.check_shape(&shape)?;
     plan.never_saturate();
     plan.casts(dtype, out.dtype);

@@ -243,11 +243,11 @@ fn stack(plan: &mut Plan, members: Vec<In>, dim: i64, out: Out) -> Result<Kernel
     ensure!(!members.is_empty(), "there is no tensor to stack");
     let (mut shape, mut dtype) = (members[0].dims.clone(), members[0].dtype);
     for member in &members {
-        plan.check(member, Dtypes::ALL)?;
+        plan.check(member, Dtypes::ALL.or(COMPLEX))?;
         member.check_shape(&shape)?;
         dtype = promote(dtype, member.dtype)?;
     }
-    plan.check_result(&out, Dtypes::ALL, dtype)?;
+    plan.check_result(&out, Dtypes::ALL.or(COMPLEX), dtype)?;
     out.check_rank(shape.len() + 1..=shape.len() + 1)?;
     let axis = out.axis(dim)?;
     shape.insert(axis, members.len());

@@ -59,7 +59,11 @@ fn scatter<V: Into<Values>>(
     out: Out,
 ) -> Result<Kernel> {
     let values = values.into();
-    check_update(plan, &input, &out, Dtypes::COMMON)?;
+    let dtypes = match (&values, reduce) {
+        (Values::Tensor(_), 0) => Dtypes::COMMON.or(COMPLEX),
+        _ => Dtypes::COMMON,
+    };
+    check_update(plan, &input, &out, dtypes)?;
     if let Values::Tensor(source) = &values {
         source.check_dtype(input.dtype)?;
     }
@@ -112,7 +116,7 @@ fn scatter<V: Into<Values>>(
 }
 
 /// `value` in every place of a shape, with the memory of one element.
-fn constant(value: Scalar, dtype: aclDataType, dims: &[usize]) -> Result<View> {
+pub(super) fn constant(value: Scalar, dtype: aclDataType, dims: &[usize]) -> Result<View> {
     let one = View::temporary(dtype, &[]);
     fill_with(&one, value)?;
     Ok(one.stretched(dims))
