@@ -6,6 +6,7 @@ use super::{arithmetic, comparison, conditional, logic, real, rounding, ternary,
 
 kernels! {
     aclnnInplaceRelu in_place_of unary::aclnnRelu;
+    aclnnInplaceNeg in_place_of unary::aclnnNeg;
     aclnnInplaceExp in_place_of unary::aclnnExp;
     aclnnInplaceLog in_place_of unary::aclnnLog;
     aclnnInplaceSqrt in_place_of unary::aclnnSqrt;

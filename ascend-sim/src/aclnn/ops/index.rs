@@ -1,9 +1,11 @@
 //! Lookups by index. Hardware returns garbage for an index out of range; here it is a finding.
 
+use super::places::{Negative, places_in};
 use super::prelude::*;
 
 kernels! {
     aclnnEmbedding = embedding;
+    aclnnEmbeddingRenorm = limit_norms;
     aclnnIndexSelect = index_select;
     aclnnGather = gather;
 }
@@ -143,4 +145,41 @@ pub(super) fn checked(at: usize, index: i64, len: usize, from_the_end: bool) -> 
             if from_the_end { -len..len } else { 0..len },
         )),
     }
+}
+
+/// Scales each row that an index names down to the norm `limit` (ops-nn's `aclnn_embedding_renorm.cpp`).
+fn limit_norms(
+    plan: &mut Plan,
+    table: InOut,
+    indices: In,
+    limit: f64,
+    order: f64,
+) -> Result<Kernel> {
+    plan.check(&table, Dtypes::CORE_FLOATS)?;
+    plan.check(&indices, Dtypes::INDICES)?;
+    table.check_rank(2..=2)?;
+    kernel(move |memory| {
+        let mut places = places_in(memory.view(&indices), table.dims[0], Negative::Outside)?;
+        places.sort_unstable();
+        places.dedup();
+        for place in places {
+            let row = memory.view(&table).narrowed(0, place, 1);
+            let mut values = row.load::<f64>().into_owned();
+            let sizes = values.iter().map(|value| value.abs());
+            let norm = match order {
+                0.0 => sizes.filter(|size| *size != 0.0).count() as f64,
+                f64::INFINITY => sizes.fold(0.0, f64::max),
+                f64::NEG_INFINITY => sizes.fold(f64::INFINITY, f64::min),
+                _ => sizes
+                    .map(|size| size.powf(order))
+                    .sum::<f64>()
+                    .powf(order.recip()),
+            };
+            if norm > limit {
+                values.iter_mut().for_each(|value| *value *= limit / norm);
+                row.store(&values)?;
+            }
+        }
+        Ok(())
+    })
 }

@@ -2,11 +2,17 @@
 
 use super::places::{Negative, places_in};
 use super::prelude::*;
+use super::scatter::constant;
 use super::sort::Ranking;
 
 kernels! {
     aclnnArgsort = argsort;
-    aclnnSearchSorted = search_sorted;
+    aclnnSearchSorted = |plan, sorted, input: In, gives_i32, right, sorter, out| {
+        search_sorted(plan, sorted, input.into(), gives_i32, right, sorter, out)
+    };
+    aclnnSearchSorteds = |plan, sorted, value: Scalar, gives_i32, right, sorter, out| {
+        search_sorted(plan, sorted, value.into(), gives_i32, right, sorter, out)
+    };
 }
 
 /// ops-math's `aclnn_argsort.cpp`.
@@ -38,20 +44,35 @@ fn argsort(plan: &mut Plan, input: In, dim: i64, descending: bool, out: Out) -> 
     })
 }
 
-/// ops-math's `aclnn_searchsorted.cpp`.
+/// ops-math's `aclnn_searchsorted.cpp`. A scalar passes through f32 to the sequence's dtype, so among
+/// integers it loses its fraction.
 fn search_sorted(
     plan: &mut Plan,
     sorted: In,
-    input: In,
+    sought: Operand,
     gives_i32: bool,
     right: bool,
     sorter: Option<In>,
     out: Out,
 ) -> Result<Kernel> {
     plan.check(&sorted, Dtypes::NUMBERS.without(&[ACL_BF16]))?;
-    plan.check(&input, Dtypes::NUMBERS.without(&[ACL_BF16]))?;
+    let one = Tensor::contiguous(sorted.dtype, &[1]);
+    let input: &Tensor = match &sought {
+        Operand::Tensor(input) => {
+            out.check_shape(&input.dims)?;
+            input
+        }
+        _ => {
+            ensure!(
+                out.count() == 1,
+                "out has shape {:?}, and not one element",
+                out.dims
+            );
+            &one
+        }
+    };
+    plan.check(input, Dtypes::NUMBERS.without(&[ACL_BF16]))?;
     out.check_dtype(if gives_i32 { ACL_INT32 } else { ACL_INT64 })?;
-    out.check_shape(&input.dims)?;
     if let Some(sorter) = &sorter {
         sorter.check_dtype(ACL_INT64)?;
         sorter.check_shape(&sorted.dims)?;
@@ -76,7 +97,13 @@ fn search_sorted(
             .as_ref()
             .map(|sorter| places_in(memory.view(sorter), len, Negative::Outside));
         let order = order.transpose()?;
-        let [sorted, input] = [&sorted, &input].map(|tensor| memory.view(tensor).cast(dtype));
+        let input = match &sought {
+            Operand::Tensor(input) | Operand::Mask(input) => memory.view(input).cast(dtype),
+            Operand::Scalar(value) | Operand::Exact(value) => {
+                constant(Scalar::float(value.cast(ACL_FLOAT)), dtype, &[1])?
+            }
+        };
+        let sorted = memory.view(&sorted).cast(dtype);
         let search = Search {
             order: order.as_deref(),
             len,

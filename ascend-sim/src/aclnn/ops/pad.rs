@@ -4,6 +4,7 @@ use super::movement::fill_with;
 use super::prelude::*;
 use super::rearrange::{check_moved, rearrange};
 use super::subscript::COMPLEX;
+use crate::aclnn::tensor::contiguous_strides;
 
 kernels! {
     aclnnConstantPadNd = constant;
@@ -13,10 +14,16 @@ kernels! {
     aclnnReplicationPad1d = from_edges(Edge::Repeated, 1);
     aclnnReplicationPad2d = from_edges(Edge::Repeated, 2);
     aclnnReplicationPad3d = from_edges(Edge::Repeated, 3);
+    aclnnReflectionPad1dBackward = to_edges(Edge::Reflected, 1);
+    aclnnReflectionPad2dBackward = to_edges(Edge::Reflected, 2);
+    aclnnReflectionPad3dBackward = to_edges(Edge::Reflected, 3);
+    aclnnReplicationPad1dBackward = to_edges(Edge::Repeated, 1);
+    aclnnReplicationPad2dBackward = to_edges(Edge::Repeated, 2);
+    aclnnReplicationPad3dBackward = to_edges(Edge::Repeated, 3);
 }
 
 /// The pads before and after each axis, once `out` is known to have the padded shape.
-fn pads_by_axis(input: &In, pads: &[i64], out: &Out) -> Result<Vec<[i128; 2]>> {
+fn pads_by_axis(input: &Tensor, pads: &[i64], out: &Tensor) -> Result<Vec<[i128; 2]>> {
     let (pairs, rest) = pads.as_chunks::<2>();
     ensure!(
         rest.is_empty() && pairs.len() <= input.dims.len(),
@@ -29,7 +36,8 @@ fn pads_by_axis(input: &In, pads: &[i64], out: &Out) -> Result<Vec<[i128; 2]>> {
     let shape: Vec<_> = input.dims.iter().zip(&by_axis).map(padded).collect();
     ensure!(
         out.dims.iter().map(|len| *len as i128).eq(shape.clone()),
-        "out has shape {:?}, not {shape:?}",
+        "{} has shape {:?}, not {shape:?}",
+        out.name,
         out.dims
     );
     Ok(by_axis)
@@ -79,16 +87,17 @@ enum Edge {
     Repeated,
 }
 
-/// Pads the last `axes` axes. Before them are the channels, and perhaps a batch, which alone may be
-/// empty (ops-math's `aclnn_reflection_pad1d.cpp`, `aclnn_replication_pad1d.cpp` and their like).
-fn from_edges(edge: Edge, axes: usize) -> impl Fn(&mut Plan, In, Vec<i64>, Out) -> Result<Kernel> {
-    move |plan, input, pads, out| {
-        let dtypes = match edge {
-            Edge::Reflected => Dtypes::COMMON,
-            Edge::Repeated => Dtypes::NUMBERS.or(COMPLEX),
-        };
-        check_moved(plan, &input, &out, dtypes)?;
-        out.check_format_of(&input, ACLNN_ERR_PARAM_INVALID)?;
+impl Edge {
+    /// Checks the padding of the last `axes` axes, and gives the pads of each axis. Before those
+    /// axes are the channels, and perhaps a batch, which alone may be empty.
+    fn check(
+        self,
+        axes: usize,
+        input: &Tensor,
+        pads: &[i64],
+        padded: &Tensor,
+    ) -> Result<Vec<[i128; 2]>> {
+        padded.check_format_of(input, ACLNN_ERR_PARAM_INVALID)?;
         input.check_rank(axes + 1..=axes + 2)?;
         ensure!(
             pads.len() == 2 * axes,
@@ -96,7 +105,7 @@ fn from_edges(edge: Edge, axes: usize) -> impl Fn(&mut Plan, In, Vec<i64>, Out) 
             pads.len(),
             2 * axes
         );
-        let by_axis = pads_by_axis(&input, &pads, &out)?;
+        let by_axis = pads_by_axis(input, pads, padded)?;
         ensure!(
             !input.dims[input.dims.len() - axes - 1..].contains(&0),
             "shape {:?} has an empty axis that is not the batch",
@@ -105,24 +114,77 @@ fn from_edges(edge: Edge, axes: usize) -> impl Fn(&mut Plan, In, Vec<i64>, Out) 
         let is_inside =
             |(len, pads): (&usize, &[i128; 2])| pads.iter().all(|pad| *pad < (*len).max(1) as i128);
         ensure!(
-            edge == Edge::Repeated || input.dims.iter().zip(&by_axis).all(is_inside),
+            self == Self::Repeated || input.dims.iter().zip(&by_axis).all(is_inside),
             "pads {pads:?} are not all shorter than their axes in shape {:?}",
             input.dims
         );
+        Ok(by_axis)
+    }
+
+    /// The place on an axis of length `len` that the padded axis repeats at `at`.
+    fn source(self, at: usize, [before, _]: [i128; 2], len: usize) -> usize {
+        let (at, last) = (at as i128 - before, len as i128 - 1);
+        (match self {
+            Self::Reflected => last - (last - at.abs()).abs(),
+            Self::Repeated => at.clamp(0, last),
+        }) as usize
+    }
+}
+
+/// ops-math's `aclnn_reflection_pad1d.cpp`, `aclnn_replication_pad1d.cpp` and their like.
+fn from_edges(edge: Edge, axes: usize) -> impl Fn(&mut Plan, In, Vec<i64>, Out) -> Result<Kernel> {
+    move |plan, input, pads, out| {
+        let dtypes = match edge {
+            Edge::Reflected => Dtypes::COMMON,
+            Edge::Repeated => Dtypes::NUMBERS.or(COMPLEX),
+        };
+        check_moved(plan, &input, &out, dtypes)?;
+        let by_axis = edge.check(axes, &input, &pads, &out)?;
         kernel(move |memory| {
-            let place = |axis: usize, at: usize| {
-                let (at, last) = (at as i128 - by_axis[axis][0], input.dims[axis] as i128 - 1);
-                (match edge {
-                    Edge::Reflected => last - (last - at.abs()).abs(),
-                    Edge::Repeated => at.clamp(0, last),
-                }) as usize
-            };
+            let place = |axis: usize, at| edge.source(at, by_axis[axis], input.dims[axis]);
             rearrange(
                 memory.view(&input),
                 by_axis.len(),
                 memory.view(&out),
                 &place,
             )
+        })
+    }
+}
+
+/// The gradient of [`from_edges`] (ops-math's `pad1d_backward_common.h`, `aclnn_pad2d_backward.cpp`
+/// and `aclnn_pad3d_backward.cpp`).
+fn to_edges(
+    edge: Edge,
+    axes: usize,
+) -> impl Fn(&mut Plan, In, In, Vec<i64>, Out) -> Result<Kernel> {
+    move |plan, gradient, input, pads, out| {
+        plan.check(&input, Dtypes::FLOATS)?;
+        gradient
+            .check_dtype(input.dtype)
+            .and(out.check_dtype(input.dtype))?;
+        out.check_shape(&input.dims)?;
+        out.check_format_of(&input, ACLNN_ERR_PARAM_INVALID)?;
+        let by_axis = edge.check(axes, &input, &pads, &gradient)?;
+        if axes == 2 && input.dtype == ACL_BF16 {
+            let longest = if pads[2..] == [0, 0] { i64::MAX } else { 7 };
+            ensure!(
+                pads.iter().all(|pad| (0..=longest).contains(pad)),
+                "in bf16 the pads must be from 0 to 7, and they are {pads:?}"
+            );
+        }
+        plan.computes_in(input.dtype);
+        kernel(move |memory| {
+            let (mut sums, steps) = (zeroed::<f64>(out.count()), contiguous_strides(&out.dims));
+            for (mut at, value) in memory.view(&gradient).load::<f64>().iter().enumerate() {
+                let mut offset = 0;
+                for (axis, len) in gradient.dims.iter().enumerate().rev() {
+                    offset += edge.source(at % len, by_axis[axis], out.dims[axis]) * steps[axis];
+                    at /= len;
+                }
+                sums[offset] += value;
+            }
+            memory.view(&out).store(&sums)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::matmul::{Product, addmm, matmul};
 use super::prelude::*;
+use super::reduce::float_sum;
 use super::subscript::check_stretches;
 
 kernels! {
@@ -10,7 +11,12 @@ kernels! {
     aclnnDot = dot;
     aclnnInplaceAddmm = addmm_in_place;
     aclnnBaddbmm = baddbmm;
+    aclnnInplaceBaddbmm in_place_of aclnnBaddbmm;
+    aclnnAddbmm = addbmm;
+    aclnnInplaceAddbmm in_place_of aclnnAddbmm;
     aclnnAddmv = addmv;
+    aclnnAddr = addr;
+    aclnnInplaceAddr in_place_of aclnnAddr;
 }
 
 /// ops-nn's `aclnn_mv.cpp`.
@@ -113,6 +119,95 @@ fn baddbmm(
         product.run(memory, &values)?;
         let bias = (!is_near(beta, 0.0)).then(|| (memory.view(&bias), beta));
         add_terms(ACL_FLOAT, [Some((&values, alpha)), bias], out)
+    })
+}
+
+/// ops-nn's `aclnn_addbmm.cpp`. Each product of the batch is rounded before they are summed.
+#[allow(clippy::too_many_arguments)]
+fn addbmm(
+    plan: &mut Plan,
+    bias: In,
+    a: In,
+    b: In,
+    beta: Scalar,
+    alpha: Scalar,
+    out: Out,
+    mode: i8,
+) -> Result<Kernel> {
+    plan.check(&bias, Dtypes::CORE_FLOATS)?;
+    a.check_rank(3..=3).and(b.check_rank(3..=3))?;
+    b.check_format_of(&a, ACLNN_ERR_PARAM_INVALID)?;
+    out.check_shape(&[a.dims[1], b.dims[2]])?;
+    check_stretches(&bias, &out.dims)?;
+    ensure!(
+        out.count() > 0 || bias.count() == 0,
+        "the product is empty, but self is not"
+    );
+    let mut stack = out.clone();
+    stack
+        .0
+        .dims
+        .insert(0, broadcast(&a.dims[..1], &b.dims[..1])?[0]);
+    let product = Product::plan(plan, a, b, &stack, mode)?;
+    plan.allow_in_place();
+    kernel(move |memory| {
+        let out = memory.view(&out);
+        let (sums, has_product) = (out.step(ACL_FLOAT, &out.dims), !is_near(alpha, 0.0));
+        if has_product && stack.count() > 0 {
+            let products = out.step(ACL_FLOAT, &stack.dims);
+            product.run(memory, &products)?;
+            reduce(&products, &[0], &sums, &float_sum().into())?;
+        }
+        let bias = (!is_near(beta, 0.0)).then(|| (memory.view(&bias), beta));
+        add_terms(ACL_FLOAT, [Some((&sums, alpha)), bias], out)
+    })
+}
+
+/// `beta * self + alpha * outer(rows, columns)`, where a missing factor is 1 (ops-math's
+/// `aclnn_addr.cpp`).
+fn addr(
+    plan: &mut Plan,
+    bias: In,
+    rows: In,
+    columns: In,
+    beta: Option<Scalar>,
+    alpha: Option<Scalar>,
+    out: Out,
+) -> Result<Kernel> {
+    for tensor in [&*bias, &*rows, &*columns, &*out] {
+        plan.check(tensor, Dtypes::COMMON)?;
+    }
+    let dtype = promote(bias.dtype, promote(rows.dtype, columns.dtype)?)?;
+    for factor in [beta, alpha].into_iter().flatten() {
+        ensure!(
+            (is_float(dtype) || !is_float(factor.dtype))
+                && (factor.dtype != ACL_BOOL || dtype == ACL_BOOL),
+            "the factor {factor} does not suit operands of dtype {}",
+            Name(dtype)
+        );
+    }
+    rows.check_rank(1..=1).and(columns.check_rank(1..=1))?;
+    out.check_shape(&[rows.count(), columns.count()])?;
+    check_stretches(&bias, &out.dims)?;
+    plan.computes_in(dtype);
+    plan.allow_in_place();
+    let [beta, alpha] = [beta, alpha].map(|factor| factor.unwrap_or(Scalar::integer(1)));
+    kernel(move |memory| {
+        let operand = |view: &View| Source::View(view.cast(dtype));
+        let sources = [
+            match beta.to_f64() == 0.0 {
+                true => Source::Constant(beta, dtype),
+                false => operand(memory.view(&bias)),
+            },
+            Source::Constant(beta, dtype),
+            Source::Constant(alpha, dtype),
+            operand(&memory.view(&rows).with_axis(1)),
+            operand(memory.view(&columns)),
+        ];
+        numbers!(|bias, beta, alpha, row, column| bias
+            .times(beta)
+            .plus(alpha.times(row).times(column)))
+        .run(dtype, &sources, &memory.view(&out).through(dtype))
     })
 }
 

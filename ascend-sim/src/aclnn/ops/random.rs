@@ -17,6 +17,8 @@ kernels! {
     aclnnInplaceNormal = normal;
     aclnnInplaceRandom = integers;
     aclnnInplaceBernoulli = bernoulli;
+    aclnnDropoutGenMaskV2 = dropout_mask;
+    aclnnDropoutDoMask = drop_out;
 }
 
 fn constant(dtypes: Dtypes, value: i64) -> impl Fn(&mut Plan, Out) -> Result<Kernel> {
@@ -116,6 +118,14 @@ fn integers(
     })
 }
 
+fn check_probability(probability: f64) -> Result {
+    ensure!(
+        (0.0..=1.0).contains(&probability),
+        "prob is {probability}, not from 0 to 1"
+    );
+    Ok(())
+}
+
 fn bernoulli(
     plan: &mut Plan,
     out: Out,
@@ -125,11 +135,81 @@ fn bernoulli(
 ) -> Result<Kernel> {
     let probability = probability.to_f64();
     plan.check(&out, Dtypes::COMMON)?;
-    ensure!(
-        (0.0..=1.0).contains(&probability),
-        "prob is {probability}, not from 0 to 1"
-    );
+    check_probability(probability)?;
     random(plan, out, [seed as u64, offset as u64], move |source| {
         i64::from(source.f64() < probability)
+    })
+}
+
+/// A dropout mask has a bit for each element, in whole blocks of 128 bits.
+fn mask_bytes(elements: usize) -> usize {
+    elements.div_ceil(128) * 16
+}
+
+/// A bit is 0 with the given probability (`aclnn_dropout_gen_mask.cpp`).
+fn dropout_mask(
+    plan: &mut Plan,
+    shape: Vec<i64>,
+    probability: f64,
+    seed: i64,
+    offset: i64,
+    _dtype: aclDataType,
+    out: Out,
+) -> Result<Kernel> {
+    out.check_dtype(ACL_UINT8)?;
+    check_probability(probability)?;
+    let times = |count: usize, len: &i64| count.checked_mul(usize::try_from(*len).ok()?);
+    ensure!(
+        shape.iter().try_fold(1, times).map(mask_bytes) == Some(out.count()),
+        "out has {} bytes, which is not the size of a mask for shape {shape:?}",
+        out.count()
+    );
+    random(plan, out, [seed as u64, offset as u64], move |source| {
+        (0..8).fold(0, |byte, _| {
+            byte << 1 | i64::from(source.f64() >= probability)
+        })
+    })
+}
+
+/// The kernel divides by `1 - probability`, which it gets in the input's dtype
+/// (`aclnn_dropout_do_mask.cpp`).
+fn drop_out(plan: &mut Plan, input: In, mask: In, probability: f64, out: Out) -> Result<Kernel> {
+    if input.count() == 0 || mask.count() == 0 {
+        return no_kernel();
+    }
+    plan.check(&input, Dtypes::CORE_FLOATS)?;
+    plan.check_result(&out, Dtypes::FLOATS, input.dtype)?;
+    mask.check_dtype(ACL_UINT8)?;
+    check_probability(probability)?;
+    out.check_shape(&input.dims)?;
+    let (given, needed) = (mask.count(), mask_bytes(input.count()));
+    ensure!(
+        given >= needed,
+        "mask has {given} bytes, but needs {needed}"
+    );
+    let factor = Scalar::float(1.0 - probability)
+        .cast::<f32>(input.dtype)
+        .recip();
+    plan.allow_in_place();
+    kernel(move |memory| {
+        let (values, bits) = (
+            memory.view(&input).load::<f32>(),
+            memory.view(&mask).load_bits::<u8>(),
+        );
+        let is_kept = |at: usize| {
+            probability == 0.0 || (probability < 1.0 && bits[at / 8] >> (at % 8) & 1 == 1)
+        };
+        generate(
+            &memory.view(&out).through(input.dtype),
+            &|first, tile: &mut [f32]| {
+                for (at, value) in (first..).zip(tile) {
+                    *value = if is_kept(at) {
+                        values[at] * factor
+                    } else {
+                        0.0
+                    };
+                }
+            },
+        )
     })
 }
