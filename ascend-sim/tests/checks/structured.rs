@@ -371,3 +371,88 @@ fn attention_follows_its_masks() {
         assert_found(FindingKind::Undefined, "above the diagonal");
     });
 }
+
+/// Large enough for several cores, so that one picks from the input while another writes the output.
+#[test]
+fn an_output_may_lie_between_the_elements_that_are_picked() {
+    on(&[(A2, ())], |()| {
+        let count = 1 << 17;
+        let pairs = Vec::from_iter((0..count).flat_map(|at| [at, -1i64]));
+        let input = Data::strided(&pairs, &[count], &[2]);
+        let index = Data::row(&Vec::from_iter((0..count).rev()));
+        let (dims, storage) = ([count], [2 * count]);
+        let odd = c!(ACLNN.aclCreateTensor(
+            dims.as_ptr(),
+            1,
+            ACL_INT64,
+            [2].as_ptr(),
+            1,
+            ACL_FORMAT_ND,
+            storage.as_ptr(),
+            1,
+            input.memory.0
+        ));
+        assert_eq!(
+            run!(aclnnIndexSelectGetWorkspaceSize(
+                input.raw(),
+                0,
+                index.raw(),
+                odd
+            )),
+            0
+        );
+        ok!(ACLNN.aclDestroyTensor(odd));
+        let expected = (0..count).flat_map(|at| [at, count - 1 - at]);
+        assert!(input.get::<i64>().into_iter().eq(expected));
+    });
+}
+
+#[test]
+fn a_gap_of_ours_is_not_blamed_on_cann() {
+    on(&[(A2, ())], |()| {
+        let dims = [1];
+        let z = Data::described(&[0; 8], ACL_COMPLEX64, ACL_FORMAT_ND, [&dims, &[], &dims]);
+        assert_eq!(run!(aclnnExpGetWorkspaceSize(z.raw(), z.raw())), INVALID);
+        assert!(message().contains("complex64, which is not simulated"));
+    });
+}
+
+#[test]
+fn a_dropout_mask_must_have_a_bit_for_each_element() {
+    on(&[(A2, ())], |()| {
+        let (x, short) = (Data::zeros::<f32>(&[129]), Data::zeros::<u8>(&[16]));
+        let fill = |shape: &[i64], probability| {
+            let shape = ints(shape);
+            run!(aclnnDropoutGenMaskV2GetWorkspaceSize(
+                shape.0,
+                probability,
+                0,
+                0,
+                ACL_FLOAT,
+                short.raw()
+            ))
+        };
+        for (shape, probability) in [
+            ([129, 1], 0.5),
+            ([-2, -64], 0.5),
+            ([i64::MAX, 4], 0.5),
+            ([2, 64], 1.5),
+        ] {
+            assert_eq!(fill(&shape, probability), INVALID, "{shape:?}");
+        }
+        assert_eq!(
+            (fill(&[2, 64], 0.0), short.get::<u8>()),
+            (0, vec![0xFF; 16])
+        );
+        assert_eq!((fill(&[2, 64], 1.0), short.get::<u8>()), (0, vec![0; 16]));
+        assert_eq!(
+            run!(aclnnDropoutDoMaskGetWorkspaceSize(
+                x.raw(),
+                short.raw(),
+                0.5,
+                x.raw()
+            )),
+            INVALID
+        );
+    });
+}

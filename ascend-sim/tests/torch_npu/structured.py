@@ -119,6 +119,45 @@ class Structured(unittest.TestCase):
             ),
         )
 
+    def test_dropout_keeps_its_share_and_its_gradient_uses_the_same_mask(self) -> None:
+        start = torch.rand(100, 203) + 1
+        x = start.to("npu").requires_grad_()
+        out = F.dropout(x, 0.25)
+        (slope,) = torch.autograd.grad(out, x, torch.ones_like(out))
+        kept = out.cpu() != 0
+        # The share's standard deviation is 0.003.
+        self.assertAlmostEqual(kept.float().mean().item(), 0.75, delta=0.015)
+        torch.testing.assert_close(out.detach().cpu(), start * kept / 0.75)
+        torch.testing.assert_close(slope.cpu(), kept / 0.75)
+        self.assertFalse(torch.equal(F.dropout(x, 0.25).cpu() != 0, kept))
+
+    def test_attention_drops_weights(self) -> None:
+        # With the rows of an identity as values, the result is the weights.
+        inputs = [*heads(64, 16)[:2], torch.eye(16).repeat(2, 2, 1, 1)]
+        query, key, value = (x.to("npu") for x in inputs)
+        got = F.scaled_dot_product_attention(
+            query, key, value, dropout_p=0.5, enable_gqa=True
+        ).cpu()
+        self.assertAlmostEqual((got != 0).float().mean().item(), 0.5, delta=0.03)
+        torch.testing.assert_close(got, plain(inputs) * (got != 0) * 2)
+
+    def test_a_number_is_found_in_a_sorted_sequence(self) -> None:
+        sequence = torch.tensor([1.0, 3, 3, 7])
+        for number in (0, 3, 3.5, 9):
+            for right in (False, True):
+                got = torch.searchsorted(sequence.to("npu"), number, right=right)
+                expected = torch.searchsorted(sequence, number, right=right)
+                torch.testing.assert_close(got.cpu(), expected)
+
+    def test_complex_numbers_are_moved(self) -> None:
+        def move(x: Tensor) -> list[Tensor]:
+            index = torch.tensor([[2, 0, 1]]).to(x.device)
+            pair = [x, x.flip(0)]
+            return [torch.stack(pair, 1), torch.cat(pair), x.scatter(1, index, x)]
+
+        x = torch.randn(2, 3, dtype=torch.complex64)
+        torch.testing.assert_close([y.cpu() for y in move(x.to("npu"))], move(x))
+
     def test_a_mask_selects_and_assigns(self) -> None:
         def assign(inputs: list[Tensor], mask: Tensor) -> Tensor:
             copy = inputs[0].clone()
