@@ -49,6 +49,21 @@ impl<P> Launcher<P> {
         // SAFETY: `P` proves the prototype and the directions, and the caller has checked the rest.
         unsafe { self.operator.launch_on(queue, &arguments, traits) }
     }
+
+    /// Like [`Self::run`], for an operator that updates its first input if that is also its output.
+    /// The caller has checked that the output overlaps no other input.
+    pub(crate) fn run_in_place<A: Arguments<Kinds = P>>(
+        &self,
+        queue: &Arc<Queue>,
+        arguments: A,
+    ) -> Result<()> {
+        let traits = Traits {
+            in_place: true,
+            is_wrapped: true,
+        };
+        // SAFETY: as in `run`.
+        unsafe { self.operator.launch_on(queue, &arguments, traits) }
+    }
 }
 
 /// Makes the checks of one launch, for a method that needs several and must fail before the first.
@@ -57,7 +72,7 @@ pub(crate) fn check_apart(queue: &Queue, inputs: &[&Tensor], outputs: &[&Tensor]
     let (arguments, mut operands) = ((inputs, Out(outputs)), Operands::default());
     operands.add(&arguments)?;
     operands.check(&queue.stream, false)?;
-    let check_loans = |out: &&Tensor| out.buffer.writes().of(*out).check_loans();
+    let check_loans = |out: &&Tensor| out.writes().check_loans();
     Ok(outputs.iter().try_for_each(check_loans)?)
 }
 

@@ -106,7 +106,7 @@ pub(super) fn through(
         Overlap,
         "elements of the output {out:?} overlap each other"
     );
-    out.buffer.writes().of(out).check_loans()?;
+    out.writes().check_loans()?;
     let scratch = queue.scratch(dtype, out.shape())?;
     work(&scratch)?;
     convert(queue, &scratch, out)

@@ -1,9 +1,10 @@
 //! The tensor type, and how its elements get to the device and back.
 
-mod contiguous;
 mod display;
+mod interop;
 pub(crate) mod layout;
 mod overlap;
+mod parts;
 mod views;
 
 use std::fmt;
@@ -11,20 +12,25 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use self::layout::{Layout, axis_among};
+pub use self::views::INFER;
 use crate::error::{named, require};
 use crate::launch::{BLOCK, Description, Queue, is_recording, read_on_host};
-use crate::{DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, SyncedMemory};
+use crate::{Bool, DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, SyncedMemory};
 
 /// A strided view of elements on a device, with the stream on which its operators are queued.
 ///
 /// It is a handle: clones and views share the memory, and cost no allocation. An operator runs on
 /// the stream of the tensor that it is called on, after whatever wrote its operands on any stream.
-/// No operator waits, but [`to_vec`](Self::to_vec), [`item`](Self::item) and `Display` do. `Debug`
-/// shows the dtype, shape and device.
+/// Only what reads a result waits: [`to_vec`](Self::to_vec), [`item`](Self::item), `Display`,
+/// [`nonzero`](Self::nonzero) and [`masked_select`](Self::masked_select). `Debug` shows the dtype,
+/// shape and device.
 ///
 /// Names and meanings are PyTorch's. Each operator `f` allocates its outputs. Its twin `f_into`
 /// writes into tensors that have exactly their shape and dtype, and any strides. An elementwise
 /// operator's output may be one of its inputs; any other overlap is an error.
+///
+/// On a reference, `+`, `-`, `*` and `/` call [`add`](Self::add), [`sub`](Self::sub),
+/// [`mul`](Self::mul) and [`div`](Self::div), and give a `Result` as those do.
 ///
 /// What the methods say of NaN and infinity holds only where [`Device::overflow_mode`] is `InfNan`.
 /// The 910, 310P and 310B give the largest number for infinity, and 0 for NaN.
@@ -55,6 +61,11 @@ impl Tensor {
             tensor.buffer.cast()?.write(data, stream)?;
             Ok(tensor)
         })
+    }
+
+    /// Like [`from_slice`](Self::from_slice), for Rust's own bools.
+    pub fn from_bools(stream: &Stream, data: &[bool], shape: impl AsRef<[usize]>) -> Result<Self> {
+        Self::from_slice::<Bool>(stream, bytemuck::cast_slice(data), shape)
     }
 
     /// Wraps a buffer of just these elements, without a copy.
@@ -272,7 +283,7 @@ impl Tensor {
         })
     }
 
-    fn dense_bytes(&self) -> Result<DeviceBuffer<u8>> {
+    pub(crate) fn dense_bytes(&self) -> Result<DeviceBuffer<u8>> {
         require!(self.is_contiguous(), Shape, "it is not contiguous");
         Ok(self.buffer.view(self.bytes())?)
     }
@@ -307,6 +318,12 @@ impl Tensor {
                 read()
             }
         })
+    }
+
+    /// Like [`to_vec`](Self::to_vec), for a tensor of bools. Any byte but 0 is true.
+    pub fn to_bools(&self) -> Result<Vec<bool>> {
+        let bools = named("to_bools", &[self], || self.to_vec::<Bool>())?;
+        Ok(bools.into_iter().map(bool::from).collect())
     }
 
     /// Waits for the work that writes it, and gives its only element.

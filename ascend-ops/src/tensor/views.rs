@@ -1,12 +1,56 @@
 //! Other ways to look at the same elements. None makes a C call.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use super::layout::{Layout, Shape, axis_among, check_stretches};
 use super::{Tensor, check_count};
 use crate::dtypes::is_wide_unsigned;
 use crate::error::{named, refusal, require};
 use crate::{DType, Result};
+
+/// In a shape for [`Tensor::view`] or [`Tensor::reshape`], the one length that follows from the
+/// others. PyTorch writes -1.
+pub const INFER: usize = 1 << 62;
+
+/// A shape that may hold [`INFER`].
+struct Requested<'a>(&'a [usize]);
+
+impl Requested<'_> {
+    /// The shape, for a tensor of `count` elements.
+    fn resolve(&self, count: usize) -> Result<Shape> {
+        let mut shape = Shape::from_slice(self.0);
+        if let Some(at) = shape.iter().position(|len| *len == INFER) {
+            shape[at] = 1;
+            require!(
+                !shape.contains(&INFER),
+                Shape,
+                "only one length can be inferred"
+            );
+            let known = shape.iter().fold(1, |all, len| len.saturating_mul(all));
+            require!(
+                known > 0 && count.is_multiple_of(known),
+                Shape,
+                "no single length makes it a shape of {count} elements"
+            );
+            shape[at] = count / known;
+        }
+        Ok(shape)
+    }
+}
+
+impl fmt::Debug for Requested<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut list = f.debug_list();
+        for len in self.0 {
+            match *len {
+                INFER => list.entry(&format_args!("INFER")),
+                len => list.entry(&len),
+            };
+        }
+        list.finish()
+    }
+}
 
 impl Tensor {
     /// A view whose first element is `skipped` elements after this one's.
@@ -25,7 +69,10 @@ impl Tensor {
     }
 
     /// A view with the shape and strides that `edit` leaves. It gives the elements to skip.
-    fn edited(&self, edit: impl FnOnce(&mut Shape, &mut Shape) -> Result<usize>) -> Result<Self> {
+    pub(super) fn edited(
+        &self,
+        edit: impl FnOnce(&mut Shape, &mut Shape) -> Result<usize>,
+    ) -> Result<Self> {
         let (mut shape, mut strides) = (
             Shape::from_slice(self.shape()),
             Shape::from_slice(self.strides()),
@@ -196,21 +243,23 @@ impl Tensor {
             .transpose()
     }
 
-    /// A view of the same elements, in the same order, with another shape. It never copies.
+    /// A view of the same elements, in the same order, with another shape. It never copies. One length
+    /// may be [`INFER`].
     pub fn view(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        let shape = shape.as_ref();
+        let shape = Requested(shape.as_ref());
         named("view", &[self, &shape], || {
-            self.try_view(shape)?
+            self.try_view(&shape.resolve(self.numel())?)?
                 .ok_or_else(|| refusal!(Shape, "the strides do not allow it; `reshape` copies"))
         })
     }
 
     /// Like [`view`](Self::view), but queues a copy where the strides allow no view.
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        let shape = shape.as_ref();
+        let shape = Requested(shape.as_ref());
         named("reshape", &[self, &shape], || {
-            self.try_view(shape)?
-                .map_or_else(|| self.contiguous()?.view(shape), Ok)
+            let shape = shape.resolve(self.numel())?;
+            self.try_view(&shape)?
+                .map_or_else(|| self.contiguous()?.view(&shape), Ok)
         })
     }
 

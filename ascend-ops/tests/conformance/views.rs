@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use ascend_ops::{Bool, DType, ErrorKind, Result, Tensor, bf16};
+use ascend_ops::{Bool, DType, ErrorKind, INFER, Result, Tensor, bf16};
 use proptest::prelude::*;
 
 use crate::{counting, seeded, stream, tensor};
@@ -137,5 +137,39 @@ fn a_tensor_prints_readably() -> Result<()> {
         ),
         "[1, 1, 1, ..., 1, 1, 1] bf16[1099511627776] with strides [0] on device 0"
     );
+    Ok(())
+}
+
+#[test]
+fn parts_of_any_size_are_views_or_errors() -> ascend_ops::Result<()> {
+    let (x, huge) = (counting(&stream(), [5]), usize::MAX);
+    assert_eq!(x.slice(0, 1..=huge, huge)?.to_vec::<f32>()?, [1.]);
+    assert_eq!(x.slice(0, huge.., 1)?.shape(), [0]);
+    assert_eq!((x.split(huge, 0)?.len(), x.chunk(huge, 0)?.len()), (1, 5));
+    assert!(x.split_with_sizes([6, huge], 0).is_err());
+    assert!(x.slice(0, ..0, 1)?.chunk(huge, 0).is_err());
+    assert!(x.expand([1 << 40, 5])?.split(1, 0).is_err());
+
+    let parts = x.split_with_sizes([1, 0, 4], 0)?;
+    parts[2].slice(0, 1.., 2)?.fill(9)?;
+    assert_eq!(x.to_vec::<f32>()?, [0., 1., 9., 3., 9.]);
+    Ok(())
+}
+
+#[test]
+fn a_length_that_cannot_be_inferred_is_an_error() {
+    let x = counting(&stream(), [6]);
+    for shape in [[INFER, INFER], [INFER, 4], [INFER, 0], [INFER, usize::MAX]] {
+        let error = x.reshape(shape).unwrap_err().to_string();
+        assert!(error.contains("[INFER, "), "{error}");
+    }
+}
+
+#[test]
+fn a_view_tells_where_it_lies_in_its_storage() -> ascend_ops::Result<()> {
+    let x = counting(&stream(), [3, 4]);
+    let column = x.narrow(0, 1, 2)?.select(1, 2)?;
+    assert_eq!((column.storage_offset(), column.storage().len()), (6, 48));
+    assert_eq!(column.as_raw().addr(), x.storage().as_raw().addr() + 24);
     Ok(())
 }
