@@ -1,6 +1,7 @@
 //! Numbers on the host, as operands.
 
 use std::fmt::{self, Debug};
+use std::ops::Deref;
 
 use crate::dtypes::kind;
 use crate::error::require;
@@ -168,12 +169,17 @@ pub trait Number: Operand + Into<Scalar> {}
 /// The right side of an operator: a `&Tensor` or a [`Number`].
 pub trait Operand: sealed::Sealed + Copy + Debug {}
 
+/// Like [`Operand`], but it may also be a reference to anything that dereferences to a [`Tensor`].
+pub trait TensorOrNumber: sealed::Sealed {}
+
+impl<T: sealed::Sealed> TensorOrNumber for T {}
+
 pub(crate) use sealed::Other;
 
 mod sealed {
     use crate::{Scalar, Tensor};
 
-    #[derive(Debug, Clone, Copy)]
+    #[derive(Clone, Copy)]
     pub enum Other<'a> {
         Tensor(&'a Tensor),
         Scalar(Scalar),
@@ -182,12 +188,45 @@ mod sealed {
     pub trait Sealed {
         fn as_other(&self) -> Other<'_>;
     }
+
+    /// A type whose references Rust would coerce to `&Tensor`.
+    pub trait AsTensor {
+        fn as_tensor(&self) -> &Tensor;
+    }
 }
 
-impl sealed::Sealed for &Tensor {
+impl Debug for Other<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tensor(tensor) => tensor.fmt(f),
+            Self::Scalar(number) => number.fmt(f),
+        }
+    }
+}
+
+impl sealed::AsTensor for Tensor {
+    #[inline]
+    fn as_tensor(&self) -> &Tensor {
+        self
+    }
+}
+
+impl<T: Deref<Target: sealed::AsTensor>> sealed::AsTensor for T {
+    fn as_tensor(&self) -> &Tensor {
+        (**self).as_tensor()
+    }
+}
+
+impl<T: sealed::AsTensor> sealed::Sealed for &T {
     #[inline]
     fn as_other(&self) -> Other<'_> {
-        Other::Tensor(self)
+        Other::Tensor(T::as_tensor(self))
+    }
+}
+
+impl<T: sealed::AsTensor> sealed::Sealed for &mut T {
+    fn as_other(&self) -> Other<'_> {
+        Other::Tensor(T::as_tensor(self))
     }
 }
 

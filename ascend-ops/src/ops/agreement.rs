@@ -24,13 +24,22 @@ const SOCS: [&str; 6] = [
 /// Methods and dtypes that CANN takes on some chip, and that the wrappers refuse on purpose.
 const LEFT_OUT: &[(&str, &str)] = &[
     // PyTorch refuses these.
-    ("abs sub", "bool"),
+    ("abs sub floor_divide", "bool"),
     ("hardsigmoid", "i32"),
     ("floor bitwise_and bitwise_or", "u16 u32 u64"),
     ("mean", "i8 i16 i32 i64 u8"),
     ("cumsum", "u16 u32 u64"),
+    ("fill_uniform fill_normal", "i8 i16 i32 i64 u8 bool"),
+    // CANN draws these, or scales them, as f32.
+    ("fill_uniform fill_normal", "f64"),
+    // Only the A2 and later take these.
+    ("roll", "i16 u16"),
+    // The list of dtypes is not narrowed for chips that have no bf16 kernels.
+    ("repeat", "bf16"),
     // Which chips take these differs between the form with a tensor and that with a number.
     ("eq ne le", "u32 u64"),
+    // Only the 950 takes it.
+    ("isnan nonzero", "u64"),
     // Sort casts these inside, but the other operators that rank refuse them.
     ("sort", "bool bf16"),
 ];
@@ -78,14 +87,27 @@ macro_rules! sample {
     ($x:ident, mask) => {
         &$crate::Tensor::zeros($x.stream(), $crate::DType::Bool, $x.shape())?
     };
-    ($x:ident, condition) => {
-        $crate::ops::agreement::sample!($x, mask)
-    };
     ($x:ident, index) => {
         &$crate::Tensor::zeros($x.stream(), $crate::DType::I64, $x.shape())?
     };
     ($x:ident, indices) => {
         $crate::ops::agreement::sample!($x, index)
+    };
+    ($x:ident, positions) => {
+        &[&$crate::Tensor::zeros(
+            $x.stream(),
+            $crate::DType::I64,
+            [$x.shape()[0]],
+        )?]
+    };
+    ($x:ident, source) => {
+        $x
+    };
+    ($x:ident, times) => {
+        [2; 3]
+    };
+    ($x:ident, pads) => {
+        [1; 2]
     };
     ($x:ident, dim) => {
         0
@@ -124,7 +146,9 @@ pub(super) use sample;
 fn call(stream: &Stream, method: &Method, dtype: DType) -> Result<bool> {
     let mut result = Ok(());
     for shape in [&[16, 16][..], &[16], &[2, 16, 16]] {
+        // No element is 0, since some methods divide by it.
         let x = Tensor::zeros(stream, dtype, shape)?;
+        x.as_bits().fill(1)?;
         let counters = Counters::during(|| result = (method.sample)(&x));
         if !result
             .as_ref()

@@ -27,7 +27,24 @@ methods! {
     maximum, maximum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Maximum, other);
     /// The smaller of each pair, or NaN if either is.
     minimum, minimum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Minimum, other);
+    /// The angle, from -π to π, of each point whose y is here and whose x is in `other`. The two
+    /// broadcast, and integers give f32.
+    atan2, atan2_into(other: &Tensor) -> out, COMMON => atan2(other);
 }
+
+macro_rules! signs {
+    ($($sign:ident $method:ident),*) => {$(
+        impl<T: Operand> std::ops::$sign<T> for &Tensor {
+            type Output = Result<Tensor>;
+
+            fn $method(self, other: T) -> Result<Tensor> {
+                Tensor::$method(self, other)
+            }
+        }
+    )*};
+}
+
+signs!(Add add, Sub sub, Mul mul, Div div);
 
 /// An operator that multiplies its second operand by alpha.
 type Scaled<T> = Launcher<(kind::In, T, kind::Scalar, kind::Out)>;
@@ -40,6 +57,13 @@ fn plain(a: &Tensor, operator: &Plain<kind::In>, b: &Tensor, out: &Output) -> Re
         out,
         |a, b, out| operator.run(&a.queue, (a, b, out)),
     )
+}
+
+fn atan2(a: &Tensor, b: &Tensor, out: &Output) -> Result<()> {
+    let dtype = as_float(result_dtype(a, b)?);
+    with_tensor([a, b], COMMON, [dtype; 2], out, |a, b, out| {
+        aclnn::Atan2.run(&a.queue, (a, b, out))
+    })
 }
 
 /// Whether an integer may lose bits as an `aclScalar`. `aclnnAdds.md` advises a tensor for those.

@@ -20,6 +20,8 @@ methods! {
     gt, gt_into(other: impl Operand) -> out, ALL => compare(&aclnn::GtTensor, &aclnn::GtScalar, ALL, other.as_other());
     /// `self >= other`. See [`eq`](Self::eq).
     ge, ge_into(other: impl Operand) -> out, ALL => compare(&aclnn::GeTensor, &aclnn::GeScalar, ALL, other.as_other());
+    /// Whether each element is NaN, as bools.
+    isnan, isnan_into() -> out, COMMON => isnan();
 }
 
 const LE: Dtypes = COMMON.and(&[DType::U16]);
@@ -51,6 +53,10 @@ fn compare(
             scalars.run(&a.queue, (a, b.with_dtype(dtype)?, out))
         }),
     }
+}
+
+fn isnan(x: &Tensor, out: &Output) -> Result<()> {
+    equality(x, false, Other::Tensor(x), out)
 }
 
 fn equality(a: &Tensor, wants_equal: bool, b: Other, out: &Output) -> Result<()> {

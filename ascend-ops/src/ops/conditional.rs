@@ -2,19 +2,18 @@
 
 use ascend_rt::DType::{Bool, I8, I32, I64};
 
+use super::binary::with_number_as_tensor;
 use super::movement::convert;
 use super::output::{Output, with_dtype};
 use crate::dtypes::{ALL, CORE_FLOATS, NUMBERS, result_dtype};
-use crate::error::require;
+use crate::error::{named, require};
 use crate::launch::{InOut, Launcher, Out, aclnn, kind};
+use crate::scalar::Other;
 use crate::tensor::check_device;
 use crate::tensor::layout::{broadcast, check_stretches};
-use crate::{Number, Result, Scalar, Tensor};
+use crate::{DType, Number, Result, Scalar, Tensor, TensorOrNumber};
 
 methods! {
-    /// This tensor where the bools of `condition` are true, and `other` elsewhere. All broadcast.
-    #[doc(alias = "where")]
-    where_cond, where_cond_into(condition: &Tensor, other: &Tensor) -> out, ALL => choose(condition, other);
     /// `value` where the bools of `mask`, which broadcasts to this shape, are true, and this tensor
     /// elsewhere.
     masked_fill, masked_fill_into(mask: &Tensor, value: impl Number) -> out, CORE_FLOATS.and(&[I8, I32, I64, Bool]) => masked_fill(mask, value.into());
@@ -30,7 +29,37 @@ methods! {
     triu, triu_into(diagonal: isize) -> out, ALL => triangle(&aclnn::Triu, diagonal);
 }
 
-fn check_mask(mask: &Tensor) -> Result<()> {
+other_methods! {
+    where_cond, ALL => |x| x.where_cond(&Tensor::zeros(x.stream(), Bool, x.shape())?, x).map(drop);
+}
+
+impl Tensor {
+    /// This tensor where the bools of `condition` are true, and `other` elsewhere. `other` is a tensor
+    /// or a number. All broadcast.
+    #[doc(alias = "where")]
+    pub fn where_cond(&self, condition: &Self, other: impl TensorOrNumber) -> Result<Self> {
+        let (other, out) = (other.as_other(), Output::fresh());
+        named("where_cond", &[self, condition, &other], || {
+            where_cond(self, condition, other, &out)
+        })?;
+        Ok(out.into_tensor())
+    }
+
+    /// [`where_cond`](Self::where_cond), written into what is given.
+    pub fn where_cond_into(
+        &self,
+        condition: &Self,
+        other: impl TensorOrNumber,
+        out: &Self,
+    ) -> Result<()> {
+        let other = other.as_other();
+        named("where_cond_into", &[self, condition, &other, out], || {
+            where_cond(self, condition, other, &Output::given(out))
+        })
+    }
+}
+
+pub(super) fn check_mask(mask: &Tensor) -> Result<()> {
     require!(
         mask.dtype() == Bool,
         DType,
@@ -40,9 +69,22 @@ fn check_mask(mask: &Tensor) -> Result<()> {
     Ok(())
 }
 
-fn choose(a: &Tensor, condition: &Tensor, b: &Tensor, out: &Output) -> Result<()> {
+fn where_cond(a: &Tensor, condition: &Tensor, b: Other, out: &Output) -> Result<()> {
+    ALL.check(a.device(), a.dtype())?;
     check_mask(condition)?;
-    let (queue, dtype) = (&a.queue, result_dtype(a, b)?);
+    match b {
+        Other::Tensor(b) => choose(a, condition, b, result_dtype(a, b)?, out),
+        Other::Scalar(b) => {
+            let dtype = b.promote(a.dtype());
+            with_number_as_tensor(a, b.stored_as(dtype)?, dtype, &|b| {
+                choose(a, condition, b, dtype, out)
+            })
+        }
+    }
+}
+
+fn choose(a: &Tensor, condition: &Tensor, b: &Tensor, dtype: DType, out: &Output) -> Result<()> {
+    let queue = &a.queue;
     let out = out.get(
         queue,
         dtype,

@@ -36,6 +36,7 @@ pub use unary::Gelu;
 const TABLES: &[&[Method]] = &[
     arithmetic::METHODS,
     compare::METHODS,
+    conditional::OTHER_METHODS,
     conditional::METHODS,
     index::METHODS,
     logic::METHODS,

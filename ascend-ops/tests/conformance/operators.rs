@@ -334,3 +334,35 @@ fn elements_are_ranked() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn signs_on_references_call_the_methods() -> ascend_ops::Result<()> {
+    let (x, y) = (
+        tensor(&stream(), &[6f32], [1]),
+        tensor(&stream(), &[2f32], [1]),
+    );
+    let results = [&x + &y, &x - &y, &x * 0.5, &x / 4];
+    assert_eq!(
+        results.map(|result| result.unwrap().item::<f32>().unwrap()),
+        [8., 4., 3., 1.5]
+    );
+    Ok(())
+}
+
+#[test]
+#[allow(clippy::needless_borrows_for_generic_args)]
+fn where_cond_takes_whatever_dereferences_to_a_tensor() -> ascend_ops::Result<()> {
+    let (x, mut y) = (
+        tensor(&stream(), &[6f32], [1]),
+        tensor(&stream(), &[2f32], [1]),
+    );
+    let never = Tensor::from_bools(x.stream(), &[false], [1])?;
+    for result in [
+        x.where_cond(&never, &&y),
+        x.where_cond(&never, &std::sync::Arc::new(y.clone())),
+        x.where_cond(&never, &mut y),
+    ] {
+        assert_eq!(result?.item::<f32>()?, 2.);
+    }
+    Ok(())
+}
