@@ -13,6 +13,8 @@ pub(crate) struct Chip {
     pub(crate) lacks_bf16: bool,
     /// There are no kernels that sort or select by rank (`aclnnSort.md`, `aclnnKthvalue.md`).
     pub(crate) lacks_ranking: bool,
+    /// The remainder with the divisor's sign takes no dtype (`aclnn_remainder.cpp`).
+    pub(crate) lacks_remainder: bool,
     /// Matrices of f32 can be multiplied only as f16 (`matmul_util.cpp`).
     pub(crate) multiplies_f32_as_f16: bool,
     /// Addmm rounds a 16-bit product before it applies alpha and adds the bias. The other chips do
@@ -52,6 +54,7 @@ pub(crate) enum RmsNormKernel {
 const FAULTLESS: Chip = Chip {
     lacks_bf16: false,
     lacks_ranking: false,
+    lacks_remainder: false,
     multiplies_f32_as_f16: false,
     rounds_product_before_bias: false,
     ranks_f32_as_f16: false,
@@ -106,6 +109,7 @@ const ASCEND_310P: Chip = Chip {
 
 const ASCEND_310B: Chip = Chip {
     lacks_ranking: true,
+    lacks_remainder: true,
     compares_i64_as_f32: true,
     ..OLDER
 };

@@ -12,14 +12,21 @@ use crate::{Device, Error, Result, Tensor};
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Dtypes {
     bits: u32,
-    /// Whether it needs the kernels that sort.
-    ranks: bool,
+    needs: Kernels,
     bf16_anywhere: bool,
+}
+
+/// Kernels that not every chip has.
+#[derive(Debug, Clone, Copy)]
+enum Kernels {
+    Usual,
+    Ranking,
+    Remainder,
 }
 
 pub(crate) const CORE_FLOATS: Dtypes = Dtypes {
     bits: 0,
-    ranks: false,
+    needs: Kernels::Usual,
     bf16_anywhere: false,
 }
 .and(&[F16, BF16, F32]);
@@ -35,10 +42,14 @@ pub(crate) const COPYABLE: Dtypes = Dtypes {
     ..ALL
 };
 pub(crate) const RANKABLE: Dtypes = Dtypes {
-    ranks: true,
+    needs: Kernels::Ranking,
     ..NUMBERS
 };
 pub(crate) const SORTABLE: Dtypes = RANKABLE.without(&[F64]);
+pub(crate) const WITH_REMAINDER: Dtypes = Dtypes {
+    needs: Kernels::Remainder,
+    ..NUMBERS
+};
 
 impl Dtypes {
     const fn mask(dtypes: &[DType]) -> u32 {
@@ -71,7 +82,11 @@ impl Dtypes {
     pub(crate) fn has(self, chip: &Chip, dtype: DType) -> bool {
         self.contains(dtype)
             && (dtype != BF16 || self.bf16_anywhere || !chip.lacks_bf16)
-            && !(self.ranks && chip.lacks_ranking)
+            && match self.needs {
+                Kernels::Usual => true,
+                Kernels::Ranking => !chip.lacks_ranking,
+                Kernels::Remainder => !chip.lacks_remainder,
+            }
     }
 
     #[inline]

@@ -13,6 +13,7 @@ mod arithmetic;
 mod binary;
 mod compare;
 mod conditional;
+mod division;
 mod index;
 mod logic;
 #[cfg(test)]
@@ -38,6 +39,7 @@ const TABLES: &[&[Method]] = &[
     compare::METHODS,
     conditional::OTHER_METHODS,
     conditional::METHODS,
+    division::METHODS,
     index::METHODS,
     logic::METHODS,
     matmul::METHODS,
