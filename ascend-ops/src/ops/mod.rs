@@ -25,6 +25,7 @@ mod output;
 mod range;
 mod reduce;
 mod sort;
+mod statistics;
 mod unary;
 
 pub use index::set_index_checking;
@@ -49,5 +50,6 @@ const TABLES: &[&[Method]] = &[
     range::OTHER_METHODS,
     reduce::METHODS,
     sort::METHODS,
+    statistics::METHODS,
     unary::METHODS,
 ];

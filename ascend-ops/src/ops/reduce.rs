@@ -42,7 +42,8 @@ methods! {
 
 /// The dimensions to reduce: one such as `-1`, several such as `[0, 2]`, or `..` for all.
 ///
-/// As in PyTorch, an empty list also means all.
+/// As in PyTorch, an empty list also means all, except to [`Tensor::any`], [`Tensor::all`] and
+/// [`Tensor::flip`].
 pub trait Axes: sealed::Sealed + Copy + Debug {}
 
 impl<T: sealed::Sealed + Copy + Debug> Axes for T {}
@@ -50,6 +51,11 @@ impl<T: sealed::Sealed + Copy + Debug> Axes for T {}
 mod sealed {
     pub trait Sealed {
         fn as_dims(&self) -> &[isize];
+
+        /// `None` for `..`, for a method to which an empty list means no dimension.
+        fn as_list(&self) -> Option<&[isize]> {
+            Some(self.as_dims())
+        }
     }
 }
 
@@ -75,11 +81,15 @@ impl sealed::Sealed for RangeFull {
     fn as_dims(&self) -> &[isize] {
         &[]
     }
+
+    fn as_list(&self) -> Option<&[isize]> {
+        None
+    }
 }
 
 type AxisList = SmallVec<[i64; MAX_RANK]>;
 
-fn axes(x: &Tensor, dims: &[isize]) -> Result<AxisList> {
+pub(super) fn axes(x: &Tensor, dims: &[isize]) -> Result<AxisList> {
     let mut axes = AxisList::new();
     for dim in dims {
         let axis = x.axis(*dim)?.0 as i64;
@@ -92,9 +102,17 @@ fn axes(x: &Tensor, dims: &[isize]) -> Result<AxisList> {
     Ok(axes)
 }
 
+/// Like [`axes`], but an empty list names no axis, and `None` names all.
+pub(super) fn listed_axes(x: &Tensor, dims: Option<&[isize]>) -> Result<AxisList> {
+    match dims {
+        Some([]) => Ok(AxisList::new()),
+        dims => axes(x, dims.unwrap_or_default()),
+    }
+}
+
 /// The shape that is left when `axes` are reduced.
 #[inline(always)]
-fn reduced(x: &Tensor, axes: &[i64], keepdim: bool) -> Shape {
+pub(super) fn reduced(x: &Tensor, axes: &[i64], keepdim: bool) -> Shape {
     let mut shape = Shape::new();
     for (len, axis) in x.shape().iter().zip(0..) {
         if !axes.contains(&axis) {
@@ -114,7 +132,7 @@ pub(super) fn picked(x: &Tensor, dim: isize, keepdim: bool) -> Result<(i64, Shap
     Ok((axis as i64, reduced(x, &[axis as i64], keepdim)))
 }
 
-fn summed(dtype: DType) -> DType {
+pub(super) fn summed(dtype: DType) -> DType {
     if dtype.is_float() { dtype } else { DType::I64 }
 }
 

@@ -333,3 +333,43 @@ fn overflow_gives_what_the_device_says() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn floats_are_floor_divided_from_their_exact_remainder() -> Result<()> {
+    let x = tensor(&stream(), &[1f64, -1., 7.], [3]);
+    assert_eq!(x.floor_divide(0.1)?.to_vec::<f64>()?, [9., -10., 69.]);
+    assert_eq!(
+        floats(x.cast(DType::F32)?.floor_divide(0.1)),
+        [9., -10., 69.]
+    );
+    Ok(())
+}
+
+#[test]
+fn remainders_of_large_integers_are_exact() -> Result<()> {
+    let x = tensor(&stream(), &[i32::MAX, -(1 << 24) - 1], [2]);
+    assert_eq!(x.fmod(10)?.to_vec::<i32>()?, [7, -7]);
+    assert_eq!(x.floor_divide(0).unwrap_err().kind(), ErrorKind::Argument);
+    match x.remainder(10) {
+        Ok(rest) => assert_eq!(rest.to_vec::<i32>()?, [7, 3]),
+        Err(error) => assert!(error.to_string().contains("310B"), "{error}"),
+    }
+    Ok(())
+}
+
+#[test]
+fn a_variance_of_halves_is_taken_around_the_exact_mean() {
+    // The mean, 2049, is no f16.
+    let x = halves(&counting(&stream(), [1]), &[2048., 2050.], &[2]);
+    assert_eq!(floats(x.var(.., 0, false)), [1.]);
+    assert_eq!(floats(x.std(.., 0, false)), [1.]);
+}
+
+#[test]
+fn equal_elements_with_no_degree_of_freedom_have_a_variance_of_nan() {
+    let x = tensor(&stream(), &[3f32, 3., 1., 2.], [2, 2]);
+    if keeps_nan(x.stream()) {
+        let variances = floats(x.var(1, 2, false));
+        assert!(variances[0].is_nan() && variances[1] == f32::INFINITY);
+    }
+}
