@@ -23,6 +23,7 @@ mod movement;
 mod normalize;
 mod output;
 mod range;
+mod rearrange;
 mod reduce;
 mod sort;
 mod statistics;
@@ -48,6 +49,8 @@ const TABLES: &[&[Method]] = &[
     movement::OTHER_METHODS,
     normalize::METHODS,
     range::OTHER_METHODS,
+    rearrange::METHODS,
+    rearrange::OTHER_METHODS,
     reduce::METHODS,
     sort::METHODS,
     statistics::METHODS,
