@@ -18,6 +18,7 @@ mod index;
 mod logic;
 #[cfg(test)]
 mod manual;
+mod masked;
 mod matmul;
 mod movement;
 mod normalize;
@@ -44,6 +45,7 @@ const TABLES: &[&[Method]] = &[
     division::METHODS,
     index::METHODS,
     logic::METHODS,
+    masked::OTHER_METHODS,
     matmul::METHODS,
     movement::METHODS,
     movement::OTHER_METHODS,
