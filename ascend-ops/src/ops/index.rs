@@ -3,11 +3,12 @@
 //! Hardware reads wherever an index points, and checking would need a wait. So every index is
 //! clamped on the device first, and checked only if the user asks for that.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::conditional::clamp;
-use super::output::Output;
+use super::output::{Output, with_dtype};
 use crate::dtypes::{ALL, COMMON};
 use crate::error::{refusal, require};
 use crate::launch::{Out, Scratch, aclnn, check_before_last_step, is_recording, unrecorded};
@@ -15,7 +16,7 @@ use crate::tensor::layout::Shape;
 use crate::{DType, Result, Tensor};
 
 methods! {
-    /// The row of this matrix for each of `indices`, which are i32 or i64 and of any shape.
+    /// The row of this matrix for each of `indices`, which are u32, i32 or i64 and of any shape.
     ///
     /// **Indices are clamped**, on the device and with no wait: a negative one gives the first row,
     /// and one that is too large the last. [`set_index_checking`] makes them errors.
@@ -37,61 +38,70 @@ static CHECKS_INDICES: LazyLock<AtomicBool> =
 /// Makes an index that is out of range an error, in the whole process. Otherwise it is clamped, which
 /// can hide a wrong tokenizer. It starts on if `ASCEND_CHECK_INDICES` is `1`.
 ///
-/// Each lookup then waits for its indices and reads them, also in a [`Prepared`](crate::Prepared)
+/// Each lookup or update then waits for its indices and reads them, also in a [`Prepared`](crate::Prepared)
 /// run. So it is for debugging.
 pub fn set_index_checking(checking: bool) {
     CHECKS_INDICES.store(checking, Ordering::Relaxed);
 }
 
-fn check_indices(index: &Tensor, len: usize) -> Result<()> {
+fn check_indices(index: &Tensor, valid: Range<i64>) -> Result<()> {
     if !CHECKS_INDICES.load(Ordering::Relaxed) {
         return Ok(());
     }
     let indices = unrecorded(|| index.cast(DType::I64)?.to_vec::<i64>())?;
-    match indices
-        .iter()
-        .position(|index| !(0..len as i64).contains(index))
-    {
+    match indices.iter().position(|index| !valid.contains(index)) {
         Some(at) => Err(refusal!(
             Shape,
-            "index {}, which is element {at} of the indices, is not from 0 to {}",
+            "index {}, which is element {at} of the indices, is not from {} to {}",
             indices[at],
-            len - 1
+            valid.start,
+            valid.end - 1
         )),
         None => Ok(()),
     }
 }
 
 /// `index` within `0..len`, computed on the stream of `x`.
-fn clamped<'a>(x: &'a Tensor, index: &Tensor, len: usize) -> Result<Scratch<'a>> {
-    let largest = match index.dtype() {
-        DType::I32 => i32::MAX as usize,
-        DType::I64 => usize::MAX,
+#[inline]
+pub(super) fn clamped<'a>(x: &'a Tensor, index: &Tensor, len: usize) -> Result<Scratch<'a>> {
+    clamped_within(x, index, 0..len as i64)
+}
+
+/// Like [`clamped`], for any range of valid indices.
+pub(super) fn clamped_within<'a>(
+    x: &'a Tensor,
+    index: &Tensor,
+    valid: Range<i64>,
+) -> Result<Scratch<'a>> {
+    let (dtype, largest) = match index.dtype() {
+        DType::I32 => (DType::I32, i32::MAX.into()),
+        // CANN takes no unsigned indices.
+        DType::I64 | DType::U32 => (DType::I64, i64::MAX),
         other => {
-            return Err(refusal!(DType, "indices must be i32 or i64, not {other}"));
+            return Err(refusal!(
+                DType,
+                "indices must be u32, i32 or i64, not {other}"
+            ));
         }
     };
     require!(
-        len > 0 || index.numel() == 0,
+        !valid.is_empty() || index.numel() == 0,
         Shape,
         "there is nothing to index"
     );
-    let scratch = x.queue.scratch(index.dtype(), index.shape())?;
+    let scratch = x.queue.scratch(dtype, index.shape())?;
     let index = Tensor {
         queue: x.queue.clone(),
         ..index.clone()
     };
-    check_indices(&index, len)?;
-    clamp(
-        &index,
-        [
-            Some(0.into()),
-            Some(len.saturating_sub(1).min(largest).into()),
-        ],
-        &Output::given(&scratch),
-    )?;
+    check_indices(&index, valid.clone())?;
+    let bounds = [valid.start.max(!largest), (valid.end - 1).min(largest)];
+    with_dtype(&x.queue, &index, dtype, |index| {
+        let bounds = bounds.map(|bound| Some(bound.into()));
+        clamp(index, bounds, &Output::given(&scratch))
+    })?;
     if is_recording() && index.numel() > 0 {
-        check_before_last_step(Box::new(move |index| check_indices(index, len)));
+        check_before_last_step(Box::new(move |index| check_indices(index, valid.clone())));
     }
     Ok(scratch)
 }

@@ -26,6 +26,7 @@ mod output;
 mod range;
 mod rearrange;
 mod reduce;
+mod scatter;
 mod sort;
 mod statistics;
 mod unary;
@@ -54,6 +55,7 @@ const TABLES: &[&[Method]] = &[
     rearrange::METHODS,
     rearrange::OTHER_METHODS,
     reduce::METHODS,
+    scatter::METHODS,
     sort::METHODS,
     statistics::METHODS,
     unary::METHODS,

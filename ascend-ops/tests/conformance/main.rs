@@ -7,6 +7,7 @@ mod memory;
 mod operators;
 mod prepared;
 mod recording;
+mod updates;
 mod views;
 
 use ascend_ops::rt::OverflowMode;

@@ -6,7 +6,7 @@ use ascend_sim::Machine;
 use crate::{on, ones};
 
 #[test]
-fn each_lookup_names_the_first_index_that_is_out_of_range() {
+fn each_lookup_and_update_names_the_first_index_that_is_out_of_range() {
     on(Machine::new().env("ASCEND_CHECK_INDICES", "1"), |stream| {
         let table = ones(stream, [3, 3]);
         for (wrong, indices) in [("index 3,", [2i32, 3, 4]), ("index -1,", [0, -1, 0])] {
@@ -15,6 +15,10 @@ fn each_lookup_names_the_first_index_that_is_out_of_range() {
                 table.embedding(&indices),
                 table.index_select(1, &indices),
                 table.gather(0, &indices.unsqueeze(0)?),
+                table.scatter(0, &indices.unsqueeze(0)?, 1),
+                table.scatter_add(0, &indices.unsqueeze(0)?, &table),
+                table.index_copy(1, &indices, &table),
+                table.index_add(1, &indices, &table),
             ] {
                 let error = result.unwrap_err();
                 assert_eq!(error.kind(), ErrorKind::Shape);
@@ -26,6 +30,20 @@ fn each_lookup_names_the_first_index_that_is_out_of_range() {
                 );
             }
         }
+        let put = |index: i64| {
+            table.index_put(
+                &[&Tensor::from_slice(stream, &[index], [])?],
+                &ones(stream, []),
+                false,
+            )
+        };
+        put(-3)?;
+        assert!(
+            put(-4)
+                .unwrap_err()
+                .to_string()
+                .ends_with("is not from -3 to 2")
+        );
         table
             .embedding(&Tensor::from_slice(stream, &[0i64, 2], [2])?)
             .map(drop)
