@@ -14,7 +14,7 @@ pub use ascend_rt as rt;
 pub use ascend_rt::{Bool, DType, Device, Element, Stream, bf16, f16};
 pub use error::{Error, ErrorKind, Result};
 pub use launch::{Prepared, set_launch_blocking};
-pub use ops::{Axes, Gelu, Precision, set_index_checking, supports};
+pub use ops::{Axes, Gelu, Generator, Precision, set_index_checking, supports};
 pub use scalar::{Number, Operand, Scalar, TensorOrNumber};
 pub use tensor::{INFER, Tensor};
 

@@ -23,6 +23,7 @@ mod matmul;
 mod movement;
 mod normalize;
 mod output;
+mod random;
 mod range;
 mod rearrange;
 mod reduce;
@@ -35,6 +36,7 @@ pub use index::set_index_checking;
 pub use matmul::Precision;
 pub use method::{Method, methods, supports};
 use output::Output;
+pub use random::Generator;
 pub use reduce::Axes;
 pub use unary::Gelu;
 
@@ -51,6 +53,7 @@ const TABLES: &[&[Method]] = &[
     movement::METHODS,
     movement::OTHER_METHODS,
     normalize::METHODS,
+    random::OTHER_METHODS,
     range::OTHER_METHODS,
     rearrange::METHODS,
     rearrange::OTHER_METHODS,

@@ -6,6 +6,7 @@ mod kthvalue;
 mod memory;
 mod operators;
 mod prepared;
+mod random;
 mod recording;
 mod updates;
 mod views;
