@@ -1,5 +1,6 @@
 //! Operators that rank elements.
 
+use super::movement::convert;
 use super::output::{Output, through, with_dtype};
 use super::reduce::picked;
 use crate::chip::Chip;
@@ -150,7 +151,7 @@ fn topk(
 fn sort(x: &Tensor, dim: isize, descending: bool, values: &Output, indices: &Output) -> Result<()> {
     let (axis, len) = x.axis(dim)?;
     let (values, indices) = outputs(x, x.shape(), values, indices)?;
-    let run = |x: &Tensor, values: &Tensor| {
+    let run = |x: &Tensor, values: &Tensor, indices: &Tensor| {
         aclnn::Sort.run(
             &x.queue,
             (x, true, axis as i64, descending, Out(values), Out(indices)),
@@ -160,13 +161,18 @@ fn sort(x: &Tensor, dim: isize, descending: bool, values: &Output, indices: &Out
         // Sort refuses f64, so integers in the same order give the positions.
         check_apart(&x.queue, &[x], &[values, indices])?;
         let (bits, sorted_keys) = (x.as_bits(), x.queue.scratch(DType::I32, x.shape())?);
-        run(&sort_keys(&bits)?, &sorted_keys)?;
-        return aclnn::Gather.run(
+        // Gather must not follow the caller's `indices`, which another thread may write meanwhile.
+        let positions = x.queue.scratch(DType::I64, x.shape())?;
+        run(&sort_keys(&bits)?, &sorted_keys, &positions)?;
+        aclnn::Gather.run(
             &x.queue,
-            (&bits, axis as i64, indices, Out(&values.as_bits())),
-        );
+            (&bits, axis as i64, &*positions, Out(&values.as_bits())),
+        )?;
+        return convert(&x.queue, &positions, indices);
     }
-    ranked_as(sorted_as(x, len), x, &[values, indices], run)
+    ranked_as(sorted_as(x, len), x, &[values, indices], |x, values| {
+        run(x, values, indices)
+    })
 }
 
 /// For the bits of f32 values, integers that are in the same order. The two zeros tie, and every
