@@ -1,6 +1,8 @@
 //! Calls the method that a case names.
 
-use ascend_ops::{DType, DeviceBuffer, Gelu, Precision, Result, Scalar, Stream, Tensor};
+use ascend_ops::{
+    DType, DeviceBuffer, Gelu, Generator, INFER, Precision, Result, Scalar, Stream, Tensor,
+};
 use serde_json::Value;
 
 pub(crate) fn dtype(name: &Value) -> DType {
@@ -85,9 +87,13 @@ impl<'a> Call<'a> {
         };
         let dims = |at: usize| serde_json::from_value::<Vec<isize>>(self.args[at].clone()).unwrap();
         let shape = |at: usize| sizes(&self.args[at]);
+        let inferring = |at| -> Vec<_> {
+            let len = |len: isize| len.try_into().unwrap_or(INFER);
+            dims(at).into_iter().map(len).collect()
+        };
         let (x, operator) = (tensor(0), self.operator);
         let precision = Precision::highest(x.device());
-        let has_tensor = self.tensors.get(1).is_some_and(Option::is_some);
+        let has_tensor = self.tensors.last().is_some_and(Option::is_some);
 
         macro_rules! one {
             ($($name:ident $into:ident),* : $args:tt) => {$(one!(@ $name $into $args);)*};
@@ -114,6 +120,9 @@ impl<'a> Call<'a> {
         one!(gelu gelu_into: (if flag(1) { Gelu::Tanh } else { Gelu::Exact }));
         if !has_tensor {
             one!(add add_into, sub sub_into, mul mul_into, div div_into: (number(1)));
+            one!(remainder remainder_into, fmod fmod_into, floor_divide floor_divide_into: (number(1)));
+            one!(scatter scatter_into: (int(1), tensor(2), number(3)));
+            one!(where_cond where_cond_into: (tensor(1), number(2)));
             one!(eq eq_into, ne ne_into, lt lt_into, le le_into, gt gt_into, ge ge_into: (number(1)));
         }
         one!(embedding embedding_into: (tensor(1)));
@@ -131,12 +140,35 @@ impl<'a> Call<'a> {
         one!(linear_with linear_with_into: (tensor(1), optional(2), precision));
         one!(layer_norm layer_norm_into: (&shape(1), optional(2), optional(3), real(4)));
         one!(rms_norm rms_norm_into: (tensor(1), real(2)));
+        one!(var var_into, std std_into: (&dims(1)[..], size(2), flag(3)));
+        one!(prod_dim prod_dim_into: (int(1), flag(2)));
+        one!(any any_into, all all_into: (&dims(1)[..], flag(2)));
+        one!(flip flip_into: (&dims(1)[..]));
+        one!(roll roll_into: (int(1), int(2)));
+        one!(repeat repeat_into: (shape(1)));
+        one!(pad pad_into: (dims(1), number(2)));
+        one!(scatter scatter_into, scatter_add scatter_add_into: (int(1), tensor(2), tensor(3)));
+        one!(index_copy index_copy_into, index_add index_add_into: (int(1), tensor(2), tensor(3)));
+        one!(index_put index_put_into: (&(3..self.args.len()).map(tensor).collect::<Vec<_>>(), tensor(1), flag(2)));
         two!(max_dim max_dim_into: (int(1), flag(2)));
         two!(min_dim min_dim_into: (int(1), flag(2)));
         two!(median_dim median_dim_into: (int(1), flag(2)));
         two!(sort sort_into: (int(1), flag(2)));
         two!(kthvalue kthvalue_into: (size(1), int(2), flag(3)));
         two!(topk topk_into: (size(1), int(2), flag(3)));
+
+        if let "split" | "chunk" = operator {
+            let split = if operator == "split" {
+                Tensor::split
+            } else {
+                Tensor::chunk
+            };
+            let parts = split(x, size(1), int(2))?;
+            for (out, part) in outs.unwrap_or_default().iter().zip(&parts) {
+                out.copy_from(part)?;
+            }
+            return Ok(parts);
+        }
 
         let out = outs.map(|outs| outs[0].clone());
         let method = ascend_ops::internal::methods().find(|method| method.name == operator);
@@ -162,16 +194,27 @@ impl<'a> Call<'a> {
             }
             ("cat", None) => Tensor::cat(&[x, tensor(1), tensor(2)], int(3)),
             ("cat", _) => written(&|out| Tensor::cat_into(&[x, tensor(1), tensor(2)], int(3), out)),
+            ("stack", None) => Tensor::stack(&[x, tensor(1)], int(2)),
+            ("stack", _) => written(&|out| Tensor::stack_into(&[x, tensor(1)], int(2), out)),
+            ("fill_uniform", _) => {
+                written(&|out| out.fill_uniform(real(1), real(2), &mut Generator::new(0)))
+            }
+            ("fill_normal", _) => {
+                written(&|out| out.fill_normal(real(1), real(2), &mut Generator::new(0)))
+            }
             (_, Some(_)) => written(&|out| out.copy_from(&self.run(None)?[0])),
+            ("nonzero", _) => x.nonzero(),
+            ("masked_select", _) => x.masked_select(tensor(1)),
             ("transpose", _) => x.transpose(int(1), int(2)),
             ("permute", _) => x.permute(dims(1)),
             ("narrow", _) => x.narrow(int(1), size(2), size(3)),
+            ("slice", _) => x.slice(int(1), size(2)..size(3), size(4)),
             ("select", _) => x.select(int(1), size(2)),
             ("squeeze", _) => x.squeeze(int(1)),
             ("unsqueeze", _) => x.unsqueeze(int(1)),
             ("expand", _) => x.expand(shape(1)),
-            ("view", _) => x.view(shape(1)),
-            ("reshape", _) => x.reshape(shape(1)),
+            ("view", _) => x.view(inferring(1)),
+            ("reshape", _) => x.reshape(inferring(1)),
             _ => panic!("no operator is called {operator}"),
         };
         Ok(vec![result?])

@@ -2,7 +2,9 @@
 
 import json
 import math
+import os
 import random
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -43,12 +45,12 @@ SHAPES: tuple[list[int], ...] = (
 # Functions of each element that are methods of torch.Tensor, or are in REFERENCES.
 EXACT_FUNCTIONS = (
     "abs", "neg", "relu", "ceil", "floor", "round", "trunc", "sign", "logical_not", "bitwise_not",
-    "isfinite",
+    "isfinite", "isnan",
 )  # fmt: skip
 # The same of two tensors.
 PAIR_FUNCTIONS = (
     "maximum", "minimum", "logical_and", "logical_or", "logical_xor", "bitwise_and", "bitwise_or",
-    "bitwise_xor",
+    "bitwise_xor", "atan2",
 )  # fmt: skip
 REAL_FUNCTIONS = (
     "silu", "exp", "log", "sqrt", "rsqrt", "reciprocal", "sin", "cos", "tanh", "erf", "sigmoid",
@@ -58,7 +60,9 @@ REAL_FUNCTIONS = (
 # Operators that round. Every other must give PyTorch's values exactly.
 ROUNDING = (
     *REAL_FUNCTIONS, "add", "sub", "mul", "div", "pow", "gelu", "arange", "softmax", "log_softmax",
-    "layer_norm", "rms_norm", "sum", "mean", "cumsum", "matmul", "bmm", "addmm", "linear",
+    "layer_norm", "rms_norm", "sum", "mean", "cumsum", "matmul", "bmm", "addmm", "linear", "atan2",
+    "remainder", "fmod", "floor_divide", "var", "std", "prod", "prod_dim", "scatter_add", "index_add",
+    "index_put",
 )  # fmt: skip
 
 Case = tuple[str, list[Any]]
@@ -133,6 +137,11 @@ def precisely(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     ).to(x.dtype)
 
 
+def multiplied(x: Tensor, *along: Any) -> Tensor:
+    """On the CPU, PyTorch would round a 16-bit product after each factor."""
+    return (precisely(Tensor.prod) if x.is_floating_point() else Tensor.prod)(x, *along)
+
+
 # The rest are methods of torch.Tensor with the same name and parameters.
 REFERENCES: dict[str, Callable[..., Any]] = {
     "silu": functional.silu,
@@ -168,6 +177,25 @@ REFERENCES: dict[str, Callable[..., Any]] = {
         dim=dim, descending=descending, stable=True
     ),
     "median_dim": median_dim,
+    "var": precisely(
+        lambda x, dims, less, keep: x.var(dims, correction=less, keepdim=keep)
+    ),
+    "std": precisely(
+        lambda x, dims, less, keep: x.std(dims, correction=less, keepdim=keep)
+    ),
+    "prod": multiplied,
+    "prod_dim": multiplied,
+    # For u8 alone, PyTorch gives u8.
+    "any": lambda x, dims, keep: x.any(dims, keep).bool(),
+    "all": lambda x, dims, keep: x.all(dims, keep).bool(),
+    "pad": lambda x, pads, value: functional.pad(x, pads, value=value),
+    "slice": torch.ops.aten.slice,
+    "stack": lambda x, y, dim: torch.stack([x, y], dim),
+    "index_put": lambda x, source, accumulate, *positions: x.index_put(
+        positions, source, accumulate
+    ),
+    "fill_uniform": lambda x, low, high: x.new_zeros(x.shape).uniform_(low, high),
+    "fill_normal": lambda x, mean, std: x.new_zeros(x.shape).normal_(mean, std),
 }
 
 
@@ -296,6 +324,84 @@ def along_a_dim(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator
         )
 
 
+def divisions(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator[Case]:
+    def divisor(other: torch.dtype) -> Tensor:
+        """What an integer over 0 gives is undefined."""
+        y = make(other, shape[rng.randint(0, len(shape)) :], special)
+        return y if other.is_floating_point else y.masked_fill(y == 0, 3)
+
+    if dtype in WIDE_UNSIGNED or dtype == torch.bool:
+        return
+    others = (dtype, dtype, torch.float32, torch.int8, torch.int64)
+    for name in ("remainder", "fmod", "floor_divide"):
+        yield name, [make(dtype, shape, special), divisor(rng.choice(others))]
+        number = rng.choice([2, 0, 0.3, -1.5, -4 if dtype.is_signed else 4])
+        yield name, [make(dtype, shape, special), number]
+
+
+def reordering(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator[Case]:
+    def x() -> Tensor:
+        return make(dtype, shape, special)
+
+    rank = max(len(shape), 1)
+    dim, flag = rng.randrange(-rank, rank), rng.random() < 0.5
+    dims = rng.sample(range(-rank, 0), rng.randint(0, rank))
+    for name in ("var", "std"):
+        yield name, [x(), dims, rng.choice([0, 1, 1, 3]), flag]
+    yield "prod", [x()]
+    yield "prod_dim", [x(), dim, flag]
+    yield "any", [x(), dims, flag]
+    yield "all", [x(), dims, flag]
+    yield "flip", [x(), dims]
+    yield "roll", [x(), rng.randint(-9, 9), dim]
+    times = [rng.choice([1, 1, 1, 2]) for _ in shape]
+    yield "repeat", [x(), [rng.randint(0, 3), *times][-8:]]
+    pads = [rng.randint(-1, 2) for _ in range(2 * min(len(shape), rng.randint(0, 2)))]
+    yield "pad", [x(), pads, rng.choice([0, 1])]
+    if rank < 8:
+        yield "stack", [x(), x(), rng.randint(-len(shape) - 1, len(shape))]
+    if dtype not in WIDE_UNSIGNED:
+        yield "nonzero", [x()]
+    yield "masked_select", [x(), make(torch.bool, shape[rng.randint(0, len(shape)) :])]
+    # Random numbers differ from PyTorch's, unless they have no room to.
+    yield "fill_uniform", [x(), 1.5, 1.5]
+    yield "fill_normal", [x(), -2.0, 0.0]
+
+
+def updates(dtype: torch.dtype, shape: list[int], special: bool) -> Iterator[Case]:
+    def x(lens: Sequence[int] = shape) -> Tensor:
+        return make(dtype, lens, special)
+
+    def resized(length: int) -> list[int]:
+        return [length if axis == dim % rank else n for axis, n in enumerate(shape)]
+
+    rank = max(len(shape), 1)
+    dim = rng.randrange(-rank, rank)
+    size = shape[dim] if shape else 1
+    if size == 0:
+        return
+    # Where a replaced element's index is repeated, any of its values may stay.
+    count = rng.randint(0, size) if shape else 1
+    distinct = make(torch.float64, shape).argsort(dim=dim, stable=True)
+    distinct = distinct.narrow(dim, 0, count) if shape else distinct
+    yield "scatter", [x(), dim, distinct, rng.choice([x(), x(), 1])]
+    repeated = make(torch.int64, resized(3), low=0, high=size - 1)
+    yield "scatter_add", [x(), dim, repeated, x(resized(4))]
+    slices = torch.tensor(rng.sample(range(size), count), dtype=torch.int64)
+    yield "index_copy", [x(), dim, slices, x(resized(count))]
+    kind = rng.choice([torch.int32, torch.int64])
+    repeated = make(kind, [4] if shape else [1], low=0, high=size - 1)
+    yield "index_add", [x(), dim, repeated, x(resized(4))]
+    if shape and all(shape):
+        rows = torch.tensor(rng.sample(range(-shape[0], 0), min(shape[0], 2)))
+        yield "index_put", [x(), x(shape[rng.randint(1, rank) :]), False, rows]
+        positions = [
+            make(kind, lens, low=-n, high=n - 1)
+            for n, lens in zip(shape, ([3], [2, 1]), strict=False)
+        ]
+        yield "index_put", [x(), x(shape[2:]), True, *positions]
+
+
 def views(dtype: torch.dtype, shape: list[int]) -> Iterator[Case]:
     rank = len(shape)
     for _ in range(6):
@@ -318,8 +424,19 @@ def views(dtype: torch.dtype, shape: list[int]) -> Iterator[Case]:
                 if len(new) == 8 or rng.random() < 0.5
                 else [*new, factor]
             )
+        if rng.random() < 0.3:
+            new[rng.randrange(len(new))] = -1
         yield "view", [x, new]
         yield "reshape", [x, new]
+    for dim in (0, -1):
+        yield "slice", [x, dim, rng.randint(0, 2), rng.randint(1, 8), rng.randint(0, 3)]
+        yield "split", [x, rng.randint(0, 4), dim]
+        yield "chunk", [x, rng.randint(0, 4), dim]
+    mask = make(torch.bool, shape)
+    yield (
+        "where_cond",
+        [x, mask, 3 if dtype in WIDE_UNSIGNED else rng.choice([3, -0.5])],
+    )
 
 
 def layers(dtype: torch.dtype, special: bool) -> Iterator[Case]:
@@ -377,6 +494,10 @@ def cases() -> Iterator[Case]:
             if dtype.is_floating_point:
                 yield from layers(dtype, special)
         for shape in SHAPES:
+            special = rng.random() < 0.4
+            yield from divisions(dtype, shape, special)
+            yield from reordering(dtype, shape, special)
+            yield from updates(dtype, shape, special)
             yield from views(dtype, shape)
         ranges = [(0, 5, 1), (9, -4, -3), (2, 2, 1), (0, 5, -1), (0, 5, 0)]
         for bounds in [
@@ -436,7 +557,11 @@ def encode(value: object) -> object:
 
 def main() -> None:
     torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", "(var|std)...? degrees of freedom")
+    chosen = os.environ.get("ASCEND_TEST_METHODS", "").split()
     for name, args in cases():
+        if chosen and name not in chosen:
+            continue
         results = answer(name, args)
         expected = None
         if results is not None:

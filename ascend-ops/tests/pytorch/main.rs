@@ -1,6 +1,7 @@
 //! Compares every operator and dtype with PyTorch, on the cases that `cases.py` makes.
 //!
 //! Each case runs three ways: allocating, into strided outputs, and again as a prepared sequence.
+//! `ASCEND_TEST_METHODS="var std"` keeps only the cases of those methods.
 
 mod call;
 
@@ -20,6 +21,7 @@ use serde_json::Value;
 use self::call::{Call, bytes, dtype, sizes};
 
 const PRODUCTS: &str = "matmul bmm addmm linear";
+const NEVER_PREPARED: &str = "nonzero masked_select fill_uniform fill_normal";
 
 fn is_among(names: &str, operator: &str) -> bool {
     names.split(' ').any(|name| name == operator)
@@ -159,7 +161,14 @@ fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> 
         .map(strided_like)
         .collect::<Result<_, _>>()
         .map_err(text)?;
-    let (mut prepared, _) = Prepared::record(|| call.run(Some(&outs))).map_err(text)?;
+    let recorded = Prepared::record(|| call.run(Some(&outs))).map_err(text);
+    if is_among(NEVER_PREPARED, operator) {
+        return match recorded {
+            Err(error) if error.contains("cannot be prepared") => Ok(true),
+            _ => Err(describe("was not refused in a recording".into())),
+        };
+    }
+    let (mut prepared, _) = recorded?;
     for out in &outs {
         out.copy_from(&strided_like(out).map_err(text)?)
             .map_err(text)?;
@@ -196,7 +205,8 @@ fn compare_all() {
         }
         cases += 1;
     }
-    for method in methods() {
+    let is_filtered = std::env::var_os("ASCEND_TEST_METHODS").is_some();
+    for method in methods().filter(|_| !is_filtered) {
         // A method that takes a precision stands for its twin that takes none.
         compared
             .entry(method.name.trim_end_matches("_with").into())
