@@ -26,7 +26,7 @@ pub(crate) fn run() -> Result<()> {
     }
     let clippy = |flags: &str| {
         shell::run(&mut cargo(&format!(
-            "clippy --locked {flags} -- -D warnings"
+            "clippy --locked --keep-going {flags} -- -D warnings"
         )))
     };
     clippy(&format!("{together} --all-targets"))?;

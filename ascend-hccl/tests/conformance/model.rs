@@ -108,7 +108,8 @@ impl<'a, T: Element> Rank<'a, T> {
 
     fn reductions(&self) {
         let (communicator, stream, rank) = (self.communicator, &self.stream, self.rank);
-        let steps: [(_, fn(i32, i32) -> i32); 4] = [
+        type Step = fn(i32, i32) -> i32;
+        let steps: [(_, Step); 4] = [
             (Reduction::Sum, |a, b| a + b),
             (Reduction::Product, |a, b| a * b),
             (Reduction::Max, |a, b| cmp::max_by_key(a, b, order::<T>)),
