@@ -1,11 +1,12 @@
 //! The cluster file: the serde form of a [`Cluster`].
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Cluster, Node};
-use crate::rank_table::Addresses;
+use crate::rank_table::{Addresses, NetworkLevel};
 use crate::topology::TopologySpec;
 use crate::{ChipSet, Error, Result, Topology};
 
@@ -38,6 +39,10 @@ struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     super_pod: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    rack: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    labels: Option<BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     offline: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<String>,
@@ -56,6 +61,9 @@ struct Device {
     ip: Option<IpAddr>,
     #[serde(skip_serializing_if = "Option::is_none")]
     super_device_id: Option<u32>,
+    /// As in the device plugin's `baseDeviceInfos`.
+    #[serde(rename = "levelList", skip_serializing_if = "Option::is_none")]
+    levels: Option<Vec<NetworkLevel>>,
 }
 
 impl Entry {
@@ -70,6 +78,7 @@ impl Entry {
                 id,
                 ip,
                 super_device_id,
+                levels: addresses.levels(id).map(Vec::from),
             })
             .collect()
         };
@@ -82,6 +91,8 @@ impl Entry {
             unhealthy: list(node.unhealthy()),
             network_unhealthy: list(node.network_unhealthy()),
             super_pod: node.super_pod().map(i64::from),
+            rack: node.rack().map(i64::from),
+            labels: node.labels().cloned(),
             offline: node.is_offline().then_some(true),
             model: node.model().map(String::from),
             ip: node.addresses().map(Addresses::server),
@@ -90,8 +101,9 @@ impl Entry {
     }
 
     fn into_node(self, cluster: &Cluster) -> Result<Node> {
+        let chips = self.chips.map_or(0, ChipSet::len);
         let topology = cluster
-            .topology(&self.topology)
+            .topology_of_node(&self.topology, self.model.as_deref(), chips)
             .map_err(|error| match error {
                 Error::Invalid { field, problem } => {
                     Error::invalid(format!("node {:?}: {field}", self.name), problem)
@@ -109,15 +121,17 @@ impl Entry {
             self.network_unhealthy.into_iter().flatten(),
         )?)?;
         // The device plugin reports "none" as a negative id, and people copy that.
-        if let Some(id @ 0..) = self.super_pod {
-            let too_large = |_| {
-                node.invalid(
-                    "super_pod",
-                    format!("{id} is out of range; valid ids: 0-{}", u32::MAX),
-                )
-            };
-            node.set_super_pod(Some(u32::try_from(id).map_err(too_large)?));
-        }
+        let [super_pod, rack] =
+            [("super_pod", self.super_pod), ("rack", self.rack)].map(|(field, id)| {
+                let narrow = |id: i64| {
+                    let problem = format!("{id} is out of range; valid ids: 0-{}", u32::MAX);
+                    u32::try_from(id).map_err(|_| node.invalid(field, problem))
+                };
+                id.filter(|&id| id >= 0).map(narrow).transpose()
+            });
+        node.set_super_pod(super_pod?);
+        node.set_rack(rack?);
+        node.set_labels(self.labels.unwrap_or_default());
         node.set_offline(self.offline.unwrap_or(false));
         node.set_model(self.model.as_deref());
         let mut addresses = self.ip.map(Addresses::new);
@@ -126,6 +140,7 @@ impl Entry {
             id,
             ip,
             super_device_id,
+            levels,
         } in self.devices.into_iter().flatten()
         {
             if seen.contains(id) {
@@ -134,6 +149,7 @@ impl Entry {
             seen |= node.own("devices", [id.into()])?;
             let known = addresses
                 .ok_or_else(|| node.invalid("ip", "it is missing, and `devices` needs it"))?;
+            let known = known.network_levels(id, levels.unwrap_or_default());
             addresses = Some(match ip {
                 Some(ip) => known.device(id, ip, super_device_id),
                 None => known.device_without_ip(id, super_device_id),

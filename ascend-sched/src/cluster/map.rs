@@ -6,7 +6,7 @@ use std::fmt;
 use super::{Cluster, Node};
 use crate::error::{counted, join};
 use crate::schedule::PodPlacement;
-use crate::{ChipSet, Placement};
+use crate::{ChipSet, Placement, Topology};
 
 /// Names longer than this push their own line out, and no other.
 const MAX_NAME_COLUMN: usize = 48;
@@ -112,6 +112,14 @@ fn row(node: &Node, pods: &[&PodPlacement]) -> [String; 4] {
         .layout()
         .iter()
         .map(|group| group.shifted_up(node.base()) & node.chips());
+    // A node may have far fewer cards than its topology has room for.
+    let is_later = Topology::later_builtins().contains(node.topology());
+    let groups = groups.filter(|group| !(is_later && group.is_empty()));
+    let expected = if is_later {
+        node.chips().len()
+    } else {
+        node.topology().chips()
+    };
     let cells = join(
         groups
             .clone()
@@ -120,15 +128,12 @@ fn row(node: &Node, pods: &[&PodPlacement]) -> [String; 4] {
     );
 
     let mut notes = Vec::new();
-    if !groups
-        .clone()
-        .flat_map(ChipSet::iter)
-        .eq(0..node.topology().chips())
-    {
+    if !groups.clone().flat_map(ChipSet::iter).eq(0..expected) {
         notes.push(format!("ids {}", join(groups, "|")));
     }
     notes.extend(node.model().map(|model| model.escape_debug().to_string()));
     notes.extend(node.super_pod().map(|id| format!("super-pod {id}")));
+    notes.extend(node.rack().map(|id| format!("rack {id}")));
     notes.extend(node.is_offline().then(|| "offline".to_owned()));
     notes.extend(
         pods.iter()

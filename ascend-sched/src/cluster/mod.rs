@@ -117,6 +117,45 @@ impl Cluster {
         Topology::find(name, &self.custom)
     }
 
+    /// The topology of a node with `chips` chips of this model. That is [`topology`](Self::topology),
+    /// unless Huawei has reused the name for such hardware, as it has `chip4-node8` for the Atlas 350.
+    ///
+    /// # Errors
+    /// If none is called so. The error lists the names.
+    pub fn topology_of_node(
+        &self,
+        name: &str,
+        model: Option<&str>,
+        chips: u32,
+    ) -> Result<Topology> {
+        Topology::reused_on(name, model, chips).map_or_else(|| self.topology(name), Ok)
+    }
+
+    /// The topologies that a job may mean by `name`: each that the name has on some of this
+    /// cluster's nodes, or else just [`topology`](Self::topology).
+    ///
+    /// # Errors
+    /// If none is called so. The error lists the names.
+    pub fn topologies_of_job(&self, name: &str) -> Result<Vec<Topology>> {
+        let first = self.topology(name)?;
+        Ok(
+            match Topology::reused_anywhere(name).filter(|newer| self.has_nodes_of(newer)) {
+                Some(newer) if self.has_nodes_of(&first) => vec![first, newer],
+                Some(newer) => vec![newer],
+                None => vec![first],
+            },
+        )
+    }
+
+    fn has_nodes_of(&self, topology: &Topology) -> bool {
+        self.nodes.iter().any(|node| node.topology() == topology)
+    }
+
+    /// Changes a node's busy chips with no check, for a planner that knows them to be its own.
+    pub(crate) fn overwrite_busy(&mut self, position: usize, chips: ChipSet) {
+        self.nodes[position].overwrite_busy(chips);
+    }
+
     /// Marks a placement's chips busy, all or none.
     ///
     /// # Errors
@@ -173,13 +212,22 @@ impl Cluster {
     }
 
     fn define(&mut self, topology: &Topology) -> Result<()> {
-        let known = || Topology::builtins().iter().chain(&self.custom);
-        if known().any(|other| other == topology) {
+        let is_taken = |name: &str| self.custom.iter().any(|own| own.is_called(name));
+        let is_builtin = Topology::builtins().contains(topology);
+        if self.custom.contains(topology) || is_builtin && !is_taken(topology.name()) {
             return Ok(());
         }
+        // A file may be older than a built-in topology, and use its names for one of its own.
+        let is_reserved = |name: &str| {
+            Topology::builtins().iter().any(|builtin| {
+                builtin.is_called(name)
+                    && (!Topology::later_builtins().contains(builtin)
+                        || builtin.name() == name && self.has_nodes_of(builtin))
+            })
+        };
         if let Some(name) = topology
             .names()
-            .find(|name| known().any(|other| other.is_called(name)))
+            .find(|name| is_taken(name) || is_reserved(name))
         {
             let field = format!("topology {:?}: name", topology.name());
             return Err(Error::invalid(

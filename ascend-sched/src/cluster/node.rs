@@ -1,8 +1,10 @@
 //! One server and the state of its chips.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::error::counted;
+use crate::job::Level;
 use crate::rank_table::Addresses;
 use crate::{ChipSet, Error, Result, Topology};
 
@@ -18,6 +20,9 @@ pub struct Node {
     unhealthy: ChipSet,
     network_unhealthy: ChipSet,
     super_pod: Option<u32>,
+    rack: Option<u32>,
+    /// Absent if there are none.
+    labels: Option<Arc<BTreeMap<String, String>>>,
     offline: bool,
     model: Option<Arc<str>>,
     addresses: Option<Arc<Addresses>>,
@@ -28,13 +33,15 @@ impl Node {
     pub fn new(name: impl Into<Arc<str>>, topology: &Topology) -> Self {
         Self {
             name: name.into(),
-            topology: topology.clone(),
+            topology: topology.of_nodes().clone(),
             chips: ChipSet::first(topology.chips()),
             base: 0,
             busy: ChipSet::EMPTY,
             unhealthy: ChipSet::EMPTY,
             network_unhealthy: ChipSet::EMPTY,
             super_pod: None,
+            rack: None,
+            labels: None,
             offline: false,
             model: None,
             addresses: None,
@@ -126,6 +133,20 @@ impl Node {
         self.super_pod
     }
 
+    /// The rack that it stands in, within its super-pod.
+    pub fn rack(&self) -> Option<u32> {
+        self.rack
+    }
+
+    /// The value of a label, for a job's [`Level`].
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.as_ref()?.get(key).map(String::as_str)
+    }
+
+    pub(super) fn labels(&self) -> Option<&BTreeMap<String, String>> {
+        self.labels.as_deref()
+    }
+
     /// Whether it is out of service as a whole.
     pub fn is_offline(&self) -> bool {
         self.offline
@@ -171,6 +192,20 @@ impl Node {
     /// Sets the physical super-pod.
     pub fn set_super_pod(&mut self, super_pod: Option<u32>) {
         self.super_pod = super_pod;
+    }
+
+    /// Sets the rack.
+    pub fn set_rack(&mut self, rack: Option<u32>) {
+        self.rack = rack;
+    }
+
+    /// Replaces the labels. A node with no super-pod or rack takes it from [`Level::SUPER_POD`] or [`Level::RACK`].
+    pub fn set_labels(&mut self, labels: impl Into<Arc<BTreeMap<String, String>>>) {
+        let labels = labels.into();
+        let id = |key| labels.get(key)?.parse().ok();
+        self.super_pod = self.super_pod.or_else(|| id(Level::SUPER_POD));
+        self.rack = self.rack.or_else(|| id(Level::RACK));
+        self.labels = (!labels.is_empty()).then_some(labels);
     }
 
     /// Takes the node out of service, or puts it back.

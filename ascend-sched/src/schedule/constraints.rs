@@ -42,7 +42,7 @@ pub enum Seat {
     #[default]
     Open,
     /// It has these chips and keeps them, healthy or not, and whether or not the cluster has them
-    /// as busy. It ties its block to the super-pod of its node.
+    /// as busy. It ties its block to the super-pod of its node, and its group at each level likewise.
     Held(PodPlacement),
     /// It needs chips, and its block must be in this physical super-pod. The same as `Open` for a
     /// job without an `sp-block`.

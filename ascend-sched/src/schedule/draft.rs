@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Constraints, Fit, NoFit, Placement, PodPlacement, Refusal, Scheduler, Seat, blocks, gang,
-};
+use super::{Constraints, Fit, NoFit, Placement, PodPlacement, Refusal, Scheduler, Seat, levels};
 use crate::{ChipSet, Cluster, Error, Job, Node, Result};
 
 pub(super) struct Draft<'a> {
@@ -21,6 +19,8 @@ pub(super) struct Draft<'a> {
     guests: BTreeMap<usize, Vec<usize>>,
     /// By block: the super-pod that it must be in.
     pub(super) ties: BTreeMap<usize, u32>,
+    /// The position in the job's levels of the one that had no room, if counting has shown it.
+    pub(super) cramped: Option<usize>,
     /// For displacing pods, which takes polynomial time: enough for a few looks by each pod at each node.
     pub(super) matching: Budget,
     /// For trying every arrangement, which may take exponential time.
@@ -51,6 +51,7 @@ impl<'a> Draft<'a> {
             spots: vec![None; job.pods().len()],
             guests: BTreeMap::new(),
             ties: BTreeMap::new(),
+            cramped: None,
             matching: Budget(
                 Budget::SEARCH.0
                     + job
@@ -185,10 +186,7 @@ impl<'a> Draft<'a> {
 
     /// Places every open rank.
     pub(super) fn fill(&mut self) -> Result<(), Stuck> {
-        match self.job.block_pods() {
-            Some(pods) => blocks::fill(self, pods),
-            None => gang::fill(self),
-        }
+        levels::fill(self)
     }
 
     pub(super) fn solve(mut self) -> Result<Placement> {
@@ -217,6 +215,9 @@ impl<'a> Draft<'a> {
             .for_each(|&(node, chips)| own[node] |= chips);
         let block = self.job.block_pods();
         let tie = block.and_then(|pods| self.ties.get(&(rank / pods)));
+        let levels = self.job.levels();
+        let innermost = levels.iter().rposition(|level| level.is_required());
+        let cramped = self.cramped.or(innermost).map(|index| &levels[index]);
         let refusals = self.nodes.iter().enumerate().map(|(position, node)| {
             let free = self.free[position];
             let without_job = free | (own[position] - node.unhealthy());
@@ -228,8 +229,8 @@ impl<'a> Draft<'a> {
                 Refusal::NotAllowed
             } else if let Some(&wanted) = tie.filter(|&&id| node.super_pod() != Some(id)) {
                 Refusal::OtherSuperPod { wanted }
-            } else if let Some(block) = block.filter(|_| self.admits(rank, position)) {
-                Refusal::SmallSuperPod { block }
+            } else if let Some(level) = cramped.filter(|_| self.admits(rank, position)) {
+                Refusal::cramped(level)
             } else {
                 Refusal::NoSharedCapacity
             }
@@ -250,7 +251,6 @@ pub(super) struct Budget(usize);
 
 impl Budget {
     pub(super) const SEARCH: Self = Self(2_000_000);
-    pub(super) const NONE: Self = Self(0);
 
     /// Whether there was enough left.
     pub(super) fn spend(&mut self, steps: usize) -> bool {

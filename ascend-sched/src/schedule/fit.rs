@@ -1,7 +1,7 @@
 //! One pod against one node: filter, score and chips.
 
 use super::{Refusal, Scheduler, Strategy, packing, upstream};
-use crate::topology::{Memo, Shape};
+use crate::topology::{Formula, Memo, Shape};
 use crate::{ChipSet, Job, Node, Topology};
 
 /// How well a node suits a pod; higher is better. Compare only scores from one [`Fit`].
@@ -20,6 +20,10 @@ impl Score {
 #[derive(Debug, Clone)]
 pub struct Fit<'a> {
     job: &'a Job,
+    /// The topology of the nodes.
+    host: &'a Topology,
+    /// The chips that a node counts as having, where Huawei's formula does not look at the node.
+    nominal_chips: Option<u32>,
     strategy: Strategy,
     request: Request<'a>,
     health_weight: i64,
@@ -30,7 +34,6 @@ pub struct Fit<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Request<'a> {
     pub(super) topology: &'a Topology,
-
     pub(super) size: u32,
     pub(super) shape: Shape,
     pub(super) groups: &'a [ChipSet],
@@ -59,6 +62,9 @@ impl<'a> Fit<'a> {
         let (strategy, needs_network) = (scheduler.strategy, job.pods().len() > 1);
         Self {
             job,
+            host: topology.of_nodes(),
+            nominal_chips: (strategy == Strategy::Upstream && topology.formula() == Formula::Base)
+                .then(|| topology.chips()),
             strategy,
             request: Request {
                 topology,
@@ -106,7 +112,10 @@ impl<'a> Fit<'a> {
         self.mismatch(node).is_none()
             && chips.len() == self.request.size
             && chips.is_subset(self.with_network(node, node.chips() - node.unhealthy()))
-            && node.is_valid_set(chips, self.job.pods().len())
+            && self
+                .request
+                .shape
+                .admits(self.request.groups, chips.shifted_down(node.base()))
     }
 
     pub(super) fn request(&self) -> Request<'a> {
@@ -123,9 +132,11 @@ impl<'a> Fit<'a> {
             Strategy::Packing => node.unhealthy() | node.network_unhealthy(),
             Strategy::Upstream => node.unhealthy(),
         };
-        Some(Score(
-            score + self.health_weight * i64::from((node.chips() - flawed).len()),
-        ))
+        let sound = match self.nominal_chips {
+            None => (node.chips() - flawed).len(),
+            Some(chips) => chips - flawed.len(),
+        };
+        Some(Score(score + self.health_weight * i64::from(sound)))
     }
 
     pub(super) fn pick_with(&self, node: &Node, free: ChipSet) -> Option<ChipSet> {
@@ -168,28 +179,29 @@ impl<'a> Fit<'a> {
 
     /// What rules the node out whatever the state of its chips.
     #[inline]
-    fn mismatch(&self, node: &Node) -> Option<&'static Refusal> {
-        if node.topology() != self.job.topology() {
-            Some(&Refusal::OtherTopology)
+    fn mismatch(&self, node: &Node) -> Option<Refusal> {
+        if node.topology() != self.host {
+            Some(Refusal::OtherTopology)
         } else if self
             .job
             .model()
             .is_some_and(|model| node.model() != Some(model))
         {
-            Some(&Refusal::OtherModel)
+            Some(Refusal::OtherModel)
         } else if node.is_offline() {
-            Some(&Refusal::Offline)
-        } else if self.job.sp_block().is_some() && node.super_pod().is_none() {
-            Some(&Refusal::NoSuperPod)
+            Some(Refusal::Offline)
         } else {
-            None
+            let mut required = self.job.levels().iter().filter(|level| level.is_required());
+            required
+                .find(|level| level.place(node).is_none())
+                .map(Refusal::outside)
         }
     }
 
     /// Why `free` is not enough. Lasting causes come first, since waiting will not cure them.
     pub(super) fn refusal(&self, node: &Node, free: ChipSet) -> Refusal {
         if let Some(refusal) = self.mismatch(node) {
-            return refusal.clone();
+            return refusal;
         }
         let Request {
             size: wanted,

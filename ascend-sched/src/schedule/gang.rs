@@ -1,4 +1,4 @@
-//! Jobs without blocks: each pod, largest first, takes the best node that is left.
+//! Jobs without levels: each pod, largest first, takes the best node that is left.
 //!
 //! That alone finds a placement whenever one exists, if the pods are alike. Where sizes or the
 //! caller's constraints differ it can run into a dead end, and [`search`] takes over.

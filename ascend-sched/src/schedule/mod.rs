@@ -10,16 +10,19 @@
 //! | place the rest of a job around pods that cannot move | [`Scheduler::complete`] |
 //! | move what a fault has hit | [`Scheduler::repair`] |
 
-mod blocks;
 mod constraints;
+mod domains;
 mod draft;
 mod fit;
 mod gang;
+mod groups;
+mod levels;
 mod packing;
 mod placement;
 mod refusal;
 mod repair;
 mod search;
+mod spread;
 mod upstream;
 
 use std::fmt;
@@ -31,7 +34,7 @@ pub use placement::{Placement, PodPlacement};
 pub use refusal::{NoFit, Refusal};
 
 use crate::error::join;
-use crate::{Cluster, Error, Job, Result};
+use crate::{ChipSet, Cluster, Error, Job, Result};
 use draft::Draft;
 
 /// How to rank the valid placements. Every strategy allows the same ones.
@@ -41,7 +44,7 @@ pub enum Strategy {
     /// Loses the least usable capacity, and so fills degraded nodes before it breaks up whole ones.
     #[default]
     Packing,
-    /// The scores and chips of Huawei's ascend-for-volcano 6.0.0.
+    /// The scores and chips of Huawei's ascend-for-volcano: 6.0.0 for the topologies that it had.
     Upstream,
 }
 
@@ -104,8 +107,8 @@ impl Scheduler {
         }
     }
 
-    /// Sets how many nodes of each physical super-pod are kept free for repairs. A job takes them
-    /// only if it would not fit otherwise.
+    /// Sets how many nodes of each physical super-pod are kept free for repairs. A job with an
+    /// `sp-block` takes them only if it would not fit otherwise.
     #[must_use]
     pub fn reserve_nodes(self, reserve_nodes: usize) -> Self {
         Self {
@@ -193,9 +196,10 @@ impl Scheduler {
         repair::repair(self, cluster, job, placement, constraints)
     }
 
-    /// As [`place`](Self::place), without the cost of explaining a refusal.
-    pub(crate) fn try_place(&self, cluster: &Cluster, job: &Job) -> Option<Placement> {
+    /// As [`place`](Self::place), without the cost of names or of explaining a refusal.
+    pub(crate) fn try_place(&self, cluster: &Cluster, job: &Job) -> Option<Vec<(usize, ChipSet)>> {
         let mut draft = Draft::new(self, cluster, job, &Unconstrained);
-        draft.fill().ok().map(|()| draft.placement())
+        draft.fill().ok()?;
+        draft.spots.into_iter().collect()
     }
 }

@@ -15,7 +15,7 @@
 use std::cmp::Reverse;
 
 use super::fit::Request;
-use crate::topology::{Shape, unmirrored};
+use crate::topology::{Shape, from_fullest_groups, unmirrored};
 use crate::{ChipSet, Topology};
 
 /// What each healthy chip with a network adds to its node's score.
@@ -61,7 +61,12 @@ pub(super) fn judge(
     };
     let cheap = usable & no_network;
     let preferences = std::iter::once(spare).chain((!cheap.is_empty()).then_some(cheap));
-    let candidates = preferences.flat_map(|first| request.candidates(usable, first));
+    // Any chips will do for such a size, so it can use up what other pods have left in their groups.
+    let remnants = (request.shape == Shape::Any && groups.len() > 1 && usable.len() > request.size)
+        .then(|| from_fullest_groups(groups, usable, request.size));
+    let candidates = preferences
+        .flat_map(|first| request.candidates(usable, first))
+        .chain(remnants);
     let (((largest, total), ..), chips) = candidates
         .map(|chips| (cost(chips), chips))
         .min_by_key(|&(cost, _)| cost)?;

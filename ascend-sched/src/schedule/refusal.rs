@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::error::{counted, join};
+use crate::job::Level;
 use crate::topology::Shape;
 
 /// Why one node cannot take a pod.
@@ -66,9 +68,46 @@ pub enum Refusal {
     OtherModel,
     /// It has another topology than the job.
     OtherTopology,
+    /// The job requires a [`Level`], and the node lacks its label.
+    #[non_exhaustive]
+    NoLabel {
+        /// The label.
+        label: Arc<str>,
+    },
+    /// A group of pods must share the value of a label, and cannot share the value of this node.
+    #[non_exhaustive]
+    SmallDomain {
+        /// The label.
+        label: Arc<str>,
+        /// The pods in a group.
+        pods: usize,
+    },
 }
 
 impl Refusal {
+    /// For a node that has no place at this level.
+    pub(super) fn outside(level: &Level) -> Self {
+        match level.label() {
+            Level::SUPER_POD => Self::NoSuperPod,
+            _ => Self::NoLabel {
+                label: level.shared_label(),
+            },
+        }
+    }
+
+    /// For a node that is free, where a whole group of this level has no room.
+    pub(super) fn cramped(level: &Level) -> Self {
+        match level.label() {
+            Level::SUPER_POD => Self::SmallSuperPod {
+                block: level.size(),
+            },
+            _ => Self::SmallDomain {
+                label: level.shared_label(),
+                pods: level.size(),
+            },
+        }
+    }
+
     /// Whether the node could take the pod once other pods end or are evicted.
     pub fn is_temporary(&self) -> bool {
         matches!(
@@ -78,6 +117,7 @@ impl Refusal {
                 | Self::FreeChipsLackNetwork
                 | Self::NoSharedCapacity
                 | Self::SmallSuperPod { .. }
+                | Self::SmallDomain { .. }
         )
     }
 }
@@ -100,6 +140,7 @@ impl fmt::Display for Refusal {
                     Shape::WholeGroups => "as whole groups",
                     Shape::Balanced => "with equally many from each group",
                     Shape::Mirrored => "at the same positions in each group",
+                    Shape::Compact => "in as few groups as possible",
                 };
                 let (total, split) = (chips(&free.iter().sum()), join(free, " + "));
                 write!(
@@ -123,7 +164,7 @@ impl fmt::Display for Refusal {
                 "chips have an unhealthy network, which a job of several pods cannot use",
             ),
             Self::FreeChipsLackNetwork => f.write_str("too few of the free chips have a healthy network, which a job of several pods needs"),
-Self::TakenByJob => f.write_str("filled by other pods of this job"),
+            Self::TakenByJob => f.write_str("filled by other pods of this job"),
             Self::NoSharedCapacity => f.write_str("too little CPU, memory or other capacity left"),
             Self::NotAllowed => f.write_str("ruled out by the pod's other requirements"),
             Self::NoSuperPod => f.write_str("not in any super-pod"),
@@ -136,6 +177,11 @@ Self::TakenByJob => f.write_str("filled by other pods of this job"),
             Self::OtherSuperPod { wanted } => write!(
                 f,
                 "outside super-pod {wanted}, where the pod's block must stay"
+            ),
+            Self::NoLabel { label } => write!(f, "without the label {label}"),
+            Self::SmallDomain { label, pods } => write!(
+                f,
+                "free, but a whole group of {pods} does not fit on the nodes with its {label}"
             ),
             Self::Offline => f.write_str("offline"),
             Self::OtherModel => f.write_str("another chip model"),

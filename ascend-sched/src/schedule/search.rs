@@ -43,7 +43,7 @@ pub(super) fn rearrange(
         .iter()
         .any(|&node| has_room(draft, &fit, rank, node));
     let mut budget = draft.search;
-    let found = fits_alone && try_all(draft, ranks, &mut budget);
+    let found = fits_alone && try_all(draft, ranks, &everywhere, &mut budget);
     draft.search = budget;
     if found {
         return Ok(());
@@ -53,6 +53,30 @@ pub(super) fn rearrange(
         rank,
         gave_up: fits_alone && budget.is_spent(),
     })
+}
+
+/// Places `ranks` on `nodes`, moving any pod that the draft has put there. Changes nothing if it fails.
+pub(super) fn squeeze(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize]) -> bool {
+    let sizes = draft.job.pods();
+    let guests = nodes.iter().flat_map(|&node| draft.guests(node));
+    let mut all: Vec<_> = guests.chain(ranks).copied().collect();
+    all.sort_by_key(|&rank| (std::cmp::Reverse(sizes[rank]), rank));
+    all.dedup();
+    // Where no two pods can share a node, displacing has already tried everything.
+    if all
+        .iter()
+        .all(|&rank| 2 * sizes[rank] > draft.job.topology().chips())
+    {
+        return false;
+    }
+    let before = draft.take_all(all.iter().copied());
+    let mut budget = draft.search;
+    let found = try_all(draft, &all, nodes, &mut budget);
+    draft.search = budget;
+    if !found {
+        draft.put_all(before);
+    }
+    found
 }
 
 /// False if, for some size, there are too few places for the pods of that size, or too few chips
@@ -150,10 +174,10 @@ pub(super) fn has_room(draft: &Draft<'_>, fit: &Fit<'_>, rank: usize, node: usiz
         && draft.admits(rank, node)
 }
 
-/// Depth-first search over every node and chip set for each of `ranks`. Changes nothing if it fails.
-fn try_all(draft: &mut Draft<'_>, ranks: &[usize], budget: &mut Budget) -> bool {
+/// Depth-first search over `nodes` and every chip set for each of `ranks`. Changes nothing if it fails.
+fn try_all(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize], budget: &mut Budget) -> bool {
     let cells = cells(draft);
-    let mut untried = vec![options(draft, ranks[0], &cells, budget)];
+    let mut untried = vec![options(draft, ranks[0], nodes, &cells, budget)];
     while let Some(depth) = untried.len().checked_sub(1) {
         draft.take_back(ranks[depth]);
         let Some((node, chips)) = untried[depth].pop().filter(|_| !budget.is_spent()) else {
@@ -162,7 +186,7 @@ fn try_all(draft: &mut Draft<'_>, ranks: &[usize], budget: &mut Budget) -> bool 
         };
         draft.put(ranks[depth], node, chips);
         match ranks.get(depth + 1) {
-            Some(&next) => untried.push(options(draft, next, &cells, budget)),
+            Some(&next) => untried.push(options(draft, next, nodes, &cells, budget)),
             None => return true,
         }
     }
@@ -187,14 +211,16 @@ fn cells(draft: &Draft<'_>) -> Vec<ChipSet> {
 fn options(
     draft: &Draft<'_>,
     rank: usize,
+    nodes: &[usize],
     cells: &[ChipSet],
     budget: &mut Budget,
 ) -> Vec<(usize, ChipSet)> {
     let fit = draft.fit(rank);
     let request = fit.request();
     let mut found = Vec::new();
-    budget.spend(draft.nodes.len());
-    for (position, node) in draft.nodes.iter().enumerate() {
+    budget.spend(nodes.len());
+    for &position in nodes {
+        let node = &draft.nodes[position];
         let Some(score) = fit
             .score_with(node, draft.free[position])
             .filter(|_| draft.admits(rank, position))

@@ -1,7 +1,8 @@
-//! The `upstream` strategy: the scores and chips of ascend-for-volcano 6.0.0.
+//! The `upstream` strategy: the scores and chips of ascend-for-volcano. A topology that 6.0.0 had
+//! keeps the formula of that release.
 
 use super::fit::Request;
-use crate::topology::{Formula, Shape};
+use crate::topology::{Formula, Shape, from_fullest_groups};
 use crate::{ChipSet, Topology};
 
 /// What each healthy chip of the node adds to its score.
@@ -9,7 +10,14 @@ pub(super) fn health_weight(topology: &Topology) -> i64 {
     match topology.formula() {
         Formula::Card910 | Formula::Ring | Formula::TwoRings => 32,
         Formula::Card910B | Formula::Flat | Formula::Grouped => topology.chips().into(),
-        Formula::Constant | Formula::FewestIdle => 0,
+        Formula::Base => 100,
+        Formula::Constant
+        | Formula::FewestIdle
+        | Formula::DiePairs
+        | Formula::Meshes
+        | Formula::DuoChips
+        | Formula::DuoWholeCards
+        | Formula::DuoOneCard => 0,
     }
 }
 
@@ -35,6 +43,10 @@ pub(super) fn judge(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipS
         }
         Shape::Balanced | Shape::Mirrored => shape.capacity(groups, usable, spread) - size / spread,
         Shape::Any | Shape::WholeGroups => group_penalty(formula, usable.len() - size),
+        Shape::Compact => {
+            let touched = groups.iter().filter(|&&group| !(group & *chips).is_empty());
+            touched.map(|&group| (group & usable).len()).sum::<u32>() - size
+        }
     };
     let chips = request
         .candidates(usable, ChipSet::EMPTY)
@@ -43,6 +55,7 @@ pub(super) fn judge(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipS
     let penalty = i64::from(penalty(&chips));
     let all = i64::from(topology.chips());
     let taken = all - i64::from(usable.len());
+    let (free, spare) = (i64::from(usable.len()), i64::from(usable.len() - size));
     let score = match formula {
         Formula::Card910 | Formula::Ring => -8 * penalty,
         Formula::TwoRings => taken - 8 * penalty,
@@ -52,6 +65,25 @@ pub(super) fn judge(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipS
         Formula::Constant => 0,
         Formula::Flat => -all * penalty,
         Formula::FewestIdle => taken,
+        Formula::Base => -free,
+        // Huawei counts with 16 chips on nodes of 8 too.
+        Formula::DiePairs if size == 1 => 16 * (32 - spare - 16 * penalty),
+        Formula::DiePairs => 16 * (32 - spare),
+        Formula::Meshes if shape == Shape::Any => all * (all - spare),
+        Formula::Meshes => {
+            let roomy = groups
+                .iter()
+                .filter(|&&mesh| (mesh & usable).len() >= size.min(4));
+            let spare_meshes = roomy.count() as i64 - i64::from(size.div_ceil(4));
+            let weight = if all == 8 { 16 } else { 64 };
+            weight * (weight - all * spare_meshes - spare)
+        }
+        Formula::DuoChips => return Some((0, from_fullest_groups(groups, usable, size))),
+        // Huawei's tables end at 8 free chips, and all nodes with more score alike.
+        Formula::DuoWholeCards if free > 8 => 0,
+        Formula::DuoWholeCards if penalty == 0 && (free, size % 2) != (8, 1) => 8 * (15 - spare),
+        Formula::DuoWholeCards => 8 * (7 - spare / 2),
+        Formula::DuoOneCard => 8 * (2 - penalty),
     };
     Some((score, chips))
 }

@@ -15,6 +15,7 @@ const NO_FIT: i32 = i32::MIN + 1;
 /// The tables of one topology, each made on first use.
 pub(crate) struct Memos {
     masks: usize,
+    by_count: bool,
     tables: Box<[OnceLock<Memo>]>,
 }
 
@@ -22,10 +23,16 @@ impl Memos {
     /// Two strategies, for one-pod and multi-pod jobs.
     const KINDS: usize = 4;
 
-    pub(super) fn new(chips: u32) -> Self {
+    pub(super) fn new(chips: u32, groups: usize) -> Self {
+        let by_count = groups == 1 && chips > 16;
         Self {
+            by_count,
             // Cards have few chips, but ids up to 7.
-            masks: 1 << chips.clamp(8, 16),
+            masks: if by_count {
+                chips as usize + 1
+            } else {
+                1 << chips.clamp(8, 16)
+            },
             tables: (0..Self::KINDS * chips as usize)
                 .map(|_| OnceLock::new())
                 .collect(),
@@ -34,21 +41,32 @@ impl Memos {
 
     pub(crate) fn table(&self, strategy: usize, is_multi: bool, size: u32) -> &Memo {
         let index = (size as usize - 1) * Self::KINDS + strategy * 2 + usize::from(is_multi);
-        self.tables[index]
-            .get_or_init(|| Memo((0..self.masks).map(|_| AtomicI32::new(UNKNOWN)).collect()))
+        self.tables[index].get_or_init(|| Memo {
+            results: (0..self.masks).map(|_| AtomicI32::new(UNKNOWN)).collect(),
+            by_count: self.by_count,
+        })
     }
 }
 
 /// The results of one function of the free chips.
-pub(crate) struct Memo(Box<[AtomicI32]>);
+pub(crate) struct Memo {
+    results: Box<[AtomicI32]>,
+    /// The node has too many masks for a table, but all its chips are alike, so only their number counts.
+    by_count: bool,
+}
 
 impl Memo {
     /// What `judge` gives for `free`. A mask or result too wide for the table is judged each time.
     #[inline]
     pub(crate) fn get(&self, free: ChipSet, judge: impl FnOnce() -> Option<i64>) -> Option<i64> {
-        let slot = usize::try_from(free.bits())
+        let key = if self.by_count {
+            free.len().into()
+        } else {
+            free.bits()
+        };
+        let slot = usize::try_from(key)
             .ok()
-            .and_then(|index| self.0.get(index));
+            .and_then(|index| self.results.get(index));
         match slot.map_or(UNKNOWN, |slot| slot.load(Relaxed)) {
             UNKNOWN => {
                 let result = judge();

@@ -1,7 +1,7 @@
 //! Which chip sets of a node are valid for a pod.
 //!
 //! A topology is data: a number of chips, their interconnect groups, and rules that give each
-//! allowed pod size a [`Shape`]. Huawei's eight are [built in](Topology::builtin); describe another
+//! allowed pod size a [`Shape`]. Huawei's are [built in](Topology::builtin); describe another
 //! with a [`TopologySpec`].
 
 mod builtin;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(crate) use builtin::Formula;
 pub(crate) use memo::{Memo, Memos};
 pub use shape::Shape;
-pub(crate) use shape::unmirrored;
+pub(crate) use shape::{from_fullest_groups, unmirrored};
 pub use spec::{Pods, TopologySpec};
 
 use crate::error::join;
@@ -32,6 +32,8 @@ struct Inner {
     groups: Vec<ChipSet>,
     /// By pod size, for one-pod jobs and for multi-pod jobs.
     shapes: [Vec<Option<Shape>>; 2],
+    /// The topology of its nodes, if that is another.
+    host: Option<Topology>,
     formula: Formula,
     memos: Memos,
 }
@@ -42,17 +44,19 @@ impl Topology {
     /// # Errors
     /// If the description contradicts itself, or allows a size that no chip set could have.
     pub fn new(spec: TopologySpec) -> Result<Self> {
-        Self::with_formula(spec, Formula::Grouped)
+        Self::with_formula(spec, Formula::Grouped, Self::builtins())
     }
 
-    fn with_formula(spec: TopologySpec, formula: Formula) -> Result<Self> {
+    fn with_formula(spec: TopologySpec, formula: Formula, builtins: &[Self]) -> Result<Self> {
         let groups = spec.checked_groups()?;
         let shapes = spec.checked_shapes(&groups)?;
-        let memos = Memos::new(spec.chips);
+        let host = spec.checked_host(&groups, builtins)?;
+        let memos = Memos::new(spec.chips, groups.len());
         Ok(Self(Arc::new(Inner {
             spec,
             groups,
             shapes,
+            host,
             formula,
             memos,
         })))
@@ -66,13 +70,33 @@ impl Topology {
         Self::find(name, &[])
     }
 
-    /// Huawei's eight topologies.
+    /// Huawei's topologies. The first eight are those of mind-cluster 6.0.0.
     pub fn builtins() -> &'static [Self] {
-        &*builtin::ALL
+        &builtin::ALL
+    }
+
+    /// The built-in topologies that came after the first eight. A cluster's own may take their names.
+    pub(crate) fn later_builtins() -> &'static [Self] {
+        &Self::builtins()[builtin::ORIGINAL..]
+    }
+
+    /// What `name` means on newer hardware, if Huawei has reused it and `suits` that hardware.
+    fn reused(name: &str, suits: impl Fn(builtin::Hardware) -> bool) -> Option<Self> {
+        let mut uses = builtin::REUSED_NAMES.into_iter();
+        let (.., newer) = uses.find(|&(reused, hardware, _)| reused == name && suits(hardware))?;
+        Self::builtin(newer).ok()
+    }
+
+    pub(crate) fn reused_anywhere(name: &str) -> Option<Self> {
+        Self::reused(name, |_| true)
+    }
+
+    pub(crate) fn reused_on(name: &str, model: Option<&str>, chips: u32) -> Option<Self> {
+        Self::reused(name, |hardware| hardware.matches(model, chips))
     }
 
     pub(crate) fn find(name: &str, custom: &[Self]) -> Result<Self> {
-        let known = || Self::builtins().iter().chain(custom);
+        let known = || custom.iter().chain(Self::builtins());
         known()
             .find(|topology| topology.is_called(name))
             .cloned()
@@ -120,6 +144,20 @@ impl Topology {
     /// Whether its nodes form super-pods, so that jobs may have an `sp-block`.
     pub fn has_super_pods(&self) -> bool {
         self.0.spec.super_pods
+    }
+
+    /// Whether its nodes stand in racks, so that jobs may have an `ra-block`.
+    pub fn has_racks(&self) -> bool {
+        self.0.spec.racks
+    }
+
+    pub(crate) fn has_rank_list(&self) -> bool {
+        self.0.spec.rank_list
+    }
+
+    /// The topology of the nodes that its jobs use: itself, unless it [runs on](TopologySpec::runs_on) another.
+    pub fn of_nodes(&self) -> &Self {
+        self.0.host.as_ref().unwrap_or(self)
     }
 
     /// The description that it was made from.

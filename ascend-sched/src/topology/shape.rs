@@ -22,10 +22,12 @@ pub enum Shape {
     Balanced,
     /// The same positions in every group.
     Mirrored,
+    /// As many whole groups as the size allows, and the rest within one more group.
+    Compact,
 }
 
-// Below, `groups` are disjoint and not empty. For the last three shapes they are of one size, and
-// `size` divides evenly among them: `TopologySpec` has checked that.
+// Below, `groups` are disjoint and not empty. For the last four shapes they are of one size, and
+// `size` divides as the shape needs: `TopologySpec` has checked that.
 impl Shape {
     /// How many pods of `size` chips could share `free`.
     pub(crate) fn capacity(self, groups: &[ChipSet], free: ChipSet, size: u32) -> u32 {
@@ -37,6 +39,7 @@ impl Shape {
             Self::WholeGroups => whole_groups(groups, free).len() / size,
             Self::Balanced => counts.min().unwrap_or(0) * spread / size,
             Self::Mirrored => shared_positions(groups, free).len() * spread / size,
+            Self::Compact => compact_capacity(groups, free, size),
         }
     }
 
@@ -55,7 +58,7 @@ impl Shape {
         size: u32,
         first: ChipSet,
     ) -> impl Iterator<Item = ChipSet> {
-        let choices = if matches!(self, Self::Any | Self::OneGroup) {
+        let choices = if matches!(self, Self::Any | Self::OneGroup | Self::Compact) {
             groups.len()
         } else {
             1
@@ -74,6 +77,14 @@ impl Shape {
                     let late = whole.filter(|&group| (group & first).is_empty());
                     union(early.chain(late).take((size / group.len()) as usize))
                 }
+                Self::Compact => {
+                    let rest = take(free & group, size % group.len(), first);
+                    let whole = groups
+                        .iter()
+                        .copied()
+                        .filter(|group| group.is_subset(free - rest));
+                    rest | union(whole.take((size / group.len()) as usize))
+                }
                 Self::Balanced => {
                     union(groups.iter().map(|&group| take(group & free, share, first)))
                 }
@@ -90,6 +101,31 @@ impl Shape {
             (chips.len() == size).then_some(chips)
         })
     }
+}
+
+fn compact_capacity(groups: &[ChipSet], free: ChipSet, size: u32) -> u32 {
+    let width = groups[0].len();
+    let (groups_each, rest) = (size / width, size % width);
+    let whole = whole_groups(groups, free);
+    let places_for_rest = |chips: u32| chips.checked_div(rest).unwrap_or(ChipSet::CAPACITY);
+    let in_partial: u32 = groups
+        .iter()
+        .map(|&group| places_for_rest((group & (free - whole)).len()))
+        .sum();
+    let fit = |pods: &u32| {
+        let spare = (whole.len() / width).checked_sub(pods * groups_each);
+        spare.is_some_and(|spare| in_partial + spare * places_for_rest(width) >= *pods)
+    };
+    (1..=free.len() / size).take_while(fit).count() as u32
+}
+
+/// Up to `size` chips of `free`, first from the groups that have the fewest free.
+pub(crate) fn from_fullest_groups(groups: &[ChipSet], free: ChipSet, size: u32) -> ChipSet {
+    let mut parts: Vec<_> = groups.iter().map(|&group| group & free).collect();
+    parts.sort_by_key(|part| part.len());
+    parts.into_iter().fold(ChipSet::EMPTY, |chips, part| {
+        chips | part.lowest(size - chips.len())
+    })
 }
 
 /// The free chips that no [`Shape::Mirrored`] set could have, as a counterpart is not free.

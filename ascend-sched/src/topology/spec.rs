@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Shape;
+use super::{Shape, Topology};
 use crate::{ChipSet, Error, Result};
 
 const MAX_ALIASES: usize = 16;
@@ -35,6 +35,12 @@ pub struct TopologySpec {
     rules: Vec<Rule>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(super) super_pods: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) racks: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) rank_list: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    runs_on: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +77,9 @@ impl TopologySpec {
             groups: Vec::new(),
             rules: Vec::new(),
             super_pods: false,
+            racks: false,
+            rank_list: false,
+            runs_on: None,
         }
     }
 
@@ -104,6 +113,43 @@ impl TopologySpec {
     pub fn super_pods(mut self) -> Self {
         self.super_pods = true;
         self
+    }
+
+    /// Says that the nodes stand in racks, so that jobs may have an `ra-block`.
+    #[must_use]
+    pub fn racks(mut self) -> Self {
+        self.racks = true;
+        self
+    }
+
+    /// Says that jobs need version 2.0 of the rank table, which is a list of ranks.
+    #[must_use]
+    pub fn rank_list(mut self) -> Self {
+        self.rank_list = true;
+        self
+    }
+
+    /// Makes this another set of rules for the nodes of a built-in topology, which has the same
+    /// chips and groups. Jobs of both share those nodes.
+    #[must_use]
+    pub fn runs_on(mut self, builtin: impl Into<String>) -> Self {
+        self.runs_on = Some(builtin.into());
+        self
+    }
+
+    pub(super) fn checked_host(
+        &self,
+        groups: &[ChipSet],
+        builtins: &[Topology],
+    ) -> Result<Option<Topology>> {
+        let Some(name) = &self.runs_on else {
+            return Ok(None);
+        };
+        match builtins.iter().find(|other| other.is_called(name)) {
+            Some(host) if host.groups() == groups => Ok(Some(host.of_nodes().clone())),
+            Some(host) => self.invalid("runs_on", format!("{host} has other chips or groups")),
+            None => self.invalid("runs_on", format!("{name:?} is no built-in topology")),
+        }
     }
 
     fn invalid<T>(&self, field: &str, problem: impl Into<String>) -> Result<T> {

@@ -52,7 +52,7 @@ fn a_bad_node_is_refused_with_the_field_and_the_valid_values() {
             "network_unhealthy: chip 64 is out of range",
         ),
         (
-            json!({"topology": "card", "chips": [0, 1, 2]}),
+            json!({"topology": "card910x2", "chips": [0, 1, 2]}),
             "chips: 0-2 are too many",
         ),
         (

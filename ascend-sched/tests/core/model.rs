@@ -1,12 +1,14 @@
 //! A plain model of the rules, written without the crate's shapes and planners.
 
+use ascend_sched::job::Level;
 use ascend_sched::schedule::Constraints;
-use ascend_sched::{Cluster, Job, Node, Placement};
+use ascend_sched::{Cluster, Job, Node, Placement, Topology};
 
 /// Whether the chips in `mask` are a valid set, with ids counted from the node's first.
 pub(crate) fn is_valid(topology: &str, mask: u64, is_multi: bool) -> bool {
     let size = mask.count_ones();
     let (low, high) = (mask & 0xff, mask >> 8);
+    let cards = ((mask | mask >> 1) & 0x5555).count_ones();
     match topology {
         "card910x2" | "card910bx2" => matches!(size, 1 | 2),
         "card910bx2infer" => matches!(size, 1 | 2) && !is_multi,
@@ -14,12 +16,20 @@ pub(crate) fn is_valid(topology: &str, mask: u64, is_multi: bool) -> bool {
         "module910x8" => {
             size == 8 || (matches!(size, 1 | 2 | 4) && (mask & 0x0f == 0 || mask & 0xf0 == 0))
         }
-        "module910bx8" => size > 0,
+        "module910bx8" | "card910x8" | "atlas350x8" | "atlas350x16" | "atlas850"
+        | "atlas850superpod" | "atlas950" | "card310p" | "duo310p" => size > 0,
+        "atlas350x8mesh" | "atlas350x16mesh" => {
+            let meshes = (0..4).filter(|mesh| mask >> (4 * mesh) & 0xf != 0).count() as u32;
+            size > 0 && (meshes == size.div_ceil(4) || size > 4 && !size.is_multiple_of(4))
+        }
+        "duo310p-distributed" => size > 0 && !is_multi && cards == size.div_ceil(2),
+        "duo310p-card" => cards == 1,
         "module910bx16" if size <= 8 => size > 0 && (low == 0 || high == 0),
         "module910bx16" if is_multi => low.count_ones() == high.count_ones(),
         "module910bx16" => low == high,
-        "superpod" if is_multi => size == 16,
-        "superpod" => size == 1 || (size > 0 && mask & 0x5555 == mask >> 1 & 0x5555),
+        "superpod" | "superpodx8" => {
+            size == 1 && !is_multi || (size > 0 && mask & 0x5555 == mask >> 1 & 0x5555)
+        }
         // Two interleaved triples, with every shape in use.
         "woven" => {
             let (even, odd) = (mask & 0b010101, mask >> 1 & 0b010101);
@@ -36,11 +46,17 @@ pub(crate) fn is_valid(topology: &str, mask: u64, is_multi: bool) -> bool {
 }
 
 /// Every valid set of `size` chips within `free`.
-pub(crate) fn sets(node: &Node, free: u64, size: u32, is_multi: bool) -> impl Iterator<Item = u64> {
+pub(crate) fn sets(
+    topology: &Topology,
+    node: &Node,
+    free: u64,
+    size: u32,
+    is_multi: bool,
+) -> impl Iterator<Item = u64> {
     let base = node.chips().bits().trailing_zeros();
     let subsets = std::iter::successors(Some(free), move |&mask| Some(mask.checked_sub(1)? & free));
     subsets.filter(move |&mask| {
-        mask.count_ones() == size && is_valid(node.topology().name(), mask >> base, is_multi)
+        mask.count_ones() == size && is_valid(topology.name(), mask >> base, is_multi)
     })
 }
 
@@ -75,17 +91,23 @@ impl Case {
     fn usable(&self, earlier: &[(usize, u64)], position: usize) -> u64 {
         let (nodes, rank) = (self.cluster.nodes(), earlier.len());
         let node = &nodes[position];
-        let in_block = self.job.block_pods().is_none_or(|pods| {
-            let mates = &earlier[rank - rank % pods..];
-            node.super_pod().is_some()
+        let mut required = self.job.levels().iter().filter(|level| level.is_required());
+        let in_block = required.all(|level| {
+            let place = |node: &Node| match level.label() {
+                Level::SUPER_POD => node.super_pod().map(|id| id.to_string()),
+                Level::RACK => node.rack().map(|id| format!("{:?} {id}", node.super_pod())),
+                label => node.label(label).map(String::from),
+            };
+            let mates = &earlier[rank - rank % level.group_pods().unwrap()..];
+            place(node).is_some()
                 && mates
                     .iter()
-                    .all(|&(mate, _)| nodes[mate].super_pod() == node.super_pod())
+                    .all(|&(mate, _)| place(&nodes[mate]) == place(node))
         });
         let here: Vec<_> = (0..rank)
             .filter(|&other| earlier[other].0 == position)
             .collect();
-        let is_eligible = node.topology() == self.job.topology()
+        let is_eligible = node.topology() == self.job.topology().of_nodes()
             && !node.is_offline()
             && in_block
             && self.limits.allows(rank, position)
@@ -139,6 +161,7 @@ impl Case {
                 "rank {rank} of {placement:?}"
             );
             let first = sets(
+                self.job.topology(),
                 &self.cluster.nodes()[position],
                 mask,
                 pods[rank],
@@ -165,6 +188,7 @@ impl Case {
                 .enumerate()
                 .any(|(position, node)| {
                     sets(
+                        self.job.topology(),
                         node,
                         self.usable(earlier, position),
                         pods[rank],

@@ -1,7 +1,9 @@
 //! Random small clusters and jobs, against the model. `PROPTEST_CASES` sets how many.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
+use ascend_sched::job::Level;
 use ascend_sched::topology::{Pods, Shape, TopologySpec};
 use ascend_sched::{ChipSet, Cluster, Job, Node, Scheduler, Strategy, Topology};
 use fastrand::Rng;
@@ -49,14 +51,20 @@ fn some_of(chips: ChipSet, rng: &mut Rng, one_in: u32) -> ChipSet {
     crate::chips(chips.iter().filter(|_| rng.u32(..one_in) == 0))
 }
 
+/// How many chips a test's node has. Brute force cannot try every set of many loose cards.
+fn chips_in_use(topology: &Topology) -> u32 {
+    match topology.name() {
+        "card310p" | "atlas350x16" => 7,
+        name if name.starts_with("duo") => 6,
+        _ => topology.chips(),
+    }
+}
+
 fn random_node(name: String, topology: &Topology, rng: &mut Rng, calm: u32) -> Node {
-    let base = if rng.u8(..4) == 0 {
-        rng.u32(1..=64 - topology.chips())
-    } else {
-        0
-    };
-    let mut node =
-        Node::with_chips(name, topology, crate::chips(base..base + topology.chips())).unwrap();
+    let count = chips_in_use(topology);
+    let moved = rng.u8(..4) == 0 && (count == topology.chips() || topology.groups().len() == 1);
+    let base = if moved { rng.u32(1..=64 - count) } else { 0 };
+    let mut node = Node::with_chips(name, topology, crate::chips(base..base + count)).unwrap();
     let busy = rng.u32(1..4) * calm;
     node.set_busy(some_of(node.chips(), rng, busy)).unwrap();
     node.set_unhealthy(some_of(node.chips(), rng, 12 * calm))
@@ -65,15 +73,19 @@ fn random_node(name: String, topology: &Topology, rng: &mut Rng, calm: u32) -> N
         .unwrap();
     node.set_offline(rng.u8(..16) == 0);
     node.set_super_pod((rng.u8(..12) > 0).then(|| rng.u32(..3)));
+    node.set_rack((rng.u8(..12) > 0).then(|| rng.u32(..2)));
+    let switch = (rng.u8(..12) > 0).then(|| ("switch".to_owned(), rng.u8(..2).to_string()));
+    node.set_labels(BTreeMap::from_iter(switch));
     node
 }
 
 fn random_case(topology: &Topology, rng: &mut Rng) -> Case {
     // Brute force must stay quick, and has the most to try on large, idle nodes.
+    let has_blocks = topology.has_super_pods() && rng.u8(..3) > 0;
     let (nodes, pods, calm) = match topology.name() {
-        "superpod" => (rng.usize(3..9), rng.usize(1..7), 100),
-        "module910bx16" => (rng.usize(1..4), rng.usize(1..3), 2),
-        "card910bx2infer" => (rng.usize(1..4), 1, 2),
+        _ if has_blocks => (rng.usize(3..9), rng.usize(1..7), 100),
+        "module910bx16" | "superpod" | "atlas350x16mesh" => (rng.usize(1..4), rng.usize(1..3), 2),
+        "card910bx2infer" | "duo310p-distributed" => (rng.usize(1..4), 1, 2),
         _ => (
             rng.usize(1..5),
             rng.usize(1..=if topology.chips() < 8 { 5 } else { 3 }),
@@ -92,14 +104,34 @@ fn random_case(topology: &Topology, rng: &mut Rng) -> Case {
     });
     let cluster = Cluster::from_nodes(cluster).unwrap();
 
-    let valid: Vec<_> = topology.sizes(pods).collect();
+    let mut valid: Vec<_> = topology.sizes(pods).collect();
+    valid.retain(|&size| size <= chips_in_use(topology));
+    if has_blocks && pods > 1 {
+        valid = vec![topology.chips()];
+    }
     let sizes: Vec<_> = (0..pods).map(|_| valid[rng.usize(..valid.len())]).collect();
     let mut job = sizes
         .iter()
         .fold(Job::builder(topology), |job, &size| job.pod(size));
-    if topology.has_super_pods() && rng.u8(..8) > 0 {
-        let divisors: Vec<_> = (1..=pods).filter(|block| pods % block == 0).collect();
-        job = job.sp_block(sizes[0] * divisors[rng.usize(..divisors.len())] as u32);
+    let divisor = |rng: &mut Rng, of: usize| {
+        let divisors: Vec<_> = (1..=of).filter(|&part| of.is_multiple_of(part)).collect();
+        divisors[rng.usize(..divisors.len())]
+    };
+    let mut group = pods;
+    if has_blocks {
+        group = divisor(rng, group);
+        job = job.sp_block(sizes[0] * group as u32);
+    }
+    for label in ["switch", Level::RACK] {
+        if rng.u8(..4) == 0 {
+            group = divisor(rng, group);
+            let level = if rng.u8(..4) == 0 {
+                Level::preferred
+            } else {
+                Level::required
+            };
+            job = job.level(level(label).pods(group));
+        }
     }
     let (picky, hungry) = (rng.bool(), rng.u8(..3) == 0);
     let limits = Limits {
@@ -193,9 +225,14 @@ fn releasing_undoes_allocating_and_neither_works_twice() {
 
 #[test]
 fn a_set_is_valid_exactly_where_the_model_says_so() {
-    for topology in topologies() {
+    for topology in topologies()
+        .into_iter()
+        .filter(|topology| topology.of_nodes() == topology)
+    {
         let node = Node::new("n", &topology);
-        for (mask, pods) in (0..1 << topology.chips()).flat_map(|mask| [(mask, 1), (mask, 2)]) {
+        for (mask, pods) in
+            (0..1 << topology.chips().min(16)).flat_map(|mask| [(mask, 1), (mask, 2)])
+        {
             let expected = model::is_valid(topology.name(), mask, pods > 1);
             assert_eq!(
                 node.is_valid_set(ChipSet::from_bits(mask), pods),
@@ -209,9 +246,10 @@ fn a_set_is_valid_exactly_where_the_model_says_so() {
 #[test]
 fn packing_leaves_room_for_as_large_a_pod_as_any_choice_would() {
     for_each(Topology::builtins(), |topology, rng| {
-        let mut node = Node::new("n", topology);
+        let count = chips_in_use(topology);
+        let mut node = Node::with_chips("n", topology, crate::chips(0..count)).unwrap();
         node.set_busy(some_of(node.chips(), rng, 4)).unwrap();
-        let sizes: Vec<_> = topology.sizes(1).collect();
+        let sizes: Vec<_> = topology.sizes(1).filter(|&size| size <= count).collect();
         let size = sizes[rng.usize(..sizes.len())];
         let job = Job::builder(topology).pod(size).build().unwrap();
         let Ok(picked) = Scheduler::default().fit(&job, 0).unwrap().pick(&node) else {
@@ -221,7 +259,7 @@ fn packing_leaves_room_for_as_large_a_pod_as_any_choice_would() {
         let free = node.free().bits();
         let mut all: Vec<_> = sizes
             .iter()
-            .flat_map(|&size| model::sets(&node, free, size, false))
+            .flat_map(|&size| model::sets(topology, &node, free, size, false))
             .collect();
         all.reverse();
         let is_spread = |size| {

@@ -94,3 +94,29 @@ fn a_chip_may_be_said_to_have_no_address() {
     let table = table(&copy, &job("card", &[1])).unwrap();
     assert_eq!(table["server_list"][0]["device"][0]["device_ip"], "");
 }
+
+#[test]
+fn version_2_0_lists_ranks_with_the_layers_that_the_operator_takes() {
+    let layer = |number: u32, addr: &str| {
+        let address = json!({"addr_type": "EID", "addr": addr, "ports": ["0/1"], "plane_id": "0"});
+        json!({"net_layer": number, "net_instance_id": "L", "net_type": "CLOS", "net_attr": "", "rank_addr_list": [address]})
+    };
+    let level =
+        |number, kind: &str, addr| json!({"level": number, "info": {kind: layer(number, addr)}});
+    let devices = json!([
+        {"id": 0, "ip": null, "levelList": [level(1, "UB", "b"), level(0, "UB", "a"), level(2, "UBG", "c"), level(3, "ROCE", "d")]},
+        {"id": 1, "ip": null, "levelList": [level(0, "UB", "e"), {"level": 1, "info": null}, level(2, "UBG", "f")]},
+    ]);
+    let nodes = cluster("atlas950", [json!({"ip": "192.0.2.1", "devices": devices})]);
+    let nodes: Cluster = serde_json::from_str(&serde_json::to_string(&nodes).unwrap()).unwrap();
+    let empty = json!({"net_layer": 3, "net_instance_id": "CLUSTER1", "net_type": "CLOS", "net_attr": "", "rank_addr_list": []});
+    assert_eq!(
+        table(&nodes, &job("atlas950", &[1, 1])).unwrap(),
+        json!({"status": "completed", "version": "2.0", "rank_count": 2, "rank_list": [
+            {"rank_id": 0, "local_id": 0, "device_id": 0, "level_list": [layer(0, "a"), layer(1, "b"), layer(3, "d")]},
+            {"rank_id": 1, "local_id": 1, "device_id": 1, "level_list": [layer(0, "e"), empty]},
+        ]})
+    );
+    let missing = table(&nodes, &job("atlas950", &[3])).unwrap_err();
+    assert!(missing.to_string().contains("chip 2 is not listed"));
+}

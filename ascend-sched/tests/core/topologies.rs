@@ -107,3 +107,42 @@ fn a_description_that_contradicts_itself_is_refused_by_field() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn a_reused_name_follows_the_hardware_of_each_node() {
+    let nodes = [
+        json!({"topology": "chip4-node8"}),
+        json!({"topology": "chip4-node8", "model": "Ascend950PR"}),
+        json!({"topology": "module", "model": "Ascend950PR"}),
+        json!({"topology": "card-910b-infer", "chips": [0, 1, 2, 3]}),
+    ];
+    let cluster = crate::cluster("", nodes);
+    let kinds: Vec<_> = cluster
+        .nodes()
+        .iter()
+        .map(|node| node.topology().name())
+        .collect();
+    assert_eq!(
+        kinds,
+        ["module910x8", "atlas350x8mesh", "module910x8", "card910x8"]
+    );
+    let meant = |name| cluster.topologies_of_job(name).unwrap();
+    assert_eq!(
+        meant("chip4-node8"),
+        ["module", "atlas350x8mesh"].map(topology)
+    );
+    assert_eq!(meant("card-910b-infer"), [topology("card910x8")]);
+    assert_eq!(meant("chip8-node8"), [topology("module910bx8")]);
+}
+
+#[test]
+fn a_file_keeps_its_own_topology_of_a_name_that_is_now_built_in() {
+    let own = json!({"name": "atlas850", "aliases": ["chip2-node8"], "chips": 3, "rules": [{"sizes": [3]}]});
+    let file = json!({"topologies": [own], "nodes": [{"name": "n", "topology": "chip2-node8"}]});
+    let mut cluster: Cluster = serde_json::from_value(file).unwrap();
+    assert_eq!(cluster.nodes()[0].chips().len(), 3);
+    // Saved again, such a node would be taken for one of the file's own kind.
+    cluster
+        .add(Node::new("other", &topology("atlas850")))
+        .unwrap_err();
+}

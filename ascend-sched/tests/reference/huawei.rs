@@ -122,7 +122,7 @@ fn compare(topology: &Topology, file: &str) -> usize {
 #[test]
 #[ignore = "needs ASCEND_REFERENCE_DATA"]
 fn upstream_gives_huaweis_validity_fit_score_and_chips() {
-    for topology in Topology::builtins() {
+    for topology in &Topology::builtins()[..8] {
         assert_eq!(compare(topology, &format!("placement/{topology}.csv")), 0);
         if topology.name().starts_with("card") {
             assert_eq!(
@@ -136,7 +136,7 @@ fn upstream_gives_huaweis_validity_fit_score_and_chips() {
 #[test]
 #[ignore = "needs ASCEND_REFERENCE_DATA"]
 fn under_faults_upstream_differs_only_in_keeping_chips_without_network_from_gangs() {
-    for topology in Topology::builtins() {
+    for topology in &Topology::builtins()[..8] {
         let defects = compare(topology, &format!("placement/{topology}_faults.csv"));
         assert_eq!(
             defects > 0,

@@ -1,10 +1,16 @@
 //! The HCCL rank table (`hccl.json`), which tells each process of a job where the others are.
 
+mod rank_list;
+
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use serde::Serialize;
 
+pub use rank_list::NetworkLevel;
+use rank_list::RankList;
+
+use crate::job::Level;
 use crate::{Cluster, Error, Job, Placement, Result};
 
 /// The addresses of a server and its chips: on Kubernetes, its `InternalIP` and `baseDeviceInfos`.
@@ -14,6 +20,7 @@ pub struct Addresses {
     host: Option<IpAddr>,
     container: Option<IpAddr>,
     devices: BTreeMap<u32, (Option<IpAddr>, Option<u32>)>,
+    levels: BTreeMap<u32, Vec<NetworkLevel>>,
 }
 
 impl Addresses {
@@ -24,6 +31,7 @@ impl Addresses {
             host: None,
             container: None,
             devices: BTreeMap::new(),
+            levels: BTreeMap::new(),
         }
     }
 
@@ -40,6 +48,19 @@ impl Addresses {
     pub fn device_without_ip(mut self, id: u32, super_device_id: Option<u32>) -> Self {
         self.devices.insert(id, (None, super_device_id));
         self
+    }
+
+    /// Adds a chip's `levelList`, which version 2.0 of the table has in place of its address.
+    #[must_use]
+    pub fn network_levels(mut self, id: u32, levels: Vec<NetworkLevel>) -> Self {
+        if !levels.is_empty() {
+            self.levels.insert(id, levels);
+        }
+        self
+    }
+
+    pub(crate) fn levels(&self, id: u32) -> Option<&[NetworkLevel]> {
+        self.levels.get(&id).map(Vec::as_slice)
     }
 
     /// Adds the `host_ip` that Huawei's current operator gives each server.
@@ -71,12 +92,24 @@ impl Addresses {
     }
 }
 
-/// A rank table: version 1.2 for a job with an `sp-block`, and 1.0 for any other.
+/// A rank table: version 2.0 on the Ascend 950 series, 1.2 for a job whose groups must each share a
+/// super-pod, as with an `sp-block`, and 1.0 for any other.
 ///
-/// Each pod is an entry of `server_list`. Chips are numbered in order of pod rank and chip id,
-/// with no gap even where pods differ in size.
+/// Before 2.0, each pod is an entry of `server_list`. Chips are numbered in order of pod rank and
+/// chip id, with no gap even where pods differ in size.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct RankTable {
+#[serde(transparent)]
+pub struct RankTable(Form);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+enum Form {
+    Servers(ServerList),
+    Ranks(RankList),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+struct ServerList {
     status: &'static str,
     server_list: Vec<Server>,
     server_count: String,
@@ -150,7 +183,17 @@ impl RankTable {
             );
             return Err(Error::invalid("addresses", problem));
         }
-        let has_blocks = job.sp_block().is_some();
+        let topology = job.topology();
+        if topology.has_rank_list() || addresses.iter().any(|pod| !pod.levels.is_empty()) {
+            return Ok(Self(Form::Ranks(RankList::new(placement, addresses)?)));
+        }
+        let shares_super_pod = |level: &&Level| {
+            topology.has_super_pods() && level.is_required() && level.label() == Level::SUPER_POD
+        };
+        let block_pods =
+            job.block_pods()
+                .or(job.levels().iter().find(shares_super_pod).map(Level::size));
+        let has_blocks = block_pods.is_some();
         let mut server_list = Vec::new();
         let mut next_rank = 0;
         for (pod, addresses) in placement.pods().iter().zip(addresses) {
@@ -192,11 +235,11 @@ impl RankTable {
                 })
                 .collect(),
         };
-        Ok(Self {
+        Ok(Self(Form::Servers(ServerList {
             status: "completed",
             server_count: server_list.len().to_string(),
             version: if has_blocks { "1.2" } else { "1.0" },
-            super_pod_list: job.block_pods().map(|pods| {
+            super_pod_list: block_pods.map(|pods| {
                 server_list
                     .chunks(pods)
                     .enumerate()
@@ -204,11 +247,11 @@ impl RankTable {
                     .collect()
             }),
             server_list,
-        })
+        })))
     }
 
     /// The text of `hccl.json`.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a table of strings is always valid JSON")
+        serde_json::to_string(self).expect("a table of strings and numbers is always valid JSON")
     }
 }

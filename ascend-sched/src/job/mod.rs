@@ -1,10 +1,18 @@
 //! What a user asks for.
 
+mod level;
+
+pub use level::Level;
+pub(crate) use level::Place;
+
 use crate::error::{counted, join};
 use crate::{Error, Result, Topology};
 
 /// The most pods that a job may have.
 pub const MAX_PODS: usize = 100_000;
+
+/// The chips of a rack: `rackNPUNumber` in ascend-for-volcano's `policy/chip8node8ra64sp`.
+const RACK_CHIPS: u32 = 64;
 
 /// A gang of pods that is valid for one topology. A pod's rank is its position.
 ///
@@ -14,6 +22,8 @@ pub struct Job {
     topology: Topology,
     pods: Vec<u32>,
     sp_block: Option<u32>,
+    ra_block: Option<u32>,
+    levels: Vec<Level>,
     model: Option<String>,
 }
 
@@ -29,6 +39,8 @@ impl Job {
             topology: topology.clone(),
             pods: Vec::new(),
             sp_block: None,
+            ra_block: None,
+            levels: Vec::new(),
             model: None,
         })
     }
@@ -51,6 +63,11 @@ impl Job {
     /// How many consecutive ranks must share a physical super-pod, if the job has an `sp-block`.
     pub fn block_pods(&self) -> Option<usize> {
         self.sp_block.map(|chips| (chips / self.pods[0]) as usize)
+    }
+
+    /// Its levels, the outermost first. Those of its `sp-block` and `ra-block` are among them.
+    pub fn levels(&self) -> &[Level] {
+        &self.levels
     }
 
     /// The chip model that it insists on.
@@ -93,20 +110,57 @@ impl Job {
         })
     }
 
+    fn check_whole_nodes(&self, block: &str) -> Result<()> {
+        let node = self.topology.chips();
+        match self.pods.iter().find(|&&chips| chips != node) {
+            Some(chips) if self.pods.len() > 1 => Err(Error::invalid(
+                "chips",
+                format!(
+                    "{chips} is too few: with an {block}, each of several pods takes a whole node; valid values: {node}"
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The pods that must share a rack, by the rules in ascend-for-volcano's `chip8node8ra64sp/job.go`.
+    fn rack_pods(&self, block: u32) -> Result<usize> {
+        let topology = &self.topology;
+        let invalid = |problem| Err(Error::invalid("ra-block", problem));
+        if !topology.has_racks() {
+            return invalid(format!(
+                "{topology} nodes form no racks; leave it out, or use topology atlas950"
+            ));
+        }
+        self.check_whole_nodes("ra-block")?;
+        let outer = self.block_pods().unwrap_or(self.pods.len());
+        let pods = |chips: u32| chips.div_ceil(topology.chips()) as usize;
+        let powers = (0..=RACK_CHIPS.ilog2()).map(|power| 1 << power);
+        let valid = powers.filter(|&chips| outer.is_multiple_of(pods(chips)));
+        if valid.clone().any(|chips| chips == block) {
+            return Ok(pods(block));
+        }
+        let whole = if self.sp_block.is_some() {
+            "an sp-block"
+        } else {
+            "the job"
+        };
+        invalid(format!(
+            "{block} is not a power of two up to {RACK_CHIPS} whose nodes divide the {} of {whole}; valid values: {}",
+            counted(outer, "pod"),
+            join(valid, ", ")
+        ))
+    }
+
     fn check_blocks(&self, block: u32) -> Result<()> {
-        let (topology, pods, node) = (&self.topology, self.pods.len(), self.topology.chips());
+        let (topology, pods) = (&self.topology, self.pods.len());
         let invalid = |problem| Err(Error::invalid("sp-block", problem));
         if !topology.has_super_pods() {
             return invalid(format!(
                 "{topology} nodes form no super-pods; leave it out, or use topology superpod"
             ));
         }
-        if pods > 1 && self.pods.iter().any(|&chips| chips != node) {
-            let problem = format!(
-                "with an sp-block, each of several pods takes a whole node; valid values: {node}"
-            );
-            return Err(Error::invalid("chips", problem));
-        }
+        self.check_whole_nodes("sp-block")?;
         let each = self.pods[0];
         let valid = (1..=pods)
             .filter(|&nodes| pods.is_multiple_of(nodes))
@@ -147,6 +201,18 @@ impl JobBuilder {
         self
     }
 
+    /// Cuts the job into blocks of `chips` chips, each of which stays in one rack.
+    pub fn ra_block(mut self, chips: u32) -> Self {
+        self.0.ra_block = Some(chips);
+        self
+    }
+
+    /// Adds a level. A job has at most 8, and the groups of each must divide those of any larger.
+    pub fn level(mut self, level: Level) -> Self {
+        self.0.levels.push(level);
+        self
+    }
+
     /// Admits only nodes with this chip model, such as `910B3`.
     pub fn model(mut self, model: impl Into<String>) -> Self {
         self.0.model = Some(model.into());
@@ -158,10 +224,19 @@ impl JobBuilder {
     /// # Errors
     /// If the topology does not allow it. The error names the field and the valid values.
     pub fn build(self) -> Result<Job> {
-        self.0.check_sizes()?;
-        if let Some(block) = self.0.sp_block {
-            self.0.check_blocks(block)?;
+        let mut job = self.0;
+        job.check_sizes()?;
+        if let Some(block) = job.sp_block {
+            job.check_blocks(block)?;
         }
-        Ok(self.0)
+        let blocks = job
+            .block_pods()
+            .map(|pods| Level::required(Level::SUPER_POD).pods(pods));
+        let racks = job.ra_block.map(|block| job.rack_pods(block)).transpose()?;
+        job.levels.extend(blocks);
+        job.levels
+            .extend(racks.map(|pods| Level::required(Level::RACK).pods(pods)));
+        level::nest(&mut job.levels, job.pods.len())?;
+        Ok(job)
     }
 }

@@ -1,0 +1,115 @@
+//! The nodes that a job could use, as a tree with one tier for each of its levels.
+//!
+//! A *domain* is the nodes that agree on a level's label and on those of all levels outside it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::draft::Draft;
+use crate::Node;
+use crate::job::{Level, Place};
+
+/// A level, as one attempt is to honour it.
+#[derive(Clone, Copy)]
+pub(super) struct Tier<'a> {
+    /// Its position in the job's levels.
+    pub(super) index: usize,
+    pub(super) level: &'a Level,
+    /// The pods in a group. For a preferred level, these may be fewer than the job would like.
+    pub(super) pods: usize,
+}
+
+pub(super) struct Domain<'a> {
+    /// The position of its parent in the tier outside, or 0, and its own place.
+    key: (usize, Place<'a>),
+    /// The best first.
+    pub(super) nodes: Vec<usize>,
+    /// No more pods than this fit on them. If the pods are alike and unconstrained, this many do.
+    pub(super) slots: usize,
+}
+
+/// By tier, from the outermost: its domains in order of key, so that siblings stand together.
+pub(super) struct Domains<'a>(pub(super) Vec<Vec<Domain<'a>>>);
+
+impl<'a> Domains<'a> {
+    pub(super) fn new(draft: &Draft<'a>, tiers: &[Tier<'a>], open: &[usize]) -> Self {
+        let (nodes, slots) = usable_nodes(draft, open);
+        let mut all = Vec::<Vec<Domain<'a>>>::new();
+        for tier in tiers {
+            let parents = match all.last() {
+                Some(outer) => outer.iter().map(|domain| &domain.nodes).collect(),
+                None => vec![&nodes],
+            };
+            let mut by_key = BTreeMap::<_, Vec<_>>::new();
+            for (parent, members) in parents.into_iter().enumerate() {
+                for &node in members {
+                    if let Some(place) = tier.level.place(&draft.nodes[node]) {
+                        by_key.entry((parent, place)).or_default().push(node);
+                    }
+                }
+            }
+            let domain = |(key, nodes): (_, Vec<usize>)| Domain {
+                key,
+                slots: nodes.iter().map(|&node| usize::from(slots[node])).sum(),
+                nodes,
+            };
+            all.push(by_key.into_iter().map(domain).collect());
+        }
+        Self(all)
+    }
+
+    /// The domains of `tier` within one of the tier outside. For the outermost, `parent` is 0.
+    pub(super) fn within(&self, tier: usize, parent: usize) -> Range<usize> {
+        let before = |parent| self.0[tier].partition_point(|domain| domain.key.0 < parent);
+        before(parent)..before(parent + 1)
+    }
+
+    /// The domain at the end of a [`path`], unless none of its nodes has room.
+    pub(super) fn find(&self, path: &[Place<'a>]) -> Option<usize> {
+        let mut steps = self.0.iter().zip(path);
+        steps.try_fold(0, |parent, (domains, &place)| {
+            domains
+                .binary_search_by_key(&(parent, place), |domain| domain.key)
+                .ok()
+        })
+    }
+}
+
+/// The node's place in each of `tiers`, if it has all their labels.
+pub(super) fn path<'a>(tiers: &[Tier<'_>], node: &'a Node) -> Option<Vec<Place<'a>>> {
+    tiers.iter().map(|tier| tier.level.place(node)).collect()
+}
+
+/// The nodes that some open rank could take, the best first. And by node, the most pods that fit.
+fn usable_nodes(draft: &Draft<'_>, open: &[usize]) -> (Vec<usize>, Vec<u8>) {
+    let sizes = draft.job.pods();
+    let smallest = open.iter().copied().min_by_key(|&rank| sizes[rank]);
+    let fit = draft.fit(smallest.unwrap_or(0));
+    let request = fit.request();
+    let alike = open.iter().all(|&rank| sizes[rank] == request.size);
+    let mut slots = vec![0; draft.nodes.len()];
+    let mut scored = Vec::new();
+    for (position, node) in draft.nodes.iter().enumerate() {
+        let free = draft.free[position];
+        let (usable, score) = (fit.usable(node, free), fit.score_with(node, free));
+        slots[position] = match score {
+            _ if !alike => usable.len() / request.size,
+            None => 0,
+            Some(_) if sizes.len() == 1 || usable.len() == request.size => 1,
+            Some(_) => request.capacity(usable),
+        } as u8;
+        if slots[position] > 0 && open.iter().any(|&rank| draft.allows(rank, position)) {
+            scored.push((Reverse(score), position));
+        }
+    }
+    scored.sort_by_key(|&(score, _)| score);
+    if sizes.len() == 1 {
+        // A lone pod may take part of a node, so which node matters more than which domain.
+        let tie = draft.ties.get(&0).copied();
+        scored.retain(|&(_, node)| tie.is_none() || draft.nodes[node].super_pod() == tie);
+        let best = scored.first().map(|&(score, _)| score);
+        scored.retain(|&(score, _)| Some(score) == best);
+    }
+    (scored.into_iter().map(|(_, node)| node).collect(), slots)
+}

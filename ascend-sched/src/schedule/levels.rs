@@ -1,0 +1,208 @@
+//! Jobs with levels: each group of consecutive ranks goes into one domain, such as a rack.
+//!
+//! [`groups`] chooses the domains by counting. Only pods of different sizes or the caller's
+//! constraints can spoil that choice, and then other domains are tried.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::domains::{Domains, Tier};
+use super::draft::{Draft, Stuck};
+use super::groups::{self, Group};
+use super::{gang, search};
+
+/// Places every open rank within the required levels. Then honours each preferred level, from the
+/// innermost, for the largest groups that fit: the job's own, or equal parts of those.
+pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
+    let open: Vec<_> = draft.open_ranks().collect();
+    let tiers = draft.job.levels().iter().enumerate();
+    let tiers = tiers.map(|(index, level)| Tier {
+        index,
+        level,
+        pods: level.size(),
+    });
+    let (mut honoured, wished): (Vec<_>, Vec<_>) = tiers.partition(|tier| tier.level.is_required());
+    attempt(draft, &honoured, &open)?;
+    for wish in wished.into_iter().rev() {
+        let at = honoured.partition_point(|tier| tier.index < wish.index);
+        let inner = honoured.get(at).map_or(1, |tier| tier.pods);
+        let nests = |pods: &usize| wish.pods.is_multiple_of(*pods) && pods.is_multiple_of(inner);
+        for pods in (2..=wish.pods).rev().filter(nests) {
+            let before = draft.take_all(open.iter().copied());
+            honoured.insert(at, Tier { pods, ..wish });
+            if attempt(draft, &honoured, &open).is_ok() {
+                break;
+            }
+            honoured.remove(at);
+            draft.take_all(open.iter().copied());
+            draft.put_all(before);
+        }
+    }
+    Ok(())
+}
+
+fn attempt<'a>(draft: &mut Draft<'a>, tiers: &[Tier<'a>], open: &[usize]) -> Result<(), Stuck> {
+    if tiers.is_empty() || open.is_empty() {
+        return gang::fill(draft);
+    }
+    let domains = Domains::new(draft, tiers, open);
+    let (groups, cramped) = groups::plan(draft, tiers, &domains, open);
+    let mut filler = Filler {
+        uses: vec![Use::default(); domains.0[tiers.len() - 1].len()],
+        domains: &domains,
+        groups: &groups,
+        is_thorough: false,
+    };
+    let Some(homeless) = groups.iter().find(|group| group.domain.is_none()) else {
+        return filler.fill(draft);
+    };
+    // Place what does fit, so that the refusal can say how far the job got.
+    for group in &groups {
+        if let Some(domain) = group.domain {
+            filler.enter(draft, group, domain);
+        }
+    }
+    draft.cramped = cramped.map(|tier| tiers[tier].index);
+    let rank = draft.open_ranks().next().unwrap_or(homeless.open[0]);
+    Err(Stuck {
+        rank,
+        gave_up: false,
+    })
+}
+
+/// How far a domain of the innermost tier is used.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    pods: usize,
+    /// Nodes are taken from the front, so the next with room is nearly always this one or the next.
+    cursor: usize,
+}
+
+struct Filler<'f, 'a> {
+    domains: &'f Domains<'a>,
+    groups: &'f [Group<'f>],
+    uses: Vec<Use>,
+    /// Whether to back up and to try every arrangement, while the draft's budget lasts.
+    is_thorough: bool,
+}
+
+impl Filler<'_, '_> {
+    /// Gives each group a domain: the one that counting chose if that works, or else any.
+    fn fill(&mut self, draft: &mut Draft<'_>) -> Result<(), Stuck> {
+        let (groups, all) = (self.groups, 0..self.groups.len());
+        let Err(stuck) = self.descend(draft, all.clone()) else {
+            return Ok(());
+        };
+        self.is_thorough = true;
+        let before = self.clear(draft);
+        // If its outermost group fits nowhere even alone, no arrangement of the others will help.
+        let is_outermost = |at: &usize| groups[*at].tier == 0;
+        let start = (0..=stuck).rfind(is_outermost).unwrap_or(0);
+        let end = (stuck + 1..all.end).find(is_outermost).unwrap_or(all.end);
+        let fits_alone = self.descend(draft, start..end).is_ok();
+        self.clear(draft);
+        if fits_alone && self.descend(draft, all).is_ok() {
+            return Ok(());
+        }
+        self.clear(draft);
+        draft.put_all(before);
+        let ranks = groups[stuck].open;
+        let nowhere =
+            |&&rank: &&usize| !(0..draft.nodes.len()).any(|node| draft.allows(rank, node));
+        Err(Stuck {
+            rank: *ranks.iter().find(nowhere).unwrap_or(&ranks[0]),
+            gave_up: draft.matching.is_spent() || draft.search.is_spent(),
+        })
+    }
+
+    /// Takes back every pod, and tells where they were.
+    fn clear(&mut self, draft: &mut Draft<'_>) -> Vec<(usize, (usize, crate::ChipSet))> {
+        self.uses.fill(Use::default());
+        let outermost = self.groups.iter().filter(|group| group.tier == 0);
+        draft.take_all(outermost.flat_map(|group| group.open.iter().copied()))
+    }
+
+    /// Depth-first search over the domains of these groups. Fails with the group that it stopped at.
+    fn descend(&mut self, draft: &mut Draft<'_>, span: Range<usize>) -> Result<(), usize> {
+        let groups = self.groups;
+        // For each group that is placed: its domain, and how many it tried before that one.
+        let mut placed = Vec::<(usize, usize)>::new();
+        let (mut tried, mut furthest) = (0, span.start);
+        while let Some(group) = groups[span.clone()].get(placed.len()) {
+            let parent = group
+                .parent
+                .map_or(0, |parent| placed[parent - span.start].0);
+            let choices = self.domains.within(group.tier, parent);
+            let first = group.domain.filter(|domain| choices.contains(domain));
+            let count = if group.is_tied {
+                usize::from(first.is_some())
+            } else {
+                choices.len()
+            };
+            let offset = first.map_or(0, |domain| domain - choices.start);
+            let mut untried =
+                (tried..count).map(|turn| (choices.start + (offset + turn) % choices.len(), turn));
+            if let Some(found) = untried.find(|&(domain, _)| self.enter(draft, group, domain)) {
+                placed.push(found);
+                tried = 0;
+                continue;
+            }
+            furthest = furthest.max(span.start + placed.len());
+            let cost = choices.len() + 16 * group.open.len();
+            let previous = placed
+                .pop()
+                .filter(|_| self.is_thorough && draft.search.spend(cost));
+            let (domain, turn) = previous.ok_or(furthest)?;
+            self.leave(draft, &groups[span.start + placed.len()], domain);
+            tried = turn + 1;
+        }
+        Ok(())
+    }
+
+    fn is_innermost(&self, group: &Group<'_>) -> bool {
+        group.tier + 1 == self.domains.0.len()
+    }
+
+    /// Gives each open rank of an innermost group a node of the domain, or none of them.
+    fn enter(&mut self, draft: &mut Draft<'_>, group: &Group<'_>, at: usize) -> bool {
+        let domain = &self.domains.0[group.tier][at];
+        if !self.is_innermost(group) {
+            return domain.slots >= group.open.len();
+        }
+        let (used, nodes) = (&mut self.uses[at], &domain.nodes);
+        if domain.slots < used.pods + group.open.len() {
+            return false;
+        }
+        let mut ranks = group.open.to_vec();
+        ranks.sort_by_key(|&rank| Reverse(draft.job.pods()[rank]));
+        for &rank in &ranks {
+            let fit = draft.fit(rank);
+            let mut order = (used.cursor..nodes.len()).chain(0..used.cursor);
+            if let Some(next) = order.find(|&next| search::has_room(draft, &fit, rank, nodes[next]))
+            {
+                used.cursor = next;
+                draft.put_best(&fit, rank, nodes[next]);
+            } else if !search::displace(draft, rank, nodes) {
+                if self.is_thorough && search::squeeze(draft, &ranks, nodes) {
+                    break;
+                }
+                draft.take_all(group.open.iter().copied());
+                used.cursor = 0;
+                return false;
+            }
+        }
+        used.pods += ranks.len();
+        true
+    }
+
+    /// Undoes [`enter`](Self::enter).
+    fn leave(&mut self, draft: &mut Draft<'_>, group: &Group<'_>, at: usize) {
+        if self.is_innermost(group) {
+            draft.take_all(group.open.iter().copied());
+            self.uses[at] = Use {
+                pods: self.uses[at].pods - group.open.len(),
+                cursor: 0,
+            };
+        }
+    }
+}
