@@ -4,11 +4,17 @@
 //! arrive, chips are released first. Then every waiting job that fits starts, in order, so later
 //! jobs may overtake. The scheduler never sees a duration or a future arrival.
 
+mod index;
+mod placer;
+
 use std::cmp::Reverse;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::time::Duration;
 
-use crate::{Cluster, Error, Job, Placement, Result, Scheduler, Topology};
+use crate::job::Level;
+use crate::{Cluster, Error, Node, Result, Scheduler, Topology};
+use placer::{Kinds, Placer, Spots};
 
 /// One job of a trace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,11 +91,25 @@ pub fn replay(
     topology: &Topology,
     trace: &[TraceJob],
 ) -> Result<Report> {
-    let mut cluster = cluster.clone();
+    replay_with(scheduler, cluster, topology, trace, &[])
+}
+
+/// As [`replay`], where each job of several pods has these levels. Where a level's groups do not
+/// divide a job, it gets the largest that divide both. Such jobs look at every node, so this is slower.
+///
+/// # Errors
+/// As [`replay`], or if a job cannot have these levels together.
+pub fn replay_with(
+    scheduler: &Scheduler,
+    cluster: &Cluster,
+    topology: &Topology,
+    trace: &[TraceJob],
+    levels: &[Level],
+) -> Result<Report> {
     let usable = cluster
         .nodes()
         .iter()
-        .filter(|node| node.topology() == topology && !node.is_offline());
+        .filter(|node| takes_part(node, topology));
     let capacity = usable.map(|node| u64::from(node.free().len())).sum();
     let mut report = Report {
         jobs: trace.len(),
@@ -97,17 +117,16 @@ pub fn replay(
         ..Report::default()
     };
 
-    let place = |cluster: &Cluster, chips: u32, free: u64| {
-        (u64::from(chips) <= free)
-            .then(|| scheduler.try_place(cluster, &job_of(topology, chips)?))?
-    };
+    let kinds = Kinds::new(cluster, topology, trace);
+    let mut placer = Placer::new(scheduler, cluster, topology, &kinds, levels)?;
     let mut can_run = BTreeMap::new();
     let mut arrivals = Vec::with_capacity(trace.len());
     for entry in trace {
-        if *can_run
-            .entry(entry.chips)
-            .or_insert_with(|| place(&cluster, entry.chips, capacity).is_some())
-        {
+        if let Entry::Vacant(unknown) = can_run.entry(entry.chips) {
+            let spots = placer.start(entry.chips)?;
+            unknown.insert(spots.inspect(|spots| placer.end(spots)).is_some());
+        }
+        if can_run[&entry.chips] {
             arrivals.push(*entry);
         } else {
             *report.skipped.entry(entry.chips).or_default() += 1;
@@ -116,15 +135,14 @@ pub fn replay(
     arrivals.sort_by_key(|entry| entry.submitted);
 
     let mut queues: BTreeMap<u32, Queue> = BTreeMap::new();
-    let mut running: BTreeMap<(Duration, usize), Placement> = BTreeMap::new();
+    let mut running: BTreeMap<(Duration, usize), Spots> = BTreeMap::new();
     let mut state = Sample::default();
     let mut arrived = 0;
     let (mut wait, mut chip_wait, mut chip_seconds) = (0.0, 0.0, 0.0);
-    let held = |placement: &Placement| {
-        placement
-            .pods()
+    let held = |spots: &Spots| {
+        spots
             .iter()
-            .map(|pod| u64::from(pod.chips().len()))
+            .map(|(_, chips)| u64::from(chips.len()))
             .sum::<u64>()
     };
     loop {
@@ -145,7 +163,7 @@ pub fn replay(
         }
         while let Some(ended) = running.first_entry().filter(|first| first.key().0 == now) {
             let placement = ended.remove();
-            cluster.release(&placement)?;
+            placer.end(&placement);
             state.busy_chips -= held(&placement);
         }
         while let Some(entry) = arrivals.get(arrived).filter(|entry| entry.submitted == now) {
@@ -164,11 +182,11 @@ pub fn replay(
         while let Some(Reverse(index)) = heads.pop() {
             let entry = arrivals[index];
             let queue = queues.entry(entry.chips).or_default();
-            let Some(placement) = place(&cluster, entry.chips, capacity - state.busy_chips) else {
+            let Some(placement) = placer.start(entry.chips)? else {
                 queue.is_blocked = true;
                 continue;
             };
-            cluster.allocate(&placement)?;
+
             queue.waiting.pop_front();
             match queue.waiting.front() {
                 Some(&next) => heads.push(Reverse(next)),
@@ -205,10 +223,6 @@ pub fn replay(
     Ok(report)
 }
 
-fn job_of(topology: &Topology, chips: u32) -> Option<Job> {
-    let node = topology.chips();
-    Job::builder(topology)
-        .pods(chips.div_ceil(node) as usize, chips.min(node))
-        .build()
-        .ok()
+fn takes_part(node: &Node, topology: &Topology) -> bool {
+    node.topology() == topology.of_nodes() && !node.is_offline()
 }

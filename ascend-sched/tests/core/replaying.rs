@@ -1,7 +1,8 @@
 use std::time::Duration;
 
-use ascend_sched::Scheduler;
-use ascend_sched::replay::{Report, TraceJob, replay};
+use ascend_sched::job::Level;
+use ascend_sched::replay::{Report, TraceJob, replay, replay_with};
+use ascend_sched::{Cluster, Job, Placement, Scheduler, Strategy, Topology};
 use serde_json::{Value, json};
 
 use crate::{cluster, topology};
@@ -97,4 +98,88 @@ fn jobs_that_can_never_run_are_counted_and_skipped() {
         (6, 0.0, 8.0 / 15.0)
     );
     assert_eq!(run(&[json!({})], &[]).utilization, 0.0);
+}
+
+/// The total wait when each waiting job is offered to the scheduler in each second.
+fn wait_without_index(
+    scheduler: &Scheduler,
+    mut cluster: Cluster,
+    topology: &Topology,
+    jobs: &[(u64, u64, u32)],
+) -> u64 {
+    let (mut waiting, mut running) = (jobs.to_vec(), Vec::<(u64, Placement)>::new());
+    let (node, mut total) = (topology.chips(), 0);
+    for now in 0..10_000 {
+        for (_, placement) in running.extract_if(.., |(end, _)| *end == now) {
+            cluster.release(&placement).unwrap();
+        }
+        waiting.retain(|&(at, long, chips)| {
+            let job = Job::builder(topology).pods(chips.div_ceil(node) as usize, chips.min(node));
+            let placed = (at <= now).then(|| scheduler.place(&cluster, &job.build().unwrap()));
+            let Some(Ok(placement)) = placed else {
+                return true;
+            };
+            cluster.allocate(&placement).unwrap();
+            running.push((now + long, placement));
+            total += now - at;
+            false
+        });
+    }
+    assert_eq!(waiting, []);
+    total
+}
+
+#[test]
+fn the_index_chooses_what_the_scheduler_would() {
+    let mut rng = fastrand::Rng::with_seed(910);
+    for name in ["module", "module910bx16", "superpod", "atlas350x16mesh"] {
+        let topology = topology(name);
+        let flaws = [
+            json!({}),
+            json!({"unhealthy": [2]}),
+            json!({}),
+            json!({"network_unhealthy": [5]}),
+            json!({"offline": true}),
+        ];
+        let nodes = cluster(name, flaws.iter().cycle().take(8).cloned());
+        let sizes: Vec<_> = topology.sizes(1).chain([2 * topology.chips()]).collect();
+        let jobs: Vec<_> = (0..100)
+            .map(|n| (n / 2, rng.u64(1..20), sizes[rng.usize(..sizes.len())]))
+            .collect();
+        let trace: Vec<_> = jobs
+            .iter()
+            .map(|&(at, long, chips)| {
+                TraceJob::new(Duration::from_secs(at), Duration::from_secs(long), chips)
+            })
+            .collect();
+        for scheduler in Strategy::ALL.iter().copied().map(Scheduler::new) {
+            let expected = wait_without_index(&scheduler, nodes.clone(), &topology, &jobs);
+            assert!(expected > 0);
+            let report = replay(&scheduler, &nodes, &topology, &trace).unwrap();
+            assert_eq!(report.mean_wait_s, expected as f64 / 100.0, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_job_with_a_level_waits_for_nodes_that_share_it() {
+    let nodes = cluster(
+        "module",
+        ["a", "b", "a"].map(|switch| json!({"labels": {"switch": switch}})),
+    );
+    let job = |chips| TraceJob::new(Duration::ZERO, Duration::from_secs(10), chips);
+    let trace = [job(8), job(16), job(24)];
+    let levels = [Level::required("switch")];
+    let report = replay_with(
+        &Scheduler::default(),
+        &nodes,
+        &topology("module"),
+        &trace,
+        &levels,
+    )
+    .unwrap();
+    assert_eq!(
+        (report.mean_wait_s, Vec::from_iter(report.skipped)),
+        (5.0, vec![(24, 1)])
+    );
 }
