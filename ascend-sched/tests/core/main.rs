@@ -1,6 +1,8 @@
 //! The placement core, through its public interface.
 
 mod cluster_file;
+mod huawei_cases;
+mod levels;
 mod model;
 mod placing;
 mod properties;
