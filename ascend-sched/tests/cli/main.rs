@@ -2,6 +2,7 @@
 
 mod place;
 mod replay;
+mod traces;
 
 use std::process::Command;
 

@@ -168,3 +168,52 @@ nodes:
             .starts_with("n1  two-triples  [#**|**.]  rank 0: 1-4\n")
     );
 }
+
+#[test]
+fn levels_and_ra_blocks_keep_pods_together() {
+    let node = |(i, at)| {
+        format!(
+            "- {{name: n{i}, topology: atlas950, super_pod: 0, rack: {at}, labels: {{switch: s{at}}}}}\n"
+        )
+    };
+    let nodes: String = [0, 1, 2, 1].into_iter().enumerate().map(node).collect();
+    let run = |more| {
+        place(
+            format!("nodes:\n{nodes}"),
+            &format!("--topology atlas950 --chips 8 --json {more}"),
+        )
+    };
+    for options in [
+        "--pods 2 --ra-block 16",
+        "--pods 2 --level switch",
+        "--pods 2 --prefer-level switch=2",
+    ] {
+        let run = run(options);
+        assert!(
+            ["n1", "n3"].iter().all(|name| run.success().contains(name)),
+            "{options}"
+        );
+    }
+    assert_eq!(run("--pods 3 --level switch").code, 1);
+    assert_eq!(run("--pods 3 --prefer-level switch").code, 0);
+    run("--pods 3 --level switch=2").assert_invalid(&["level switch: groups of 2"]);
+}
+
+#[test]
+fn a_name_that_huawei_reused_covers_both_kinds_of_node() {
+    let file = "nodes:\n- {name: old, topology: chip4-node8}\n- {name: new, topology: chip4-node8, model: Ascend950PR, busy: [0]}";
+    let run = |more| place(file, &format!("--topology chip4-node8 --json {more}"));
+    assert!(run("--chips 4").success().contains("old"));
+    assert!(run("--chips 3").success().contains("new"));
+    assert_eq!(run("--chips 5 --pods 2").code, 1);
+}
+
+#[test]
+fn the_output_of_kubectl_points_to_status() {
+    for file in [
+        r#"{"apiVersion": "v1", "items": [], "kind": "List"}"#,
+        "kind: Node\napiVersion: v1",
+    ] {
+        place(file, "--topology module --chips 1").assert_invalid(&["ascend-sched status --json"]);
+    }
+}

@@ -124,3 +124,17 @@ fn the_plot_is_never_written_over_the_trace() {
     run.assert_invalid(&["is an input"]);
     assert_eq!(run.file("trace.csv"), TRACE);
 }
+
+#[test]
+fn a_level_makes_a_job_wait_for_a_whole_rack() {
+    // The first three take nodes 0 to 2 of two racks. Once the second has ended, each has one free.
+    let trace = "submission_time,duration,chips\n0,100,4\n0,10,4\n0,100,4\n20,1,8\n";
+    let run = |more| {
+        let args = format!("replay t --topology card310p --node-chips 4 --nodes 4 --json {more}");
+        crate::run("t", trace, &args)
+    };
+    let wait = |more| figures(&run(more))["mean_wait_s"].as_f64();
+    assert_eq!(wait("--domain rack=2 --level rack"), Some(80.0 / 4.0));
+    assert_eq!(wait("--domain rack=2 --prefer-level rack"), Some(0.0));
+    run("--level rack").assert_invalid(&["add --domain rack=NODES"]);
+}

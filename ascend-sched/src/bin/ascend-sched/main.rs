@@ -2,6 +2,7 @@
 
 #[cfg(feature = "kube")]
 mod kube;
+mod levels;
 mod offline;
 mod terminal;
 
@@ -9,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Topology-aware placement of jobs on Huawei Ascend 910 clusters.
+/// Topology-aware placement of jobs on Huawei Ascend clusters.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {

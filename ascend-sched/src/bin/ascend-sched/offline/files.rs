@@ -58,7 +58,12 @@ pub(crate) fn read_cluster(path: &Path) -> Result<Cluster> {
     );
     cluster.map_err(|error| {
         let message = error.render_with_formatter(&PlainWords);
+        let is_unknown = |field| message.contains(&format!("unknown field `{field}`"));
         match track.path() {
+            _ if ["apiVersion", "items", "kind"].into_iter().any(is_unknown) => anyhow!(
+                "{}: this is a Kubernetes object, which does not tell which chips are free; write a cluster file with `ascend-sched status --json`",
+                path.display()
+            ),
             field if field.iter().len() == 0 => anyhow!("{}: {message}", path.display()),
             field => anyhow!("{}: {field}: {message}", path.display()),
         }

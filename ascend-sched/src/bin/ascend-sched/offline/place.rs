@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ascend_sched::cluster::ChipMap;
 use ascend_sched::rank_table::RankTable;
-use ascend_sched::{Job, Scheduler, Strategy};
+use ascend_sched::{Cluster, Error, Job, Placement, Scheduler, Strategy, Topology};
 
 use super::files;
-use crate::terminal;
+use crate::{levels, terminal};
 
 /// The map of a larger cluster shows only the nodes that the job uses.
 const MAX_NODES_SHOWN: usize = 64;
@@ -34,6 +34,11 @@ pub(crate) struct Args {
     /// Chips per block; each block stays inside one physical super-pod
     #[arg(long, value_name = "B")]
     sp_block: Option<u32>,
+    /// Chips per block that stays inside one rack of an Atlas 950
+    #[arg(long, value_name = "B")]
+    ra_block: Option<u32>,
+    #[command(flatten)]
+    levels: levels::Levels,
     /// Nodes of each super-pod to keep for repairs, unless the job needs them
     #[arg(long, value_name = "R", default_value_t = Scheduler::DEFAULT_RESERVE_NODES)]
     reserve_nodes: usize,
@@ -51,21 +56,43 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
-    let cluster = files::read_cluster(&args.cluster)?;
-    let mut job = Job::builder(&cluster.topology(&args.topology)?).pods(args.pods, args.chips);
+fn place(args: &Args, cluster: &Cluster, topology: &Topology) -> Result<(Job, Placement), Error> {
+    let mut job = Job::builder(topology).pods(args.pods, args.chips);
+    job = args
+        .levels
+        .all()
+        .into_iter()
+        .fold(job, |job, level| job.level(level));
     if let Some(chips) = args.sp_block {
         job = job.sp_block(chips);
+    }
+    if let Some(chips) = args.ra_block {
+        job = job.ra_block(chips);
     }
     if let Some(model) = &args.model {
         job = job.model(model);
     }
     let job = job.build()?;
-    let placement = Scheduler::new(args.strategy)
-        .reserve_nodes(args.reserve_nodes)
-        .place(&cluster, &job)?;
+    let scheduler = Scheduler::new(args.strategy).reserve_nodes(args.reserve_nodes);
+    let placement = scheduler.place(cluster, &job)?;
+    Ok((job, placement))
+}
 
-    if job.topology().has_super_pods() && args.pods > 1 && args.sp_block.is_none() {
+pub(super) fn run(args: &Args) -> Result<()> {
+    let cluster = files::read_cluster(&args.cluster)?;
+    // One name may stand for two kinds of node. A job that is valid on either is not invalid.
+    let topologies = cluster.topologies_of_job(&args.topology)?;
+    let outcomes = topologies
+        .iter()
+        .map(|topology| place(args, &cluster, topology));
+    let best = outcomes.min_by_key(|outcome| match outcome {
+        Ok(_) => 0,
+        Err(Error::NoFit(_)) => 1,
+        Err(_) => 2,
+    });
+    let (job, placement) = best.context("the name stands for no topology")??;
+
+    if job.topology().has_super_pods() && args.pods > 1 && job.levels().is_empty() {
         eprintln!("note: without --sp-block, the pods may be in different super-pods");
     }
     if let Some(path) = &args.rank_table {
