@@ -39,8 +39,7 @@ data:
         nodeCacheCapable: true
         httpTimeout: 60s
         ignorable: false
-        managedResources:
-          - {name: huawei.com/Ascend910, ignoredByScheduler: false}
+        # No managedResources: a pod that asks for NPUs by a name not listed there would be bound with no chips.
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -213,25 +212,31 @@ spec:
           'system:serviceaccount:kube-system:ascend-device-plugin-sa-310p'
         ])
   variables:
+    - name: now
+      expression: object.metadata.?annotations.orValue({})
+    - name: before
+      expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+    # Add to this list each name that the extender gets with --resource.
     - name: changed
       expression: >-
-        [
-          'huawei.com/Ascend910',
-          'huawei.com/AscendReal',
-          'huawei.com/kltDev',
-          'ascend.kubectl.kubernetes.io/ascend-910-configuration',
-          'predicate-time',
-          'distributed-job',
-          'ascend-sched/plan',
-          'ascend-sched/woken'
-        ].filter(key, object.metadata.?annotations[?key] !=
-          (oldObject == null ? optional.none() : oldObject.metadata.?annotations[?key]))
+        (variables.now.map(key, key) + variables.before.map(key, key)).filter(key,
+          (key.matches('^huawei[.]com/(?i)(ascend|npu)') || key in [
+            'huawei.com/kltDev',
+            'ascend.kubectl.kubernetes.io/ascend-910-configuration',
+            'ascend.kubectl.kubernetes.io/ascend-npu-configuration',
+            'predicate-time',
+            'distributed-job',
+            'ascend-sched/plan',
+            'ascend-sched/woken'
+          ]) && variables.now[?key] != variables.before[?key])
     # A copy of a running NPU pod is harmless if we are yet to bind it, since we write these again.
     - name: copy
       expression: >-
         request.operation == 'CREATE' && request.kind.kind == 'Pod' &&
         dyn(object).spec.?nodeName.orValue('') == '' && dyn(object).spec.schedulerName == 'ascend-sched' &&
-        dyn(object).spec.containers.exists(c, c.?resources.?limits[?'huawei.com/Ascend910'].orValue('0') != '0')
+        dyn(object).spec.containers.exists(c, c.?resources.?limits.orValue({}).exists(name,
+          name.matches('^huawei[.]com/(?i)(ascend|npu)[^.]*$') && !name.matches('-[0-9]+c$') &&
+          c.resources.limits[name] != '0'))
   validations:
     # Whoever may bind pods in every namespace is a scheduler, such as Volcano, or an administrator.
     - expression: >-

@@ -50,7 +50,7 @@ fn an_edited_chip_list_neither_holds_the_node_nor_takes_it_out_of_service() {
         annotate(plane, "greedy", json!({NPU: names(0..8)}));
         annotate(plane, "garbled", json!({NPU: "x"}));
         plane.told("greedy", "it lists 8 chips, and the pod asks for 1");
-        plane.told("garbled", r#""x" is not one of"#);
+        plane.told("garbled", r#""x" is not a chip's name"#);
         assert_eq!(chips_of(&plane.schedule([pod("a", 2)])[0]), [2, 3]);
         plane.stop_extender();
         plane.serve(&[]);
@@ -104,6 +104,9 @@ fn the_admission_policy_keeps_our_annotations_for_us_and_the_device_plugin() {
         for edit in [
             "huawei.com/Ascend910=x",
             "huawei.com/Ascend910-",
+            "huawei.com/Ascend310P=Ascend310P-0",
+            "huawei.com/npu-core=0-vir04",
+            "huawei.com/ascend-1980=Ascend910-0",
             "ascend-sched/plan={}",
         ] {
             assert!(

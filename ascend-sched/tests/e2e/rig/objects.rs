@@ -6,11 +6,14 @@ use serde_json::{Value, json};
 
 pub(crate) const NPU: &str = "huawei.com/Ascend910";
 
+pub(crate) const CORES: &str = "huawei.com/npu-core";
+
 pub(crate) fn names(ids: impl IntoIterator<Item = u32>) -> String {
-    let mut names: Vec<_> = ids
-        .into_iter()
-        .map(|id| format!("Ascend910-{id}"))
-        .collect();
+    names_after("Ascend910-", ids)
+}
+
+fn names_after(prefix: &str, ids: impl IntoIterator<Item = u32>) -> String {
+    let mut names: Vec<_> = ids.into_iter().map(|id| format!("{prefix}{id}")).collect();
     // The device plugin sorts them as text.
     names.sort();
     names.join(",")
@@ -57,7 +60,7 @@ pub(crate) fn chips_of(pod: &Value) -> Vec<u32> {
 #[derive(Clone)]
 pub(crate) struct Node {
     pub(crate) name: String,
-    /// Its `accelerator-type`.
+    /// Its `accelerator-type`, or empty if it has none.
     pub(crate) kind: &'static str,
     pub(crate) ids: std::ops::Range<u32>,
     /// Chips that the report leaves out of the free list.
@@ -74,6 +77,14 @@ pub(crate) struct Node {
     pub(crate) taints: Value,
     /// Its label `rack`.
     pub(crate) rack: &'static str,
+    /// The resource that its chips are, and what stands before their ids.
+    pub(crate) naming: (&'static str, &'static str),
+    /// The AI cores of a chip, if it offers those in place of chips.
+    pub(crate) cores: Option<usize>,
+    /// Chips that are cut in two, each with the kind of those slices.
+    pub(crate) cut: Vec<(u32, &'static str)>,
+    /// Labels and annotations, beside the usual ones or in their place.
+    pub(crate) metadata: Vec<(&'static str, &'static str, String)>,
 }
 
 pub(crate) fn node(name: impl Into<String>, kind: &'static str) -> Node {
@@ -97,7 +108,46 @@ pub(crate) fn node(name: impl Into<String>, kind: &'static str) -> Node {
         model: "910",
         taints: json!([]),
         rack: "r",
+        naming: (NPU, "Ascend910-"),
+        cores: None,
+        cut: Vec::new(),
+        metadata: Vec::new(),
     }
+}
+
+/// A node of 310P chips, with only the labels that the device plugin sets.
+pub(crate) fn node_310p(name: &str, chips: u32) -> Node {
+    let node = Node {
+        ids: 0..chips,
+        model: "310P3",
+        chip_ip: Some(""),
+        naming: ("huawei.com/Ascend310P", "Ascend310P-"),
+        ..node(name, "")
+    };
+    node.labelled("accelerator", "huawei-Ascend310P")
+        .labelled("servertype", "Ascend310P-8")
+}
+
+/// The same, where the device plugin cuts chips on demand.
+pub(crate) fn cutting_310p(name: &str, chips: u32) -> Node {
+    Node {
+        cores: Some(8),
+        ..node_310p(name, chips)
+    }
+}
+
+/// A node of an Atlas 950, whose chip `i` has the logic id `7 - i`.
+pub(crate) fn node_950(name: &str, super_pod: i32, rack: u32) -> Node {
+    let node = Node {
+        super_pod,
+        model: "Ascend950DT",
+        chip_ip: Some(""),
+        naming: ("huawei.com/npu", "npu-"),
+        ..node(name, "")
+    };
+    node.labelled("accelerator", "huawei-npu")
+        .labelled("huawei.com/topotree.superpodid", super_pod)
+        .labelled("huawei.com/topotree.rackid", rack)
 }
 
 /// Eight-chip nodes of two rings, called n0, n1 and so on.
@@ -130,28 +180,60 @@ impl Node {
         Self { taints, ..self }
     }
 
-    pub(crate) fn object(&self) -> Value {
-        let device = |id| {
+    pub(crate) fn labelled(mut self, key: &'static str, value: impl ToString) -> Self {
+        self.metadata.push(("labels", key, value.to_string()));
+        self
+    }
+
+    fn is_cut(&self, id: u32) -> bool {
+        self.cut.iter().any(|&(cut, _)| cut == id)
+    }
+
+    /// Its `baseDeviceInfos`.
+    fn devices(&self) -> Value {
+        let (mut devices, prefix) = (json!({}), self.naming.1);
+        for id in self.ids.clone() {
             let ip = self
                 .chip_ip
                 .map_or(format!("192.0.2.{}", 100 + id), String::from);
-            json!({"IP": ip, "SuperDeviceID": 4000 + id})
+            let mut device = json!({"IP": ip, "SuperDeviceID": 4000 + id});
+            if prefix == "npu-" {
+                let port = json!({"addr_type": "EID", "addr": format!("{}:{id}", self.name), "ports": ["0/1"], "plane_id": "0"});
+                let layer = json!({"net_layer": 0, "net_instance_id": "L0", "net_type": "TOPO_FILE_DESC", "net_attr": "", "rank_addr_list": [port]});
+                device["DeviceID"] = (7 - id).into();
+                device["levelList"] = json!([{"level": 0, "info": {"UB": layer}}]);
+            }
+            match self.cut.iter().find(|&&(cut, _)| cut == id) {
+                None => devices[format!("{prefix}{id}")] = device,
+                Some((_, kind)) => (100..102).for_each(|slice| {
+                    devices[format!("{prefix}{kind}-{slice}-{id}")] = device.clone()
+                }),
+            }
+        }
+        devices
+    }
+
+    pub(crate) fn object(&self) -> Value {
+        let (devices, healthy) = (self.devices(), self.ids.len() - self.unhealthy.len());
+        let resources = |chips: usize| {
+            let mut all = json!({"cpu": "64", "memory": "512Gi", "pods": "110"});
+            let (name, count) = match self.cores {
+                Some(cores) => (CORES, chips * cores),
+                None => (self.naming.0, chips - self.cut.len()),
+            };
+            all[name] = count.to_string().into();
+            for (_, kind) in self.cut.iter().filter(|_| self.cores.is_none()) {
+                all[format!("{name}-{kind}")] = "2".into();
+            }
+            all
         };
-        let devices: Value = self
-            .ids
-            .clone()
-            .map(|id| (names([id]), device(id)))
-            .collect();
-        let healthy = self.ids.len() - self.unhealthy.len();
-        let resources = |chips: usize| json!({"cpu": "64", "memory": "512Gi", "pods": "110", NPU: chips.to_string()});
-        json!({
+        let mut object = json!({
             "apiVersion": "v1",
             "kind": "Node",
             "metadata": {
                 "name": self.name,
                 "labels": {
                     "accelerator": "huawei-Ascend910",
-                    "accelerator-type": self.kind,
                     "kubernetes.io/hostname": self.name,
                     "rack": self.rack,
                     "node.kubernetes.io/npu.chip.name": self.model,
@@ -165,24 +247,39 @@ impl Node {
                 "addresses": [{"type": "InternalIP", "address": "192.0.2.1"}],
                 "conditions": [{"type": "Ready", "status": if self.ready { "True" } else { "Unknown" }}],
             },
-        })
+        });
+        if !self.kind.is_empty() {
+            object["metadata"]["labels"]["accelerator-type"] = self.kind.into();
+        }
+        for (map, key, value) in &self.metadata {
+            object["metadata"][map][key] = value.as_str().into();
+        }
+        object
     }
 
     pub(crate) fn report(&self) -> Value {
-        let free = self
-            .ids
-            .clone()
-            .filter(|id| !self.busy.contains(id) && !self.unhealthy.contains(id));
-        let fault =
-            |&id: &u32| json!({"npu_name": names([id]), "fault_handling": "SubHealthFault"});
-        let faults: Value = self.sub_healthy.iter().map(fault).collect();
-        let lists = json!({
-            NPU: names(free),
-            "huawei.com/Ascend910-Fault": faults.to_string(),
-            "huawei.com/Ascend910-NetworkUnhealthy": names(self.no_network.clone()),
-            "huawei.com/Ascend910-Recovering": "",
-            "huawei.com/Ascend910-Unhealthy": names(self.unhealthy.clone()),
+        let (resource, prefix) = self.naming;
+        let names = |ids: &[u32]| names_after(prefix, ids.iter().copied());
+        let free = self.ids.clone().filter(|id| {
+            !self.busy.contains(id) && !self.unhealthy.contains(id) && !self.is_cut(*id)
         });
+        let fault =
+            |&id: &u32| json!({"npu_name": names(&[id]), "fault_handling": "SubHealthFault"});
+        let faults: Value = self.sub_healthy.iter().map(fault).collect();
+        let lists = [
+            ("", names(&Vec::from_iter(free))),
+            ("-Fault", faults.to_string()),
+            ("-Unhealthy", names(&self.unhealthy)),
+            ("-NetworkUnhealthy", names(&self.no_network)),
+            ("-Recovering", String::new()),
+        ];
+        // A 310P's report has only the first three.
+        let lists = lists
+            .into_iter()
+            .take(if self.model == "310P3" { 3 } else { 5 });
+        let lists: Value = lists
+            .map(|(suffix, list)| (format!("{resource}{suffix}"), list))
+            .collect();
         let info = json!({"DeviceList": lists, "UpdateTime": 1_735_689_600});
         let code = check_code(&info);
         let text = json!({"DeviceInfo": info, "SuperPodID": self.super_pod, "ServerIndex": -2, "CheckCode": code});
@@ -274,6 +371,14 @@ impl Pod {
 
     pub(crate) fn pinned(self, node: &str) -> Self {
         self.selecting("kubernetes.io/hostname", node)
+    }
+
+    /// Asks for this in place of its chips.
+    pub(crate) fn asking(mut self, resource: &str, count: u32) -> Self {
+        let amount = json!({resource: count.to_string()});
+        self.0["spec"]["containers"][0]["resources"] =
+            json!({"limits": amount, "requests": amount});
+        self
     }
 
     pub(crate) fn cpu(mut self, cores: u32) -> Self {
@@ -374,8 +479,7 @@ pub(crate) fn is_valid(kind: &str, chips: &[u32], distributed: bool) -> bool {
                 2 * chips.iter().filter(|&&id| id < 8).count() == count
             }
             ("module-910b-16", 10 | 12 | 14 | 16) => paired(8),
-            ("module-a3-16-super-pod", 1..=16) if distributed => count == 16,
-            ("module-a3-16-super-pod", 1..=16) => count == 1 || paired(1),
+            ("module-a3-16-super-pod", 1..=16) => count == 1 && !distributed || paired(1),
             _ => false,
         }
 }

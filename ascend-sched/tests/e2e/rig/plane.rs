@@ -252,7 +252,8 @@ impl Plane {
     }
 
     /// Returns when kube-scheduler knows every node and pod that exists now. Watches keep their
-    /// order, so it is enough that it binds a new pod to a new node.
+    /// order, so it is enough that it finds a new node for a new pod. It then binds the pod, or
+    /// fails to reach the extender.
     pub(crate) fn let_scheduler_catch_up(&mut self) {
         let name = format!("marker-{}", fastrand::u32(..));
         let mut node = super::objects::node(&name, "card").object();
@@ -263,7 +264,11 @@ impl Plane {
             .spec("tolerations", json!([{"operator": "Exists"}]));
         self.api.create([node]);
         self.api.create([marker]);
-        self.bound(&name);
+        self.wait("kube-scheduler has found the marker's node", |plane| {
+            let pod = plane.api.pod(&name);
+            pod["spec"]["nodeName"].is_string()
+                || pod["status"]["conditions"][0]["reason"] == "SchedulerError"
+        });
         self.api
             .delete([format!("{PODS}/{name}"), format!("/api/v1/nodes/{name}")]);
     }

@@ -10,6 +10,7 @@ mod effects;
 mod http;
 mod lease;
 mod metrics;
+mod naming;
 mod noded;
 mod objects;
 mod plugin;
@@ -20,6 +21,7 @@ mod serve;
 mod session;
 mod state;
 mod status;
+mod vnpu;
 mod watch;
 
 use std::path::PathBuf;
@@ -53,12 +55,15 @@ struct Nodes {
     #[arg(
         long,
         value_name = "LABELS",
-        default_value = "accelerator=huawei-Ascend910"
+        default_value = "accelerator in (huawei-Ascend910,huawei-Ascend310P,huawei-npu)"
     )]
     node_selector: String,
     /// A cluster file whose `topologies` may be named in accelerator-type labels
     #[arg(long, value_name = "FILE")]
     topologies: Option<PathBuf>,
+    /// A renamed NPU resource. Those that start with huawei.com/ascend or huawei.com/npu are known
+    #[arg(long = "resource", value_name = "NAME")]
+    renamed: Vec<String>,
 }
 
 impl Nodes {

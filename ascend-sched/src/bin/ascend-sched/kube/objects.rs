@@ -52,6 +52,7 @@ objects! {
         taints: Vec<Taint>,
     }
     NodeStatus {
+        capacity: Strings,
         allocatable: Strings,
         addresses: Vec<NodeAddress>,
         conditions: Vec<Condition>,
@@ -101,11 +102,7 @@ objects! {
     }
     Requirements {
         requests: Strings,
-        limits: Limits,
-    }
-    Limits {
-        #[serde(rename = "huawei.com/Ascend910")]
-        chips: Option<String>,
+        limits: Strings,
     }
     Port {
         host_port: u16,

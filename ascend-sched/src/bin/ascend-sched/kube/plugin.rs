@@ -4,24 +4,22 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use ascend_sched::ChipSet;
+use ascend_sched::rank_table::NetworkLevel;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
+use super::naming::{self, ASCEND_910, ASCEND_950, ChipName, Grant};
 use super::objects::Strings;
 
-/// The resource that pods ask for, and the annotation that names the chips that they get.
-pub(super) const RESOURCE: &str = "huawei.com/Ascend910";
 /// The chips that a pod really uses.
 pub(super) const REAL: &str = "huawei.com/AscendReal";
-pub(super) const CONFIGURATION: &str = "ascend.kubectl.kubernetes.io/ascend-910-configuration";
 pub(super) const PREDICATE_TIME: &str = "predicate-time";
 pub(super) const DISTRIBUTED: &str = "distributed-job";
 pub(super) const RANK: &str = "hccl/rankIndex";
 pub(super) const DEVICES: &str = "baseDeviceInfos";
 /// A node's ConfigMap is called this, and then the node's name.
 pub(super) const REPORT_PREFIX: &str = "mindx-dl-deviceinfo-";
-const CHIP_PREFIX: &str = "Ascend910-";
 
 /// Quotes text that others wrote, cut short so that it cannot crowd out the message around it.
 pub(super) fn quote(text: &str) -> String {
@@ -31,44 +29,23 @@ pub(super) fn quote(text: &str) -> String {
     }
 }
 
-fn chip_id(name: &str) -> Result<u32, String> {
-    let id = name.trim().strip_prefix(CHIP_PREFIX);
-    id.and_then(|id| id.parse().ok())
-        .filter(|&id| id < u64::BITS)
-        .ok_or_else(|| {
-            format!(
-                "{} is not one of {CHIP_PREFIX}0 to {CHIP_PREFIX}63",
-                quote(name)
-            )
-        })
-}
-
-/// Reads a list such as `Ascend910-4,Ascend910-5`.
-pub(super) fn parse_chips(list: &str) -> Result<ChipSet, String> {
-    let mut names = list.split(',').filter(|name| !name.trim().is_empty());
-    names.try_fold(ChipSet::EMPTY, |chips, name| {
-        Ok(chips | ChipSet::from_bits(1 << chip_id(name)?))
-    })
-}
-
-pub(super) fn chip_names(chips: ChipSet) -> String {
-    let names: Vec<_> = chips
-        .iter()
-        .map(|id| format!("{CHIP_PREFIX}{id}"))
-        .collect();
-    names.join(",")
-}
-
 /// The device plugin's account of one node.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Report {
+    /// The resource that its chips are.
+    pub(super) resource: Box<str>,
+    /// What stands before the id in the name of a free chip.
+    pub(super) prefix: Box<str>,
     /// Lags some seconds behind both binding and deletion.
     pub(super) free: ChipSet,
     /// Failed, or being reset.
     pub(super) unhealthy: ChipSet,
     pub(super) failed: ChipSet,
-    pub(super) network_unhealthy: ChipSet,
+    /// Absent if it says nothing of the network.
+    pub(super) network_unhealthy: Option<ChipSet>,
     pub(super) super_pod: i64,
+    pub(super) rack: Option<i64>,
+    server_index: Option<i64>,
     pub(super) switch_failed: bool,
     /// A chip or the switch has a fault with which it still works.
     pub(super) sub_healthy: bool,
@@ -81,6 +58,9 @@ struct Envelope<'a> {
     device_info: &'a RawValue,
     #[serde(rename = "SuperPodID")]
     super_pod: Option<i64>,
+    #[serde(rename = "RackID")]
+    rack: Option<i64>,
+    server_index: Option<i64>,
     check_code: Option<&'a str>,
 }
 
@@ -111,31 +91,47 @@ impl Report {
             return Err("its CheckCode does not match its DeviceInfo".into());
         }
         let lists = from_json::<DeviceInfo>("DeviceInfo", raw)?.device_list;
-        if !lists.contains_key(RESOURCE) {
-            return Err(format!("its DeviceList has no {RESOURCE}"));
-        }
+        // The plugin may have been given any name for its resource.
+        let mut names = lists
+            .keys()
+            .filter_map(|key| key.strip_suffix("-Unhealthy"));
+        let resource = (names.find(|name| lists.contains_key(*name)))
+            .or(lists.contains_key(ASCEND_910).then_some(ASCEND_910))
+            .ok_or_else(|| {
+                format!("its DeviceList has no {ASCEND_910}, nor other lists of chips")
+            })?;
+        // The fault of a slice is that of its chip.
         let list = |suffix| {
-            let list = lists.get(&format!("{RESOURCE}{suffix}"));
-            list.map(|list| parse_chips(list)).transpose()
+            let list = lists.get(&format!("{resource}{suffix}"));
+            list.map(|list| Ok::<_, String>(Grant::from_names(list)?.chips))
+                .transpose()
         };
-        let free = list("")?.unwrap_or_default();
+        let (mut free, mut prefix) = (ChipSet::EMPTY, "");
+        for name in naming::parse_list(&lists[resource]) {
+            if let name @ ChipName { slice: None, .. } = name? {
+                (free, prefix) = (free | name.chip(), name.prefix);
+            }
+        }
         let switch = data.get("SwitchInfoCfg").filter(|text| !text.is_empty());
         let switch = switch.map(|text| from_json::<SwitchInfo>("SwitchInfoCfg", text));
         let switch = switch.transpose()?.and_then(|info| info.node_status);
         let failed = list("-Unhealthy")?.unwrap_or_default();
         // The list of faults only ranks nodes, so a node stays in service if it cannot be read.
-        let faults = lists.get(&format!("{RESOURCE}-Fault"));
+        let faults = lists.get(&format!("{resource}-Fault"));
         let faults = faults.and_then(|text| serde_json::from_str::<Vec<Fault>>(text).ok());
         // As in `updateFaultNodesAttr` of ascend-for-volcano's `rescheduling/node.go`.
         let mild = |fault: &Fault| fault.fault_handling.as_deref() == Some("SubHealthFault");
         Ok(Self {
             sub_healthy: faults.iter().flatten().any(mild)
                 || switch.as_deref() == Some("SubHealthy"),
+            resource: resource.into(),
+            prefix: prefix.into(),
             free,
             failed,
             unhealthy: failed | list("-Recovering")?.unwrap_or_default(),
-            // As for Huawei's scheduler, no word on the network is not good news.
-            network_unhealthy: list("-NetworkUnhealthy")?.unwrap_or(free),
+            network_unhealthy: list("-NetworkUnhealthy")?,
+            rack: envelope.rack,
+            server_index: envelope.server_index,
             super_pod: envelope.super_pod.unwrap_or(-1),
             switch_failed: switch.as_deref() == Some("UnHealthy"),
         })
@@ -155,57 +151,80 @@ pub(super) fn sha256(text: &str) -> String {
     })
 }
 
-/// One entry of a node's `baseDeviceInfos`.
+/// One chip of a node's `baseDeviceInfos`.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub(super) struct Device {
     #[serde(skip)]
     pub(super) id: u32,
+    /// The kinds of the slices that stand in the chip's place.
+    #[serde(skip)]
+    pub(super) slices: Vec<Box<str>>,
+    /// Only the 950 series has it.
+    #[serde(rename = "DeviceID")]
+    pub(super) logic_id: Option<u32>,
     #[serde(rename = "IP")]
     pub(super) ip: Box<str>,
     #[serde(rename = "SuperDeviceID")]
     pub(super) super_device_id: u32,
+    #[serde(rename = "levelList")]
+    pub(super) levels: Option<Vec<NetworkLevel>>,
 }
 
 /// Reads `baseDeviceInfos`, in order of id.
 pub(super) fn parse_devices(text: &str) -> Result<Vec<Device>, String> {
-    let mut devices = Vec::<Device>::new();
+    let mut chips = BTreeMap::new();
     for (name, device) in from_json::<BTreeMap<String, Device>>("it", text)? {
-        let id = chip_id(&name)?;
-        devices.push(Device { id, ..device });
+        let ChipName { id, slice, .. } = ChipName::parse(&name)?;
+        let chip = chips.entry(id).or_insert(Device { id, ..device });
+        chip.slices.extend(slice.map(Box::from));
     }
-    devices.sort_by_key(|device| device.id);
-    Ok(devices)
+    let logic_ids = ChipSet::from_ids(chips.values().filter_map(|chip| chip.logic_id));
+    if !logic_ids.is_ok_and(|ids| ids.is_empty() || ids.len() as usize == chips.len()) {
+        return Err("each chip needs a DeviceID of its own, from 0 to 63".into());
+    }
+    Ok(chips.into_values().collect())
 }
 
-/// The value of [`CONFIGURATION`], if the node has told the addresses of all these chips.
+/// The annotation that tells Huawei's operator of a pod's chips, and its value, if the node has
+/// told the addresses of them all.
 pub(super) fn configuration(
     pod: &str,
     server: &str,
-    super_pod: i64,
+    report: &Report,
     devices: &[Device],
     chips: ChipSet,
-) -> Option<String> {
+) -> Option<(&'static str, String)> {
     let entry = |id: u32| {
         let device = devices.iter().find(|device| device.id == id)?;
-        Some(json!({
+        let mut entry = json!({
             "device_id": id.to_string(),
             "device_ip": device.ip,
             "super_device_id": device.super_device_id.to_string(),
-        }))
+        });
+        if let Some(levels) = &device.levels {
+            entry["levelList"] = json!(levels);
+        }
+        Some(entry)
     };
     let devices: Vec<_> = chips.iter().map(entry).collect::<Option<_>>()?;
     // Operators before 7.3 read the node's address from `server_id`, and later ones from `host_ip`:
     // see `buildServerInfo` in ascend-operator's `ranktable/common/common.go`.
-    let value = json!({
+    let mut value = json!({
         "pod_name": pod,
         "server_id": server,
         "host_ip": server,
         "server_ip": server,
-        "super_pod_id": super_pod,
+        "super_pod_id": report.super_pod,
         "devices": devices,
     });
-    Some(value.to_string())
+    let mut key = "ascend.kubectl.kubernetes.io/ascend-910-configuration";
+    if *report.resource == *ASCEND_950 {
+        key = "ascend.kubectl.kubernetes.io/ascend-npu-configuration";
+        value["rack_id"] = report.rack.unwrap_or(-1).into();
+        value["server_index"] = report.server_index.unwrap_or(-1).to_string().into();
+    }
+    Some((key, value.to_string()))
 }
 
 #[cfg(test)]
@@ -222,7 +241,11 @@ mod tests {
     #[test]
     fn a_report_with_go_escapes_and_new_fields_is_read() {
         let report = parse(SAMPLE).unwrap();
-        let lists = [report.free, report.unhealthy, report.network_unhealthy];
+        let lists = [
+            report.free,
+            report.unhealthy,
+            report.network_unhealthy.unwrap(),
+        ];
         assert_eq!(lists.map(|chips| chips.to_string()), ["2,10", "3-4", "2"]);
         assert_eq!(report.super_pod, 7);
     }

@@ -73,6 +73,9 @@ pub(super) struct PreemptReply {
 pub(super) struct Victims {
     #[serde(rename = "Pods")]
     pub(super) pods: Vec<Victim>,
+    /// kube-scheduler chooses by this among the nodes that we hand back for a pod with no chips.
+    #[serde(rename = "NumPDBViolations", default)]
+    pub(super) budget_violations: i64,
 }
 
 #[derive(Debug, Deserialize, Serialize)]

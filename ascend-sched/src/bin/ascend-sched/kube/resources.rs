@@ -2,11 +2,19 @@
 
 use std::borrow::Cow;
 
+use super::naming::{ASCEND_310P, ASCEND_910, ASCEND_950, CORES, is_npu};
 use super::objects::{PodSpec, Strings};
-use super::plugin::RESOURCE;
 
 /// The resources that most pods ask for.
-const USUAL: [&str; 4] = ["cpu", "memory", "pods", RESOURCE];
+const USUAL: [&str; 7] = [
+    "cpu",
+    "memory",
+    "pods",
+    ASCEND_910,
+    ASCEND_310P,
+    ASCEND_950,
+    CORES,
+];
 /// The most other kinds that are added up. kube-scheduler still checks the rest, pod by pod.
 const MAX_KINDS: usize = 64;
 
@@ -48,11 +56,14 @@ impl Resources {
 
     /// Whether a pod made from this template will. Kubernetes copies limits to requests only in
     /// the pod itself.
-    pub(super) fn asks_for_chips(template: &PodSpec) -> bool {
-        let containers = template.containers.iter().chain(&template.init_containers);
-        let mut limits =
-            containers.filter_map(|container| container.resources.limits.chips.as_ref());
-        limits.any(|limit| thousandths(limit) > Some(0))
+    pub(super) fn asks_for_chips(template: &PodSpec, renamed: &[String]) -> bool {
+        let mut containers = template.containers.iter().chain(&template.init_containers);
+        containers.any(|c| {
+            Self::parse(&c.resources.limits)
+                .npus(renamed)
+                .next()
+                .is_some()
+        })
     }
 
     fn get(&self, name: &str) -> i128 {
@@ -60,8 +71,19 @@ impl Resources {
         found.map_or(0, |&(_, amount)| amount)
     }
 
-    pub(super) fn chips(&self) -> u32 {
-        u32::try_from(self.get(RESOURCE) / 1000).unwrap_or(u32::MAX)
+    /// The whole units of one resource.
+    pub(super) fn count(&self, name: &str) -> u32 {
+        u32::try_from(self.get(name) / 1000).unwrap_or(u32::MAX)
+    }
+
+    /// The name and count of each resource that [`is_npu`].
+    pub(super) fn npus(
+        &self,
+        renamed: &[String],
+    ) -> impl Iterator<Item = (Cow<'static, str>, u32)> {
+        let names = self.0.iter().filter(|(name, _)| is_npu(name, renamed));
+        let counts = names.map(|(name, _)| (name.clone(), self.count(name)));
+        counts.filter(|&(_, count)| count > 0)
     }
 
     fn merge(&mut self, other: &Self, combine: impl Fn(i128, i128) -> i128) {

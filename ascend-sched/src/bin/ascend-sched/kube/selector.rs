@@ -26,6 +26,13 @@ impl Labels {
         lines.find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
     }
 
+    pub(super) fn to_map(&self) -> BTreeMap<String, String> {
+        let pairs = self.0.lines().filter_map(|line| line.split_once('='));
+        pairs
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect()
+    }
+
     /// Keeps the first labels in order of key, so that looking one up takes bounded time.
     pub(super) fn truncate(self, count: usize) -> Self {
         match self.0.match_indices('\n').nth(count - 1) {

@@ -52,6 +52,9 @@ pub(crate) struct Args {
     /// Nodes of each super-pod to keep for repairs, unless a job needs them
     #[arg(long, value_name = "R", default_value_t = Scheduler::DEFAULT_RESERVE_NODES)]
     reserve_nodes: usize,
+    /// The node labels that level1, level2 and so on stand for in huawei.com/affinity-config
+    #[arg(long, value_name = "LABELS", value_delimiter = ',')]
+    level_labels: Vec<String>,
     /// How long a replica that has died keeps the Lease
     #[arg(long, value_name = "TIME", default_value = "15s", value_parser = duration)]
     lease_duration: Duration,
@@ -87,6 +90,8 @@ pub(super) async fn run(args: Args) -> Result<()> {
         keep_for: args.keep_for,
         quarantine: args.quarantine,
         topologies: args.nodes.topologies()?,
+        renamed: args.nodes.renamed.clone(),
+        level_labels: args.level_labels.clone(),
     };
     let api = Api::connect().await?;
     check_selector(&api, &args.nodes.node_selector).await?;

@@ -13,7 +13,6 @@ use super::effects::Effects;
 use super::lease::Tenure;
 use super::metrics::Metrics;
 use super::objects::Pod;
-use super::resources::Resources;
 use super::state::{PodName, Settings, State};
 use super::watch;
 
@@ -94,9 +93,7 @@ impl Session {
         };
         let mut pods = Vec::new();
         let listing = self.api.list(&pending, |pod: Pod| {
-            if Resources::of_pod(&pod.spec).chips() > 0 {
-                pods.push(PodName::of(&pod.metadata));
-            }
+            pods.push(PodName::of(&pod.metadata));
         });
         listing.await?;
         let touch = |pod| async move { self.api.touch(&pod).await };

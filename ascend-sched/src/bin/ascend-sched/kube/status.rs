@@ -22,6 +22,7 @@ pub(crate) struct Args {
 pub(super) async fn run(args: Args) -> Result<()> {
     let mut state = State::new(Settings {
         topologies: args.nodes.topologies()?,
+        renamed: args.nodes.renamed.clone(),
         ..Settings::default()
     });
     let api = Api::connect().await?;
@@ -42,7 +43,11 @@ pub(super) async fn run(args: Args) -> Result<()> {
     if args.json {
         return terminal::print(serde_json::to_string(&cluster)?);
     }
-    terminal::print(ChipMap::new(&cluster))
+    let map = ChipMap::new(&cluster);
+    match state.slices().join("\n") {
+        none if none.is_empty() => terminal::print(map),
+        slices => terminal::print(format_args!("{map}\n\nVirtual NPUs:\n{slices}")),
+    }
 }
 
 async fn read<T: DeserializeOwned>(api: &Api, source: Source<T>, state: &mut State) -> Result<()> {

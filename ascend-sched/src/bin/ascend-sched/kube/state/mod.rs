@@ -86,7 +86,8 @@ impl State {
             (_, Some(Object::Pod(pod))) => ledger.learn_pod(*pod, &settings.scheduler_name, true),
             (Kind::Pod, None) => ledger.forget_pod(key),
             (_, Some(Object::Node(node))) => {
-                altered = ledger.set_machine(key, Some(Machine::new(*node, &settings.topologies)));
+                let machine = Machine::new(*node, &settings.topologies, &settings.renamed);
+                altered = ledger.set_machine(key, Some(machine));
             }
             (Kind::Node, None) => altered = ledger.set_machine(key, None),
             (_, Some(Object::Report(map))) => {
@@ -202,5 +203,9 @@ impl State {
 
     pub(super) fn snapshot(&self) -> ascend_sched::Result<(Cluster, Vec<String>)> {
         summary::snapshot(&self.board.ledger)
+    }
+
+    pub(super) fn slices(&self) -> Vec<String> {
+        summary::slices(&self.board.ledger)
     }
 }

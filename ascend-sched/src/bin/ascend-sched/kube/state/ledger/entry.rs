@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ascend_sched::ChipSet;
 
+use crate::kube::naming::Grant;
 use crate::kube::state::names::{Time, Uid};
 use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::pods::{Membership, Plan, Pod, Record};
@@ -18,6 +19,8 @@ pub(crate) struct Entry<'a> {
     pub(crate) progress: Option<&'a Progress>,
     /// The chips that it holds or has reserved.
     pub(crate) chips: ChipSet,
+    /// Present if that is only a slice of one chip.
+    pub(crate) template: Option<&'static str>,
 }
 
 /// How far a pod that is not bound has got.
@@ -41,6 +44,8 @@ pub(crate) struct Progress {
 pub(crate) struct Reservation {
     pub(crate) slot: Slot,
     pub(crate) chips: ChipSet,
+    /// Present if only a slice of one chip is reserved.
+    pub(crate) template: Option<&'static str>,
     pub(crate) stage: Stage,
     pub(crate) until: Time,
     /// The pods that must be gone first.
@@ -78,11 +83,31 @@ impl<'a> Entry<'a> {
         self.progress?.feasible.as_ref()
     }
 
-    /// The chips that a bound pod uses, which differ from those that it holds while the device
-    /// plugin has mixed it up with another pod.
+    pub(crate) fn grant(self) -> Grant {
+        let Self {
+            chips, template, ..
+        } = self;
+        Grant { chips, template }
+    }
+
+    /// What a bound pod uses, which differs from what it holds while the device plugin has mixed it
+    /// up with another pod.
+    pub(super) fn grant_in_use(self) -> Grant {
+        let count = if self.pod.wants_cores() {
+            self.chips.len()
+        } else {
+            self.pod.wanted
+        };
+        let believable = |real: &Grant| {
+            self.pod.is_bound()
+                && real.chips.len() == count
+                && real.template.is_some() == self.template.is_some()
+        };
+        self.pod.real.filter(believable).unwrap_or(self.grant())
+    }
+
     pub(crate) fn chips_in_use(self) -> ChipSet {
-        let believable = |real: &ChipSet| self.pod.is_bound() && real.len() == self.pod.wanted;
-        self.pod.real.filter(believable).unwrap_or(self.chips)
+        self.grant_in_use().chips
     }
 
     pub(crate) fn membership(self) -> &'a Membership {

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use ascend_sched::ChipSet;
 
-use super::{Entry, Ledger, Stage, Usage};
+use super::{Entry, Holding, Ledger, Stage, Usage};
+use crate::kube::naming::ASCEND_950;
 use crate::kube::noded::Health;
 use crate::kube::objects;
-use crate::kube::plugin::{PREDICATE_TIME, RESOURCE, Report};
+use crate::kube::plugin::{PREDICATE_TIME, Report};
 use crate::kube::state::names::{GangKey, Uid};
 use crate::kube::state::nodes::{Host, Machine, Slot};
 use crate::kube::state::pods::{Group, GroupApi, Phase, Pod};
@@ -15,20 +16,31 @@ use crate::kube::state::pods::{Group, GroupApi, Phase, Pod};
 /// How far the clock of an earlier replica may have been ahead of ours.
 const MAX_SKEW: Duration = Duration::from_secs(3600);
 
-/// The chips that a bound NPU pod holds, given what was known of the pod before this version.
-fn holding(pod: &Pod, known: Option<Entry<'_>>) -> ChipSet {
-    let (stage, chips) = known.map_or((None, ChipSet::EMPTY), |e| (e.stage(), e.chips));
-    let settled = matches!(stage, None | Some(Stage::Bound)).then_some(chips);
-    let sent = (stage == Some(Stage::Binding)).then_some(chips);
-    let mut candidates = [settled, Some(pod.given), sent, pod.real]
-        .into_iter()
-        .flatten();
-    candidates
-        .find(|chips| !chips.is_empty())
-        .unwrap_or_default()
-}
-
 impl Ledger {
+    /// What a bound NPU pod holds, given what was known of the pod before this version.
+    fn holding(&self, pod: &Pod, known: Option<Entry<'_>>) -> Holding {
+        let reserved = |stage| {
+            known
+                .filter(|e| e.stage() == Some(stage))
+                .map(|e| e.grant().into())
+        };
+        let given = Holding {
+            grant: pod.given,
+            by_logic_id: pod.resource == ASCEND_950,
+        };
+        let candidates = [
+            self.held.get(&pod.name.uid).copied(),
+            reserved(Stage::Bound),
+            Some(given),
+            reserved(Stage::Binding),
+            pod.real.map(Holding::from),
+        ];
+        let mut candidates = candidates.into_iter().flatten();
+        candidates
+            .find(|held| !held.grant.chips.is_empty())
+            .unwrap_or_default()
+    }
+
     fn find_or_add(&mut self, name: &str) -> Slot {
         let slot = self.nodes.find_or_add(name);
         self.usage.resize_with(self.nodes.len(), Usage::default);
@@ -87,7 +99,9 @@ impl Ledger {
     }
 
     pub(crate) fn set_job(&mut self, key: &str, job: Option<objects::Job>) {
-        self.news.gangs.extend(self.pods.set_job(key, job));
+        self.news
+            .gangs
+            .extend(self.pods.set_job(key, job, &self.renamed));
     }
 
     pub(crate) fn set_budget(
@@ -123,7 +137,7 @@ impl Ledger {
         // This also leaves out the huge number with which the device plugin marks a used stamp.
         let plausible = |&stamp: &u64| Duration::from_nanos(stamp) <= self.now + MAX_SKEW;
         let stamp = stamp.and_then(|text| text.parse().ok()).filter(plausible);
-        let pod = Pod::new(object, scheduler_name);
+        let pod = Pod::new(object, scheduler_name, &self.renamed);
         let uid = pod.name.uid.clone();
         let known = self.get(&uid);
         if known.is_some_and(|e| *e.pod == pod && e.record.unconfirmed_until.is_none()) {
@@ -135,24 +149,28 @@ impl Ledger {
         let crashed = known.filter(|e| pod.phase == Phase::Over && e.pod.is_bound() && !e.leaving);
         let crashed = crashed.map(Entry::chips_in_use);
         let holds = pod.is_bound() && pod.wanted > 0;
-        let chips = if holds {
-            holding(&pod, known)
-        } else {
-            ChipSet::EMPTY
-        };
+        let holding = holds.then(|| self.holding(&pod, known));
+        let old_chips = known
+            .filter(|e| e.pod.is_bound())
+            .map_or(ChipSet::EMPTY, |e| e.chips);
         let edited = |old: Entry<'_>| {
-            old.pod.is_bound() && !old.pod.given.is_empty() && old.pod.given != pod.given
+            old.pod.is_bound() && !old.pod.given.chips.is_empty() && old.pod.given != pod.given
         };
         if let Some(problem) = &pod.ignored {
             self.suspect(&uid, problem);
         } else if holds && known.is_some_and(edited) {
             self.suspect(
                 &uid,
-                &format!("annotation {RESOURCE} was changed after the pod was bound"),
+                &format!(
+                    "annotation {} was changed after the pod was bound",
+                    pod.resource
+                ),
             );
         }
-        let old_chips = self.held.remove(&uid).unwrap_or_default();
-        self.held.extend(holds.then(|| (uid.clone(), chips)));
+        self.held.remove(&uid);
+        self.held
+            .extend(holding.map(|holding| (uid.clone(), holding)));
+        let (chips, _) = self.held_by(&pod);
 
         self.touch_gang_of(&uid);
         let progress = self.pending.remove(&uid);
@@ -203,15 +221,17 @@ impl Ledger {
     /// the other's chips. Both must say so, or one tenant could take over another's chips.
     fn follow_swap(&mut self, slot: Slot, uid: &Uid) {
         let one = self.entry(uid);
-        let (held, used) = (one.chips, one.chips_in_use());
-        if held == used || held.len() != used.len() {
+        let (held, used) = (one.grant(), one.grant_in_use());
+        if held == used || held.chips.len() != used.chips.len() {
             return;
         }
-        let partner = self
-            .tenants(slot)
-            .find(|e| (e.chips, e.chips_in_use()) == (used, held));
+        let partner = self.tenants(slot).find(|other| {
+            (other.grant(), other.grant_in_use()) == (used, held)
+                && other.pod.resource == one.pod.resource
+        });
         if let Some(other) = partner.map(|other| other.uid().clone()) {
-            self.held.extend([(uid.clone(), used), (other, held)]);
+            self.held
+                .extend([(uid.clone(), used.into()), (other, held.into())]);
         }
     }
 
@@ -221,7 +241,8 @@ impl Ledger {
             return;
         };
         let slot = self.slot_of(entry);
-        let chips = self.held.remove(uid).unwrap_or_default();
+        let (chips, _) = self.held_by(entry.pod);
+        self.held.remove(uid);
         self.touch_gang_of(uid);
         self.pending.remove(uid);
         self.pods.remove(uid);

@@ -10,6 +10,7 @@
 mod entry;
 mod intake;
 mod reserve;
+mod slices;
 mod usage;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -20,14 +21,35 @@ use ascend_sched::ChipSet;
 use super::names::{GangKey, PodName, Time, Uid};
 use super::nodes::{Nodes, Slot};
 use super::pods::{Phase, Pod, Pods};
+use crate::kube::naming::Grant;
 pub(crate) use entry::{Entry, Progress, Reservation, Stage};
 pub(crate) use usage::Usage;
+
+/// What a bound pod has.
+#[derive(Clone, Copy, Default)]
+struct Holding {
+    grant: Grant,
+    /// Its ids are a 950's logic ids. Only the node can tell the physical ones, and a pod may be
+    /// known before its node is.
+    by_logic_id: bool,
+}
+
+impl From<Grant> for Holding {
+    fn from(grant: Grant) -> Self {
+        Self {
+            grant,
+            by_logic_id: false,
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Ledger {
     now: Time,
     /// How long a reservation lasts.
     patience: Duration,
+    /// The resources that the operator has named as NPUs.
+    renamed: Vec<String>,
     nodes: Nodes,
     pods: Pods,
     /// By slot.
@@ -35,7 +57,7 @@ pub(crate) struct Ledger {
     pending: BTreeMap<Uid, Progress>,
     /// The chips of each bound NPU pod. Its author can edit its annotations, so only the first
     /// valid list counts.
-    held: HashMap<Uid, ChipSet>,
+    held: HashMap<Uid, Holding>,
     /// The pods whose wrong values have been reported. Once for each pod is enough.
     suspects: HashSet<Uid>,
     epoch: u64,
@@ -60,9 +82,10 @@ pub(crate) struct News {
 }
 
 impl Ledger {
-    pub(crate) fn new(patience: Duration) -> Self {
+    pub(crate) fn new(patience: Duration, renamed: Vec<String>) -> Self {
         Self {
             patience,
+            renamed,
             ..Self::default()
         }
     }
@@ -106,18 +129,31 @@ impl Ledger {
         let pod = &record.pod;
         let progress = pod.ask().and_then(|_| self.pending.get(uid));
         let reservation = progress.and_then(|progress| progress.reservation.as_ref());
+        let (chips, template) = match reservation {
+            Some(reservation) => (reservation.chips, reservation.template),
+            None => self.held_by(pod),
+        };
         Some(Entry {
             pod,
             record,
             leaving: record.is_leaving(self.now),
             progress,
-            chips: reservation.map_or_else(|| self.held_by(pod), |reservation| reservation.chips),
+            chips,
+            template,
         })
     }
 
-    fn held_by(&self, pod: &Pod) -> ChipSet {
+    fn held_by(&self, pod: &Pod) -> (ChipSet, Option<&'static str>) {
         let held = (pod.wanted > 0).then(|| self.held.get(&pod.name.uid));
-        held.flatten().copied().unwrap_or_default()
+        let Holding { grant, by_logic_id } = held.flatten().copied().unwrap_or_default();
+        let machine = match &pod.phase {
+            Phase::Bound(node) if by_logic_id => {
+                (self.nodes.find(node)).and_then(|slot| self.nodes[slot].machine.as_ref())
+            }
+            _ => None,
+        };
+        let chips = machine.map_or(grant.chips, |machine| machine.to_physical(grant.chips));
+        (chips, grant.template)
     }
 
     /// The entry of a pod that is known to exist.
@@ -125,8 +161,17 @@ impl Ledger {
         self.get(uid).expect("the pod is in the ledger")
     }
 
+    /// A bound pod that lists what its host could not have given it has no chips here.
     pub(crate) fn tenants(&self, slot: Slot) -> impl Iterator<Item = Entry<'_>> + Clone {
-        self.usage[slot].tenants.iter().map(|uid| self.entry(uid))
+        let host = &self.nodes[slot];
+        self.usage[slot].tenants.iter().map(move |uid| {
+            let mut entry = self.entry(uid);
+            let pod = entry.pod;
+            if pod.is_bound() && !host.could_grant(entry.grant(), &pod.resource, pod.wanted) {
+                (entry.chips, entry.template) = (ChipSet::EMPTY, None);
+            }
+            entry
+        })
     }
 
     pub(crate) fn pending(&self) -> impl Iterator<Item = Entry<'_>> {

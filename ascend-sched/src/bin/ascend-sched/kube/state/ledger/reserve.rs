@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use ascend_sched::ChipSet;
 
-use super::{Ledger, Reservation, Stage, Usage};
+use super::{Entry, Ledger, Reservation, Stage, Usage};
+use crate::kube::naming::Grant;
 use crate::kube::state::names::{Time, Uid};
 use crate::kube::state::nodes::Slot;
 use crate::kube::state::pods::{MAX_GRACE, Plan};
 
 impl Ledger {
     /// A reservation of chips that are free.
-    pub(crate) fn reservation(&self, slot: Slot, chips: ChipSet) -> Reservation {
+    pub(crate) fn reservation(&self, slot: Slot, grant: impl Into<Grant>) -> Reservation {
+        let Grant { chips, template } = grant.into();
         Reservation {
             slot,
             chips,
+            template,
             stage: Stage::Ready,
             until: self.deadline(),
             victims: Vec::new(),
@@ -156,14 +159,18 @@ impl Ledger {
                 && node.is_valid_set(chips, 1 + usize::from(in_gang))
                 && (!in_gang || cut_off.is_empty())
         });
-        let in_the_way = |other: &Uid| {
-            reservation.victims.contains(other)
-                || other != uid && !(self.entry(other).chips & chips).is_empty()
+        let in_the_way = |other: Entry<'_>| {
+            reservation.victims.contains(other.uid())
+                || other.uid() != uid && !(other.chips & chips).is_empty()
         };
-        let free = host
-            .report()
-            .is_some_and(|report| chips.is_subset(report.free))
-            && !usage.tenants.iter().any(in_the_way);
+        // A chip leaves the free list once it is cut.
+        let beside_slices = (reservation.template)
+            .and_then(|template| self.has_room_for_slice(slot, uid, chips, template));
+        let free = beside_slices.unwrap_or_else(|| {
+            host.report()
+                .is_some_and(|report| chips.is_subset(report.free))
+                && !self.tenants(slot).any(in_the_way)
+        });
         // A lone pod's node was offered a moment ago, but a gang's may have been tainted since.
         let admitted = reservation.seat.is_none() || entry.pod.may_use(host);
         match (reservation.stage, sound && admitted, free) {

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use ascend_sched::rank_table::Addresses;
 use ascend_sched::{ChipSet, Node};
 
-use super::machine::{MODEL_LABEL, Machine, TYPE_LABEL};
+use super::hardware::{MODEL_LABEL, TYPE_LABEL};
+use super::machine::Machine;
+use crate::kube::naming::{CORES, Grant};
 use crate::kube::noded::{HEALTH_PREFIX, Health};
 use crate::kube::plugin::{REPORT_PREFIX, Report};
+use crate::kube::vnpu::ChipKind;
 
 /// A node that we manage, or a name that some report or pod refers to.
 #[derive(Debug, Default)]
@@ -46,6 +49,43 @@ impl Host {
         self.report.as_ref()?.as_ref().ok()
     }
 
+    /// What each chip has to give out, if pods here ask for AI cores.
+    pub(crate) fn chip_kind(&self) -> Option<&ChipKind> {
+        self.machine.as_ref()?.cutting.as_ref()?.as_ref().ok()
+    }
+
+    /// The resource that NPU pods here must ask for, once that is known.
+    pub(crate) fn resource(&self) -> Option<&str> {
+        match self.machine.as_ref()?.cutting {
+            Some(_) => Some(CORES),
+            None => Some(&self.report()?.resource),
+        }
+    }
+
+    /// Whether a pod that asks for `count` of this resource could have this here. kubelet starts a
+    /// pod even if it asks for a resource that the node has never heard of.
+    pub(crate) fn could_grant(&self, grant: Grant, resource: &str, count: u32) -> bool {
+        match resource {
+            CORES => self
+                .chip_kind()
+                .is_some_and(|kind| kind.explains(grant, count)),
+            _ => self
+                .report()
+                .is_none_or(|report| *report.resource == *resource),
+        }
+    }
+
+    /// Gives `node` this host's super-pod, rack and labels.
+    pub(crate) fn locate(&self, node: &mut Node) {
+        if let Some(report) = self.report() {
+            node.set_super_pod(report.super_pod.try_into().ok());
+            node.set_rack(report.rack.and_then(|rack| rack.try_into().ok()));
+        }
+        if let Some(machine) = &self.machine {
+            node.set_labels(machine.label_map.clone());
+        }
+    }
+
     /// The node's addresses, as far as it has told them. A chip whose address the device plugin could
     /// not read is left out if `routed`, and else counts as having none.
     pub(crate) fn addresses(&self, routed: bool) -> Option<Addresses> {
@@ -54,6 +94,7 @@ impl Host {
         let mut addresses = Addresses::new(ip).host(ip);
         for device in machine.devices.as_ref().ok()? {
             let (id, super_id) = (device.id, Some(device.super_device_id));
+            addresses = addresses.network_levels(id, device.levels.clone().unwrap_or_default());
             addresses = match device.ip.parse() {
                 Ok(ip) => addresses.device(id, ip, super_id),
                 Err(_) if routed && !device.ip.is_empty() => addresses,
@@ -69,6 +110,9 @@ impl Host {
             return Ok(None);
         };
         let topology = machine.topology.as_ref()?;
+        if let Some(Err(problem)) = &machine.cutting {
+            return Err(problem.clone());
+        }
         let devices = machine.devices.as_ref()?;
         let report = report.as_ref().map_err(|problem| {
             format!(
@@ -89,21 +133,26 @@ impl Host {
             }
             _ => {}
         }
+        let cut_off = match report.network_unhealthy {
+            // As for Huawei's scheduler, no word on the network is not good news.
+            None if machine.has_network => report.free,
+            listed => listed.unwrap_or_default(),
+        };
         let node = || {
             let ids = ChipSet::from_ids(devices.iter().map(|device| device.id))?
                 | report.free
                 | report.unhealthy
-                | report.network_unhealthy;
+                | cut_off;
             let mut node = Node::new(self.name.clone(), topology);
             if !devices.is_empty() || !ids.is_subset(node.chips()) {
                 node = Node::with_chips(self.name.clone(), topology, ids)?;
             }
             node.set_unhealthy(report.unhealthy | (self.quarantine & node.chips()))?;
-            node.set_network_unhealthy(report.network_unhealthy)?;
+            node.set_network_unhealthy(cut_off)?;
             node.set_busy(
                 (node.chips() - report.free - report.unhealthy) | (taken & node.chips()),
             )?;
-            node.set_super_pod(report.super_pod.try_into().ok());
+            self.locate(&mut node);
             node.set_model(machine.labels.get(MODEL_LABEL));
             Ok(Some(node))
         };

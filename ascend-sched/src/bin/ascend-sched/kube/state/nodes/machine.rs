@@ -1,18 +1,23 @@
 //! What we keep of a Node object.
 
-use ascend_sched::{Cluster, Topology};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use ascend_sched::{ChipSet, Cluster, Topology};
+
+use super::hardware::{self, MODEL_LABEL, SERVER_TYPE_LABEL};
+use crate::kube::naming::CORES;
 use crate::kube::objects;
 use crate::kube::plugin::{self, Device};
 use crate::kube::resources::Resources;
 use crate::kube::selector::{Labels, Taint};
-
-pub(super) const TYPE_LABEL: &str = "accelerator-type";
-pub(super) const MODEL_LABEL: &str = "node.kubernetes.io/npu.chip.name";
+use crate::kube::vnpu::ChipKind;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Machine {
     pub(crate) labels: Labels,
+    /// The same, as the placement core takes them.
+    pub(super) label_map: Arc<BTreeMap<String, String>>,
     pub(crate) taints: Vec<Taint>,
     pub(crate) allocatable: Resources,
     /// How many chips it has, healthy or not.
@@ -21,38 +26,52 @@ pub(crate) struct Machine {
     pub(crate) address: String,
     pub(crate) devices: Result<Vec<Device>, String>,
     pub(crate) topology: Result<Topology, String>,
+    /// Its chips have network ports of their own.
+    pub(super) has_network: bool,
+    /// Present if it gives out AI cores in place of chips.
+    pub(super) cutting: Option<Result<ChipKind, String>>,
 }
 
 impl Machine {
-    pub(crate) fn new(node: objects::Node, known: &Cluster) -> Self {
+    /// `renamed` are the resources that the operator has named as NPUs.
+    pub(crate) fn new(node: objects::Node, known: &Cluster, renamed: &[String]) -> Self {
+        let (meta, status) = (node.metadata, node.status);
         let mut taints = node.spec.taints;
         taints.extend(node.spec.unschedulable.then(Taint::cordon));
-        let mut addresses = node.status.addresses.into_iter();
+        let mut addresses = status.addresses.into_iter();
         let address = addresses.find(|address| address.r#type == "InternalIP");
-        let devices = node.metadata.annotation(plugin::DEVICES);
+        let devices = meta.annotation(plugin::DEVICES);
         let devices = plugin::parse_devices(devices.unwrap_or("{}")).map_err(|problem| {
             format!("its annotation {} is malformed: {problem}", plugin::DEVICES)
         });
-        let labels = node.metadata.labels;
-        let allocatable = Resources::parse(&node.status.allocatable);
+        let allocatable = Resources::parse(&status.allocatable);
+        let counts = allocatable.npus(renamed).filter(|(name, _)| *name != CORES);
         let chips = devices.as_ref().map_or(0, Vec::len) as u32;
-        let chips = chips.max(allocatable.chips());
-        let name = labels.get(TYPE_LABEL).unwrap_or_else(|| {
-            let model = labels.get(MODEL_LABEL).unwrap_or_default();
-            topology_of(model, chips)
+        let chips = counts.map(|(_, count)| count).fold(chips, u32::max);
+        let label = |key| meta.labels.get(key);
+        // Capacity, unlike what is allocatable, stays when chips fail.
+        let cutting = (Resources::parse(&status.capacity).count(CORES) > 0).then(|| {
+            ChipKind::new(
+                label(MODEL_LABEL).unwrap_or_default(),
+                label(SERVER_TYPE_LABEL).unwrap_or_default(),
+                label("mind-cluster/npu-chip-memory"),
+            )
         });
-        let topology = known.topology(name);
         Self {
-            topology: topology.map_err(|error| format!("its label {TYPE_LABEL} is wrong: {error}")),
-            labels,
+            topology: match chips {
+                ..=u64::BITS => hardware::topology(&meta, chips, known),
+                _ => Err(format!(
+                    "it offers {chips} NPUs, as with the device plugin's -shareDevCount, and ascend-sched cannot serve shared chips"
+                )),
+            },
+            has_network: !hardware::is_310p(&meta),
+            cutting,
+            label_map: Arc::new(meta.labels.to_map()),
+            labels: meta.labels,
             taints,
             allocatable,
             chips,
-            ready: !node
-                .status
-                .conditions
-                .iter()
-                .any(|c| c.r#type == "Ready" && c.status != "True"),
+            ready: !(status.conditions.iter()).any(|c| c.r#type == "Ready" && c.status != "True"),
             address: address.map(|a| a.address).unwrap_or_default(),
             devices,
         }
@@ -61,16 +80,26 @@ impl Machine {
     pub(crate) fn is_cordoned(&self) -> bool {
         self.taints.contains(&Taint::cordon())
     }
-}
 
-/// The topology of a node that has only the device plugin's labels.
-fn topology_of(model: &str, chips: u32) -> &'static str {
-    // A plain 910B, with no digit after it, is a grade of the first generation.
-    let second_generation = model.strip_prefix("910B").is_some_and(|s| !s.is_empty());
-    match chips {
-        _ if model.starts_with("910_93") => "superpod",
-        9.. if second_generation => "module910bx16",
-        _ if second_generation => "module910bx8",
-        _ => "module910x8",
+    /// These chips by their logic ids, on a node whose pods' annotations need those.
+    pub(crate) fn to_logic(&self, chips: ChipSet) -> ChipSet {
+        self.renumber(chips, |physical, logic| (physical, logic))
+    }
+
+    /// The inverse of [`Self::to_logic`].
+    pub(crate) fn to_physical(&self, chips: ChipSet) -> ChipSet {
+        self.renumber(chips, |physical, logic| (logic, physical))
+    }
+
+    fn renumber(&self, chips: ChipSet, from_and_to: fn(u32, u32) -> (u32, u32)) -> ChipSet {
+        let devices = self.devices.iter().flatten();
+        let mut pairs = devices
+            .filter_map(|device| Some(from_and_to(device.id, device.logic_id?)))
+            .peekable();
+        if pairs.peek().is_none() {
+            return chips;
+        }
+        let ids = pairs.filter(|&(from, _)| chips.contains(from));
+        ChipSet::from_ids(ids.map(|(_, to)| to)).unwrap_or_default()
     }
 }

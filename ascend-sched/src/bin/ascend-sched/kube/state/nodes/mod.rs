@@ -1,5 +1,6 @@
 //! The nodes. This part knows nothing of pods.
 
+mod hardware;
 mod host;
 mod machine;
 

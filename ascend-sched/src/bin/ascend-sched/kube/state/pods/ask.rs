@@ -1,12 +1,15 @@
 //! What a pending pod demands of its node.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::membership::Membership;
+use crate::kube::naming::CORES;
 use crate::kube::objects::{PodSpec, Strings};
 use crate::kube::resources::Resources;
 use crate::kube::selector::{Labels, MAX_RULES, NodeTerm, Selector, Toleration};
 use crate::kube::state::names::some_of;
-use crate::kube::state::nodes::Machine;
+use crate::kube::state::nodes::{Host, Machine};
 
 /// What matters only until a pod is bound.
 #[derive(Debug, PartialEq)]
@@ -18,6 +21,8 @@ pub(crate) struct Ask {
     pub(crate) gated: bool,
     /// Why no node can ever run it.
     pub(crate) defect: Option<String>,
+    /// The gang that it names, if it asks for AI cores and so is planned alone.
+    pub(crate) unserved_gang: Option<Box<Membership>>,
 }
 
 /// One term of a required pod affinity.
@@ -46,13 +51,24 @@ pub(crate) struct Rules {
     node_selector: Strings,
     terms: Option<Vec<NodeTerm>>,
     tolerations: Vec<Toleration>,
+    /// The NPU resource that the node must serve.
+    resource: Cow<'static, str>,
     /// The number of chips that the node must have in all.
     whole_node: Option<u32>,
 }
 
 impl Rules {
     /// Why the node does not suit the pod, if it does not.
-    pub(crate) fn objection(&self, name: &str, machine: &Machine) -> Option<&'static str> {
+    pub(crate) fn objection(&self, host: &Host, machine: &Machine) -> Option<&'static str> {
+        let name = &host.name;
+        if host
+            .resource()
+            .is_some_and(|served| served != self.resource)
+        {
+            return Some(
+                "ascend-sched can give out only another NPU resource there than the pod asks for",
+            );
+        }
         let any = |terms: &Vec<NodeTerm>| terms.iter().any(|t| t.matches(name, &machine.labels));
         let suits = self.tolerate(machine, false)
             && machine.labels.include(&self.node_selector)
@@ -72,16 +88,22 @@ impl Rules {
 }
 
 impl Ask {
-    pub(super) fn new(spec: &PodSpec, wanted: u32) -> Self {
+    pub(super) fn new(spec: &PodSpec, resource: Cow<'static, str>, wanted: u32) -> Self {
         let affinity = &spec.affinity;
         let mut spreads = spec.topology_spread_constraints.iter();
         let users: Vec<_> = (spec.init_containers.iter().chain(&spec.containers))
-            .map(|c| (&c.name, Resources::parse(&c.resources.requests).chips()))
+            .map(|c| {
+                (
+                    &c.name,
+                    Resources::parse(&c.resources.requests).count(&resource),
+                )
+            })
             .filter(|&(_, chips)| chips > 0)
             .collect();
         // The device plugin serves a request for all of a node's chips without looking for its pod,
         // so containers that run one after another may each make one.
-        let in_turn = users.len() > 1 && users.iter().all(|&(_, chips)| chips == wanted);
+        let in_turn =
+            users.len() > 1 && resource != CORES && users.iter().all(|&(_, chips)| chips == wanted);
         let whole_node = in_turn.then_some(wanted);
         let terms = affinity.node_affinity.required.as_ref();
         let terms = terms.map(|terms| &terms.node_selector_terms);
@@ -100,6 +122,7 @@ impl Ask {
             node_selector: spec.node_selector.clone(),
             terms: terms.cloned(),
             tolerations: spec.tolerations.clone(),
+            resource,
             whole_node,
         });
         let defect = if rules.is_none() {
@@ -124,6 +147,7 @@ impl Ask {
                 || spreads.any(|spread| spread.when_unsatisfiable == "ScheduleAnyway"),
             gated: !spec.scheduling_gates.is_empty(),
             defect,
+            unserved_gang: None,
         }
     }
 }

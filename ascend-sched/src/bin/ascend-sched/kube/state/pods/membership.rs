@@ -15,10 +15,9 @@ const GROUP: &str = "scheduling.k8s.io/group-name";
 /// The label of scheduler-plugins.
 const GROUP_LABEL: &str = "scheduling.x-k8s.io/pod-group";
 pub(crate) const GANG_SIZE: &str = "ascend-sched/gang-size";
-pub(crate) const SP_BLOCK: &str = "sp-block";
 pub(crate) const PLAN: &str = "ascend-sched/plan";
 /// The longest text that is kept of an annotation. No object has a longer name.
-const MAX_TEXT: usize = 253;
+pub(super) const MAX_TEXT: usize = 253;
 
 /// What a gang's survivors must remember for those who replace the others. It is stored on every
 /// member, so fields may be added but never changed.
@@ -143,9 +142,4 @@ pub(crate) fn number(
         let (text, low, high) = (quote(text), range.start(), range.end());
         format!("{key} is {text}, and must be a whole number from {low} to {high}")
     })
-}
-
-pub(crate) fn parse_sp_block(text: Option<&str>) -> Result<Option<u32>, String> {
-    let chips = text.map(|text| number(SP_BLOCK, text, 1..=1 << 24));
-    Ok(chips.transpose()?.map(|chips| chips as u32))
 }

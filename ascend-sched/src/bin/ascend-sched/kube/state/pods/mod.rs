@@ -3,6 +3,7 @@
 
 mod ask;
 mod budgets;
+mod layout;
 mod membership;
 mod pod;
 mod recovery;
@@ -14,7 +15,8 @@ use super::names::{GangKey, Time, Uid};
 use crate::kube::objects;
 pub(crate) use ask::Ask;
 use budgets::Budgets;
-pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, SP_BLOCK, number, parse_sp_block};
+pub(crate) use layout::{Layout, Wishes};
+pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, number};
 pub(crate) use pod::{MAX_GRACE, Phase, Pod};
 pub(crate) use recovery::{Eviction, Recovery};
 use workload::JobSets;
@@ -31,7 +33,7 @@ pub(crate) enum GroupApi {
 pub(crate) struct Group {
     pub(crate) size: i64,
     pub(crate) recovery: Recovery,
-    pub(crate) sp_block: Option<String>,
+    pub(crate) wishes: Wishes,
 }
 
 impl Group {
@@ -39,7 +41,7 @@ impl Group {
         Self {
             recovery: Recovery::new(&object.metadata.labels),
             size: object.spec.min_member.as_i64().unwrap_or(0),
-            sp_block: membership::short(&object.metadata, SP_BLOCK),
+            wishes: Wishes::new(&object.metadata),
         }
     }
 }
@@ -160,8 +162,9 @@ impl Pods {
         &mut self,
         key: &str,
         job: Option<objects::Job>,
+        renamed: &[String],
     ) -> impl Iterator<Item = GangKey> + use<> {
-        self.job_sets.set(key, job).into_iter().flatten()
+        self.job_sets.set(key, job, renamed).into_iter().flatten()
     }
 
     pub(crate) fn budgets(&self) -> &Budgets {

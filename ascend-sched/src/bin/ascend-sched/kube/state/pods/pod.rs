@@ -1,14 +1,16 @@
 //! What we keep of a pod.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use ascend_sched::ChipSet;
 use k8s_openapi::jiff::Timestamp;
 
 use super::ask::{Ask, Attraction};
-use super::membership::{Membership, SP_BLOCK, short};
+use super::layout::Wishes;
+use super::membership::Membership;
 use super::recovery::Recovery;
+use crate::kube::naming::{CORES, ChipName, Grant};
 use crate::kube::resources::Resources;
 use crate::kube::selector::{Labels, MAX_RULES, Selector};
 use crate::kube::state::names::{GangKey, PodName, Seniority, Time};
@@ -19,6 +21,8 @@ use crate::kube::{objects, plugin};
 pub(crate) const MAX_GRACE: Duration = Duration::from_secs(900);
 /// The most labels and host ports that are kept of a pod.
 const MAX_ITEMS: usize = 256;
+/// With this label, a pod asks for a percentage of one chip.
+const SOFT_SHARE: &str = "huawei.com/scheduler.softShareDev.policy";
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Phase {
@@ -47,16 +51,20 @@ pub(crate) struct Pod {
     pub(crate) owned: bool,
     pub(super) recovery: Recovery,
     pub(crate) requests: Resources,
-    /// How many chips it asks for.
+    /// The NPU resource that it asks for. Empty if there is none.
+    pub(crate) resource: Cow<'static, str>,
+    /// How many chips it asks for, or how many AI cores.
     pub(crate) wanted: u32,
     /// The chips that its annotation says it was given. Never more than it asks for.
-    pub(crate) given: ChipSet,
+    pub(crate) given: Grant,
     /// The chips that the device plugin says it uses, if it has that annotation. Never more than it
     /// asks for.
-    pub(crate) real: Option<ChipSet>,
+    pub(crate) real: Option<Grant>,
+    /// The group of cores that the device plugin says its slice is in.
+    pub(crate) core_group: Option<u8>,
     /// What its author wrote that cannot be right, and is treated as absent.
     pub(crate) ignored: Option<Box<str>>,
-    pub(crate) sp_block: Option<Box<str>>,
+    pub(crate) wishes: Wishes,
     pub(crate) gang: Option<Box<Membership>>,
     host_ports: Box<[(u16, String)]>,
     /// Selects the pods that it will not run beside.
@@ -64,29 +72,38 @@ pub(crate) struct Pod {
 }
 
 impl Pod {
-    pub(crate) fn new(object: objects::Pod, scheduler_name: &str) -> Self {
+    /// `renamed` are the resources that the operator has named as NPUs.
+    pub(crate) fn new(object: objects::Pod, scheduler_name: &str, renamed: &[String]) -> Self {
         let objects::Pod {
             metadata: meta,
             spec,
             status,
         } = object;
         let requests = Resources::of_pod(&spec);
-        let (wanted, mut ignored) = (requests.chips(), Vec::new());
-        let phase = match status.phase.as_str() {
+        let npus: Vec<_> = requests.npus(renamed).take(2).collect();
+        let (resource, wanted) = npus.first().cloned().unwrap_or_default();
+        let mut ignored = Vec::new();
+        let mut phase = match status.phase.as_str() {
             "Succeeded" => Phase::Succeeded,
             "Failed" => Phase::Over,
             _ if !spec.node_name.is_empty() => Phase::Bound(spec.node_name.as_str().into()),
             _ if meta.deletion_timestamp.is_some() => Phase::Over,
-            _ => Phase::Pending(Box::new(Ask::new(&spec, wanted))),
+            _ => Phase::Pending(Box::new(Ask::new(&spec, resource.clone(), wanted))),
         };
-        let [given, real] = [plugin::RESOURCE, plugin::REAL].map(|key| {
-            let chips = listed_chips(meta.annotation(key).filter(|_| wanted > 0)?, wanted);
+        let [given, real] = [&*resource, plugin::REAL].map(|key| {
+            let chips = listed_chips(key, meta.annotation(key).filter(|_| wanted > 0)?, wanted);
             if let (Err(problem), Phase::Bound(_)) = (&chips, &phase) {
                 ignored.push(format!("annotation {key} is wrong: {problem}"));
             }
             Some(chips.unwrap_or_default())
         });
-        let gang = Membership::new(&meta, &spec, &status.pod_ip, &mut ignored).map(Box::new);
+        let slice = meta.annotation(plugin::REAL).filter(|_| resource == CORES);
+        let mut gang = Membership::new(&meta, &spec, &status.pod_ip, &mut ignored).map(Box::new);
+        let unserved_gang = gang.take_if(|_| resource == CORES);
+        if let Phase::Pending(ask) = &mut phase {
+            ask.unserved_gang = unserved_gang;
+            ask.defect = unservable(&meta, &npus).or(ask.defect.take());
+        }
         let containers = spec.containers.iter().chain(&spec.init_containers);
         let ports = containers
             .flat_map(|c| &c.ports)
@@ -111,12 +128,14 @@ impl Pod {
             owned: meta.owner_references.iter().any(|owner| owner.controller),
             recovery: Recovery::new(&meta.labels),
             endless: spec.restart_policy == "Always",
+            core_group: slice.and_then(|name| ChipName::parse(name).ok()?.group),
+            resource,
             wanted,
             requests,
             given: given.unwrap_or_default(),
             real,
             ignored: (!ignored.is_empty()).then(|| ignored.join("; ").into()),
-            sp_block: short(&meta, SP_BLOCK).map(Box::from),
+            wishes: Wishes::new(&meta),
             gang,
             host_ports: ports
                 .take(MAX_ITEMS)
@@ -137,7 +156,12 @@ impl Pod {
     /// Whether the pod is pending, and the host's labels and taints suit it.
     pub(crate) fn may_use(&self, host: &Host) -> bool {
         let both = self.ask().zip(host.machine.as_ref());
-        both.is_some_and(|(ask, machine)| ask.rules.objection(&host.name, machine).is_none())
+        both.is_some_and(|(ask, machine)| ask.rules.objection(host, machine).is_none())
+    }
+
+    /// Whether it asks for AI cores, and not for chips.
+    pub(crate) fn wants_cores(&self) -> bool {
+        self.resource == CORES
     }
 
     pub(crate) fn is_bound(&self) -> bool {
@@ -180,15 +204,39 @@ impl Pod {
     }
 }
 
-fn listed_chips(list: &str, wanted: u32) -> Result<ChipSet, String> {
-    let chips = plugin::parse_chips(list)?;
+/// Why we cannot serve a pod that asks for these NPU resources, if we cannot.
+fn unservable(meta: &objects::Meta, npus: &[(Cow<'static, str>, u32)]) -> Option<String> {
+    match npus {
+        [(one, _), (other, _), ..] => Some(format!(
+            "it asks for both {one} and {other}, and a pod can have only one NPU resource"
+        )),
+        [_] if meta.labels.get(SOFT_SHARE).is_some() => Some(format!(
+            "it has the label {SOFT_SHARE}, and ascend-sched cannot serve shared chips"
+        )),
+        // Only the device plugin knows what it will call a slice, and it never corrects this.
+        [(resource, _)] if resource == CORES && meta.annotation(plugin::REAL).is_some() => {
+            Some(format!(
+                "it has another pod's annotation {}; create it again without that",
+                plugin::REAL
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn listed_chips(key: &str, list: &str, wanted: u32) -> Result<Grant, String> {
+    let grant = match key {
+        CORES => Grant::from_cores(list)?,
+        _ => Grant::from_names(list)?,
+    };
+    let chips = grant.chips;
     if chips.len() > wanted {
         return Err(format!(
             "it lists {} chips, and the pod asks for {wanted}",
             chips.len()
         ));
     }
-    Ok(chips)
+    Ok(grant)
 }
 
 fn time(stamp: Timestamp) -> Time {

@@ -130,7 +130,12 @@ pub(crate) struct JobSets {
 
 impl JobSets {
     /// Returns the JobSets that this concerns.
-    pub(super) fn set(&mut self, key: &str, job: Option<objects::Job>) -> [Option<GangKey>; 2] {
+    pub(super) fn set(
+        &mut self,
+        key: &str,
+        job: Option<objects::Job>,
+        renamed: &[String],
+    ) -> [Option<GangKey>; 2] {
         let old = self.set_of.remove(key);
         if let Some(set) = &old
             && let Some(jobs) = self.pods.get_mut(set)
@@ -151,7 +156,7 @@ impl JobSets {
                     .completions
                     .unwrap_or(at_once)
                     .saturating_sub(status.succeeded);
-                let pods = if Resources::asks_for_chips(&spec.template.spec) {
+                let pods = if Resources::asks_for_chips(&spec.template.spec, renamed) {
                     at_once.min(left)
                 } else {
                     0

@@ -1,15 +1,16 @@
 //! `/bind`: whether a pod may be bound, and what is written on it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::board::Board;
 use super::gang::{Gangs, Trigger};
 use super::lone::{Jobs, Judge};
-use crate::kube::plugin;
 use crate::kube::protocol::BindRequest;
 use crate::kube::state::ledger::{Entry, Ledger, Stage};
 use crate::kube::state::names::{PodName, Uid};
 use crate::kube::state::pods::PLAN;
+use crate::kube::{naming, plugin};
 
 /// A bind to be sent. Report how it went to [`end`].
 #[derive(Debug)]
@@ -18,8 +19,10 @@ pub(crate) struct Order {
     pub(crate) version: String,
     /// Set if only a request has told of the pod: the scheduler that the real pod must name.
     pub(crate) unconfirmed: Option<String>,
-    pub(crate) annotations: BTreeMap<&'static str, String>,
+    pub(crate) annotations: Annotations,
 }
+
+type Annotations = BTreeMap<Cow<'static, str>, String>;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Outcome {
@@ -101,37 +104,45 @@ fn secure_chips(board: &mut Board, gangs: &mut Gangs, uid: &Uid, node: &str) -> 
     }
 }
 
-fn annotate(ledger: &mut Ledger, uid: &str) -> Option<BTreeMap<&'static str, String>> {
+fn annotate(ledger: &mut Ledger, uid: &str) -> Option<Annotations> {
     let slot = ledger.entry(uid).reservation()?.slot;
     let stamp = ledger.next_stamp(slot);
     let (entry, host) = (ledger.entry(uid), &ledger.nodes()[slot]);
-    let reservation = entry.reservation()?;
-    let (machine, chips) = (host.machine.as_ref()?, reservation.chips);
-    let names = plugin::chip_names(chips);
-    let distributed = reservation
-        .seat
-        .as_ref()
-        .is_some_and(|(_, plan)| plan.distributed);
-    let mut annotations = BTreeMap::from([
-        (plugin::RESOURCE, names.clone()),
+    let (pod, chips, seat) = (entry.pod, entry.chips, &entry.reservation()?.seat);
+    let (machine, report) = (host.machine.as_ref()?, host.report()?);
+    let distributed = seat.as_ref().is_some_and(|(_, plan)| plan.distributed);
+    let mut annotations = vec![
         (plugin::PREDICATE_TIME, stamp.to_string()),
         (plugin::DISTRIBUTED, distributed.to_string()),
-    ]);
-    if let Some((rank, plan)) = &reservation.seat {
-        annotations.insert(plugin::RANK, rank.to_string());
-        annotations.insert(PLAN, serde_json::to_string(plan).ok()?);
+    ];
+    if let Some((rank, plan)) = seat {
+        annotations.push((plugin::RANK, rank.to_string()));
+        annotations.push((PLAN, serde_json::to_string(plan).ok()?));
     }
     // The device plugin does not match a request for all chips to its pod, and so may never
     // write these two.
-    let whole = chips.len() == machine.allocatable.chips();
+    let whole = chips.len() == machine.allocatable.count(&pod.resource);
     // A pod made from a copy of a running one brings along that one's chips.
-    let copied = entry.pod.real.is_some();
-    if whole || copied {
-        let (devices, super_pod) = (machine.devices.as_ref().ok()?, host.report()?.super_pod);
-        let name = &entry.pod.name.name;
-        let value = plugin::configuration(name, &machine.address, super_pod, devices, chips);
-        annotations.extend(value.map(|value| (plugin::CONFIGURATION, value)));
-        annotations.insert(plugin::REAL, names);
+    let copied = pod.real.is_some();
+    if !pod.wants_cores() && (whole || copied) {
+        let (name, devices) = (&pod.name.name, machine.devices.as_ref().ok()?);
+        annotations.extend(plugin::configuration(
+            name,
+            &machine.address,
+            report,
+            devices,
+            chips,
+        ));
+        annotations.push((plugin::REAL, naming::list(&report.prefix, chips)));
     }
-    Some(annotations)
+    let given = if pod.wants_cores() {
+        entry.grant().to_cores()
+    } else {
+        let ids = Some(machine.to_logic(chips)).filter(|ids| ids.len() == chips.len())?;
+        naming::list(&report.prefix, ids)
+    };
+    let annotations = annotations
+        .into_iter()
+        .map(|(key, value)| (key.into(), value));
+    Some(annotations.chain([(pod.resource.clone(), given)]).collect())
 }

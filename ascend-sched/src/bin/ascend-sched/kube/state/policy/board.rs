@@ -23,6 +23,10 @@ pub(crate) struct Settings {
     pub(crate) quarantine: Duration,
     /// A cluster whose only use is to know the user's own topologies.
     pub(crate) topologies: Cluster,
+    /// NPU resources whose names do not show that they are.
+    pub(crate) renamed: Vec<String>,
+    /// The node labels of Huawei's `level1`, `level2` and so on.
+    pub(crate) level_labels: Vec<String>,
 }
 
 pub(crate) struct Board {
@@ -35,7 +39,7 @@ pub(crate) struct Board {
 impl Board {
     pub(crate) fn new(settings: Settings) -> Self {
         Self {
-            ledger: Ledger::new(settings.gang_timeout),
+            ledger: Ledger::new(settings.gang_timeout, settings.renamed.clone()),
             claims: Claims::default(),
             outbox: Outbox::default(),
             settings,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::board::Board;
 use super::gang::{Gangs, Trigger};
 use super::lone::{Jobs, Judge, Merit};
-use super::preempt;
+use super::{preempt, slices};
 use crate::kube::protocol::{Filtered, Name, Offer, PreemptReply, PreemptRequest, Priority};
 use crate::kube::state::ledger::Stage;
 use crate::kube::state::names::Uid;
@@ -53,13 +53,21 @@ fn judge(
         let name = &board.settings.scheduler_name;
         return everywhere(&format!("the pod's schedulerName is not {name}"));
     }
-    // kube-scheduler also sends us a pod whose limit is zero chips.
     if entry.pod.wanted == 0 {
+        // Each node offered has all that the pod asks for, so one report is enough to go by.
+        let mut hosts = names.iter().filter_map(|name| nodes.find(&name.0));
+        let resource = hosts.find_map(|slot| nodes[slot].resource());
+        if let Some(resource) = resource.filter(|name| entry.pod.requests.count(name) > 0) {
+            return everywhere(&format!(
+                "the pod asks for NPUs as {resource}, and ascend-sched serves that name only with --resource"
+            ));
+        }
         return Ok(names.iter().map(|name| name.0.as_ref().into()).collect());
     }
     if let Some(defect) = entry.pod.ask().and_then(|ask| ask.defect.as_ref()) {
         return everywhere(defect);
     }
+    slices::check_alone(&board.ledger, entry.pod).map_err(Refused::Everywhere)?;
     if entry.stage() >= Some(Stage::Binding) {
         return everywhere("an earlier bind of this pod is still being confirmed");
     }
@@ -166,7 +174,7 @@ pub(crate) fn preempt(
         return PreemptReply::default();
     };
     let pod = board.ledger.entry(&uid).pod;
-    if !pod.ours {
+    if !pod.ours || pod.wants_cores() {
         return PreemptReply::default();
     } else if pod.wanted == 0 {
         let chosen = request.candidates;

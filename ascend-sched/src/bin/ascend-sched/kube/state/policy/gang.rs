@@ -190,7 +190,7 @@ impl Gang {
         let loose = half_bound.is_some_and(|half| half.since + patience <= now);
         Ok(Roster {
             loose,
-            ..Roster::new(&board.ledger, key, roll)?
+            ..Roster::new(board, key, roll)?
         })
     }
 

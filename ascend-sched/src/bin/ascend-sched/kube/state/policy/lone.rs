@@ -6,21 +6,22 @@ use ascend_sched::schedule::{Fit, Refusal, Score};
 use ascend_sched::{ChipSet, Job, Node};
 
 use super::board::Board;
+use super::slices::{self, Thrift};
+use crate::kube::naming::Grant;
 use crate::kube::state::ledger::Usage;
 use crate::kube::state::nodes::Slot;
-use crate::kube::state::pods::{Pod, parse_sp_block};
+use crate::kube::state::pods::{Layout, Pod};
 
 /// A lone pod as a job for each topology in the cluster, or why it is not a valid one.
 pub(super) struct Jobs(Vec<Result<Job, String>>);
 
 impl Jobs {
     pub(super) fn new(board: &Board, pod: &Pod) -> Self {
-        let job = |topology| {
-            let mut job = Job::builder(topology).pod(pod.wanted);
-            if let Some(chips) = parse_sp_block(pod.sp_block.as_deref())? {
-                job = job.sp_block(chips);
-            }
-            job.build().map_err(|error| error.to_string())
+        let wishes = |key: &str| Ok(pod.wishes.get(key));
+        let layout = Layout::new(wishes, &pod.labels, &board.settings.level_labels);
+        let job = |topology| match layout.as_ref()? {
+            _ if pod.wants_cores() => Err("the pod asks for AI cores".into()),
+            layout => (layout.job(topology, [pod.wanted])).map_err(|error| error.to_string()),
         };
         Self(board.ledger.nodes().topologies().iter().map(job).collect())
     }
@@ -40,10 +41,18 @@ pub(super) struct Merit {
     pub(super) sound: bool,
     /// The pod tolerates its soft taints.
     welcome: bool,
+    fill: Fill,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fill {
     /// Scores of different topologies cannot be compared, so smaller nodes come first and leave the
     /// large ones whole.
-    size: Reverse<(u32, usize)>,
-    score: Score,
+    Chips {
+        size: Reverse<(u32, usize)>,
+        score: Score,
+    },
+    Cores(Thrift),
 }
 
 impl<'a> Judge<'a> {
@@ -74,38 +83,56 @@ impl<'a> Judge<'a> {
         let Board { ledger, claims, .. } = self.board;
         let (host, usage) = (&ledger.nodes()[slot], ledger.usage(slot));
         let (node, machine) = (usage.chips.as_ref()?, host.machine.as_ref()?);
-        let score = self.fit(node)?.score(node)?;
+        let fill = if self.pod.wants_cores() {
+            host.chip_kind()?;
+            Fill::Cores(slices::choose(self.board, self.pod, slot, node).ok()?.1)
+        } else {
+            Fill::Chips {
+                score: self.fit(node)?.score(node)?,
+                size: Reverse((node.topology().chips(), self.kind(node))),
+            }
+        };
         let welcome = self.pod.ask()?.rules.tolerate(machine, true);
         let open = self.pod.may_use(host)
             && claims.closed_by(slot, None, self.pod.seniority()).is_none()
             && self.shortage(usage).is_none();
-        let size = Reverse((node.topology().chips(), self.kind(node)));
         open.then_some(Merit {
             sound: !host.is_sub_healthy(),
             welcome,
-            size,
-            score,
+            fill,
         })
     }
 
-    pub(super) fn pick(&self, slot: Slot) -> Result<ChipSet, String> {
+    pub(super) fn pick(&self, slot: Slot) -> Result<Grant, String> {
         let Board { ledger, claims, .. } = self.board;
         let usage = ledger.usage(slot);
         let node = usage
             .chips
             .as_ref()
             .ok_or_else(|| ledger.absence(Some(slot)))?;
-        let fit = self.fits[self.kind(node)].as_ref()?;
         let host = &ledger.nodes()[slot];
         if let Some((ask, machine)) = self.pod.ask().zip(host.machine.as_ref())
-            && let Some(objection) = ask.rules.objection(&host.name, machine)
+            && let Some(objection) = ask.rules.objection(host, machine)
         {
             return Err(objection.into());
         }
         if let Some(gang) = claims.closed_by(slot, None, self.pod.seniority()) {
             return Err(format!("kept for {gang}, which has waited longer"));
         }
-        let chips = fit.pick(node).map_err(|refusal| {
+        let grant = if self.pod.wants_cores() {
+            slices::choose(self.board, self.pod, slot, node)?.0
+        } else {
+            self.whole_chips(usage, node)?.into()
+        };
+        match self.shortage(usage) {
+            Some(resource) => Err(format!("its {resource} is reserved for other pods")),
+            None => Ok(grant),
+        }
+    }
+
+    fn whole_chips(&self, usage: &Usage, node: &Node) -> Result<ChipSet, String> {
+        let fit = self.fits[self.kind(node)].as_ref()?;
+        fit.pick(node).map_err(|refusal| {
             let mut unlisted = node.clone();
             let fits_unlisted =
                 unlisted.set_busy(usage.taken).is_ok() && fit.score(&unlisted).is_some();
@@ -122,10 +149,6 @@ impl<'a> Judge<'a> {
                 }
                 _ => refusal.to_string(),
             }
-        })?;
-        match self.shortage(usage) {
-            Some(resource) => Err(format!("its {resource} is reserved for other pods")),
-            None => Ok(chips),
-        }
+        })
     }
 }

@@ -6,7 +6,7 @@
 //! | Module | Decides |
 //! |---|---|
 //! | [`claims`], [`board`] | Nothing: the nodes that are kept for gangs, and what all policies work on |
-//! | [`lone`] | The node of a pod that is in no gang |
+//! | [`slices`], [`lone`] | The chips and the node of a pod that is in no gang |
 //! | [`ranks`], [`roster`] | Who is in a gang, and with which rank |
 //! | [`ground`], [`affinity`], [`limits`], [`plan`] | Where a gang's members go |
 //! | [`fallout`], [`victims`], [`preempt`] | Who makes way |
@@ -32,6 +32,7 @@ mod preempt;
 mod ranks;
 mod roster;
 mod seating;
+mod slices;
 mod starving;
 pub(super) mod summary;
 mod table;

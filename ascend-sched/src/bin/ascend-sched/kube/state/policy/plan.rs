@@ -285,7 +285,7 @@ impl<'a> Planner<'a> {
     /// A block that has lost all its members leaves its super-pod only if it must.
     fn solve(&self, pool: &[&Ground<'_>]) -> ascend_sched::Result<Vec<Spot>> {
         match self.solve_with(pool, false) {
-            Err(_) if self.roster.loose && self.roster.sp_block.is_some() => {
+            Err(_) if self.roster.loose && self.roster.layout.sp_block.is_some() => {
                 self.solve_with(pool, true)
             }
             outcome => outcome,
@@ -304,12 +304,16 @@ impl<'a> Planner<'a> {
                 home.map_or(Seat::Open, Seat::InSuperPod)
             } else {
                 // The others sit on stand-in nodes. Their own may be gone or out of service, and
-                // all that matters of them is their number and their super-pod.
+                // all that matters of them is their number and where their nodes stand.
                 let mut node = Node::new(format!("seat {position}"), topology);
                 let chips = ChipSet::from_ids(0..job.pods()[position])?;
                 let seat = PodPlacement::new(position, node.name(), chips);
                 node.set_offline(true);
-                node.set_super_pod(home);
+                let ledger = &self.board.ledger;
+                if let Some(slot) = ledger.slot_of(ledger.entry(self.roster.uid(position))) {
+                    ledger.nodes()[slot].locate(&mut node);
+                }
+                node.set_super_pod(home.or(node.super_pod()));
                 cluster.add(node)?;
                 Seat::Held(seat)
             });

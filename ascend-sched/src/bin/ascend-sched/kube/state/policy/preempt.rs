@@ -69,7 +69,14 @@ fn victims_to_name(board: &mut Board, uid: &str) -> Option<PreemptReply> {
         })
         .collect();
     (!pods.is_empty()).then(|| PreemptReply {
-        chosen: [(node, Victims { pods })].into(),
+        chosen: [(
+            node,
+            Victims {
+                pods,
+                budget_violations: 0,
+            },
+        )]
+        .into(),
     })
 }
 

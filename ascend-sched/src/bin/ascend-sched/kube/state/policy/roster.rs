@@ -7,13 +7,13 @@ use std::time::Duration;
 use ascend_sched::job::MAX_PODS;
 use ascend_sched::{Job, Topology};
 
+use super::board::Board;
 use super::ranks::{self, fixed_rank};
 use crate::kube::plugin::quote;
+use crate::kube::selector::Labels;
 use crate::kube::state::ledger::{Entry, Ledger, Stage};
 use crate::kube::state::names::{GangKey, Seniority, Uid, first_of, some_of};
-use crate::kube::state::pods::{
-    Ask, GANG_SIZE, Maker, Phase, Plan, SP_BLOCK, Workload, number, parse_sp_block,
-};
+use crate::kube::state::pods::{Ask, GANG_SIZE, Layout, Maker, Phase, Plan, Workload, number};
 
 /// How long a JobSet may take to make its Jobs. Any that are missing then depend on the others.
 const JOBS_APPEAR: Duration = Duration::from_secs(5);
@@ -45,7 +45,7 @@ pub(super) struct Roster {
     pub(super) size: usize,
     /// How many of them must have chips before any is bound.
     pub(super) quorum: usize,
-    pub(super) sp_block: Option<u32>,
+    pub(super) layout: Layout,
     pub(super) seniority: Seniority,
     pub(super) plan: Option<Arc<Plan>>,
     /// A block that has lost all its members may leave its super-pod.
@@ -261,11 +261,19 @@ impl Roll {
 
 impl Roster {
     /// The gang in order of rank, or why it cannot be planned.
-    pub(super) fn new(ledger: &Ledger, key: &GangKey, roll: &Roll) -> Result<Self, String> {
+    pub(super) fn new(board: &Board, key: &GangKey, roll: &Roll) -> Result<Self, String> {
+        let ledger = &board.ledger;
         let size = roll.quorum(ledger, key)?;
-        let sp_block = roll.agreed(ledger, SP_BLOCK, |entry| entry.pod.sp_block.as_deref())?;
-        let sp_block = sp_block.or_else(|| ledger.pods().group(key)?.sp_block.as_deref());
-        let sp_block = parse_sp_block(sp_block)?;
+        let wishes = |annotation: &str| {
+            let own = roll.agreed(ledger, annotation, |entry| entry.pod.wishes.get(annotation))?;
+            Ok(own.or_else(|| ledger.pods().group(key)?.wishes.get(annotation)))
+        };
+        let first = roll
+            .with_chips()
+            .next()
+            .map(|uid| &ledger.entry(uid).pod.labels);
+        let level_labels = &board.settings.level_labels;
+        let layout = Layout::new(wishes, first.unwrap_or(&Labels::default()), level_labels)?;
         let members = ranks::assign(roll.with_chips().map(|uid| ledger.entry(uid)), size)?;
         let quorum = if roll.leader_goes_first(ledger, key) {
             1
@@ -298,7 +306,7 @@ impl Roster {
             key: key.clone(),
             size,
             quorum,
-            sp_block,
+            layout,
             seniority: (priority, age),
             plan: roll.plan.clone(),
             members,
@@ -317,12 +325,11 @@ impl Roster {
         let open: Vec<_> = positions
             .filter(|&at| is_open(ledger.entry(self.uid(at))))
             .collect();
-        let needed = match self.sp_block {
-            Some(_) => open.len(),
-            None => self
-                .quorum
-                .saturating_sub(self.members.len() - open.len())
-                .max(1),
+        let needed = if self.layout.has_groups() {
+            open.len()
+        } else {
+            let seated = self.members.len() - open.len();
+            self.quorum.saturating_sub(seated).max(1)
         };
         (open, needed)
     }
@@ -342,8 +349,6 @@ impl Roster {
             .members
             .iter()
             .map(|(_, uid)| ledger.entry(uid).pod.wanted);
-        let job = sizes.fold(Job::builder(topology), |job, chips| job.pod(chips));
-        let blocks = self.sp_block.into_iter();
-        blocks.fold(job, |job, chips| job.sp_block(chips)).build()
+        self.layout.job(topology, sizes)
     }
 }

@@ -194,7 +194,7 @@ fn not_offered(ledger: &Ledger, roster: &Roster, presumed: &[Spot]) -> String {
 
 /// By block: the super-pod that its members are in.
 fn super_pods(ledger: &Ledger, roster: &Roster) -> Vec<Option<u32>> {
-    let (Some(chips), Some((_, first))) = (roster.sp_block, roster.members.first()) else {
+    let (Some(chips), Some((_, first))) = (roster.layout.sp_block, roster.members.first()) else {
         return Vec::new();
     };
     let pods = (chips / ledger.entry(first).pod.wanted).max(1) as usize;

@@ -79,8 +79,13 @@ pub(crate) fn snapshot(ledger: &Ledger) -> ascend_sched::Result<(Cluster, Vec<St
                 Some(_) => ledger.absence(Some(slot)),
                 None => format!("node {}: {}", host.name, ledger.absence(Some(slot))),
             });
-            let topology = machine.topology.as_ref().ok();
-            node = topology.map(|topology| Node::new(host.name.clone(), topology));
+            let ids = machine.devices.iter().flatten().map(|device| device.id);
+            let ids = Some(ChipSet::from_ids(ids)?).filter(|ids| !ids.is_empty());
+            node = machine.topology.as_ref().ok().map(|topology| {
+                let own =
+                    ids.and_then(|ids| Node::with_chips(host.name.clone(), topology, ids).ok());
+                own.unwrap_or_else(|| Node::new(host.name.clone(), topology))
+            });
         }
         if let Some(mut node) = node {
             node.set_offline(usage.chips.is_none() || machine.is_cordoned());
@@ -89,6 +94,28 @@ pub(crate) fn snapshot(ledger: &Ledger) -> ascend_sched::Result<(Cluster, Vec<St
         }
     }
     Ok((cluster, notes))
+}
+
+/// A line for each chip that is cut into virtual NPUs, in order of node.
+pub(crate) fn slices(ledger: &Ledger) -> Vec<String> {
+    let mut hosts: Vec<_> = ledger.nodes().managed().collect();
+    hosts.sort_by_key(|(_, host)| &host.name);
+    let mut lines = Vec::new();
+    for (slot, host) in hosts {
+        let mut add = |id, what: String| lines.push(format!("{}  chip {id}: {what}", host.name));
+        for (id, chip) in ledger.cut_chips(slot, None) {
+            add(id, chip.to_string());
+        }
+        let fixed = host.machine.iter().filter(|_| host.chip_kind().is_none());
+        let devices = fixed.flat_map(|machine| machine.devices.iter().flatten());
+        for device in devices.filter(|device| !device.slices.is_empty()) {
+            add(
+                device.id,
+                format!("{} (static)", device.slices.join(", ").escape_debug()),
+            );
+        }
+    }
+    lines
 }
 
 /// By node, the fault that the last event told of.

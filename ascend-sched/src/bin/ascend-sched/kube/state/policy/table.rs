@@ -105,7 +105,7 @@ fn rank_table(ledger: &Ledger, roster: &Roster) -> Result<String, String> {
         .iter()
         .map(|(_, uid)| ledger.entry(uid).pod.wanted.min(u64::BITS))
         .sum();
-    let routed = roster.sp_block != Some(chips);
+    let routed = roster.layout.sp_block != Some(chips);
     let (mut pods, mut all, mut topology) = (Vec::new(), Vec::new(), None);
     for (position, (_, uid)) in roster.members.iter().enumerate() {
         let entry = ledger.entry(uid);

@@ -76,11 +76,9 @@ pub(crate) fn those_that_fit(board: &mut Board) {
         .iter()
         .copied()
         .filter(|&slot| {
-            ledger
-                .usage(slot)
-                .chips
-                .as_ref()
-                .is_some_and(|n| !n.free().is_empty())
+            let cuts = ledger.nodes()[slot].chip_kind().is_some();
+            let node = ledger.usage(slot).chips.as_ref();
+            node.is_some_and(|node| cuts || !node.free().is_empty())
         })
         .collect();
     let mut sleepers: Vec<_> = ledger

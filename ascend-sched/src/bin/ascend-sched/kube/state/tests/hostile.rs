@@ -34,7 +34,7 @@ fn a_forged_plan_is_ignored_with_an_event_and_after_a_restart_too() {
 fn an_edited_chip_list_changes_nothing_and_is_reported_once() {
     for (key, value, words) in [
         (NPU, names(0..8), "it lists 8 chips, and the pod asks for 1"),
-        (NPU, "x".into(), r#""x" is not one of"#),
+        (NPU, "x".into(), r#""x" is not a chip's name"#),
         (NPU, names([5]), "was changed after the pod was bound"),
         (NPU, String::new(), "was changed after the pod was bound"),
         (REAL, names(0..8), "it lists 8 chips"),

@@ -2,8 +2,10 @@
 
 mod faults;
 mod gangs;
+mod hardware;
 mod harm;
 mod hostile;
+mod levels;
 mod neighbours;
 #[path = "../../../../../../tests/e2e/rig/objects.rs"]
 #[allow(dead_code, reason = "shared with the end-to-end tests")]
@@ -11,6 +13,7 @@ mod objects;
 mod pods;
 mod preemption;
 mod random;
+mod slices;
 #[path = "../../../../../../tests/e2e/rig/workloads.rs"]
 mod workloads;
 
@@ -54,6 +57,8 @@ fn new_state() -> State {
         quarantine: Duration::from_secs(30),
         keep_for: Duration::from_secs(3600),
         topologies: Cluster::new(),
+        renamed: vec!["example.com/chip".into()],
+        level_labels: vec!["rack".into(), "hall".into()],
     })
 }
 
@@ -200,7 +205,7 @@ impl World {
         let pod = self.pods.get_mut(&*order.pod.name).unwrap();
         pod["spec"]["nodeName"] = node.into();
         for (key, value) in &order.annotations {
-            pod["metadata"]["annotations"][key] = value.as_str().into();
+            pod["metadata"]["annotations"][&**key] = value.as_str().into();
         }
     }
 

@@ -125,34 +125,6 @@ fn a_soft_taint_is_avoided_while_another_node_fits() {
 }
 
 #[test]
-fn a_node_without_a_type_label_gets_the_topology_of_its_chips() {
-    for (kind, model, expected) in [
-        ("module", "910B", "module910x8"),
-        ("module-910b-8", "910B4", "module910bx8"),
-        ("module-910b-16", "910B2C", "module910bx16"),
-        ("module-a3-16-super-pod", "910_9392", "superpod"),
-    ] {
-        let node = Node {
-            model,
-            ..node("n0", kind)
-        };
-        let mut world = World::new(std::slice::from_ref(&node), []);
-        let mut object = node.object();
-        object["metadata"]["labels"]
-            .as_object_mut()
-            .unwrap()
-            .remove("accelerator-type");
-        world.state.learn(Object::Node(parse(&object)));
-        assert_eq!(
-            world.state.snapshot().unwrap().0.nodes()[0]
-                .topology()
-                .name(),
-            expected
-        );
-    }
-}
-
-#[test]
 fn a_node_that_contradicts_its_label_is_reported_once() {
     let nodes = [
         Node {
