@@ -7,6 +7,7 @@
 mod endpoints;
 mod faults;
 mod gangs;
+mod hardware;
 mod harm;
 mod neighbours;
 mod operation;
