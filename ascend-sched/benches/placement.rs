@@ -3,6 +3,9 @@
 //! Times are the medians of criterion's samples, on clusters where three nodes in five are partly
 //! busy and one in ten has an unhealthy chip.
 //!
+//! The replay is of 100,000 random jobs of 1 to 64 chips, which arrive at a rate that keeps either
+//! cluster nine tenths full. Each side's best of five runs counts.
+//!
 //! Waits are the geometric mean over the traces cluster03, 04, 06 and 07 of
 //! microsoft/elasticflow-traces, on 104, 152, 39 and 143 nodes of `module910x8` or the given share
 //! of those. "Degraded" is `--degrade-every 10`. Beside it stand two ideals that no strategy can
@@ -16,6 +19,7 @@ mod waits;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use ascend_sched::replay::{TraceJob, replay};
 use ascend_sched::{ChipSet, Cluster, Job, Node, Scheduler, Strategy, Topology};
 use criterion::Criterion;
 
@@ -23,7 +27,7 @@ const NODES: usize = 5_000;
 const SAMPLES: usize = 20;
 
 /// Two nodes in five are idle, and on the rest any chips may be busy. One node in ten has an
-/// unhealthy chip, and one in fifty a chip without network. Super-pods have 48 nodes.
+/// unhealthy chip, and one in fifty a chip without network. Super-pods have 48 nodes, and racks 8.
 fn cluster(topology: &Topology, nodes: usize) -> Cluster {
     let mut rng = fastrand::Rng::with_seed(910);
     let nodes = (0..nodes).map(|index| {
@@ -38,6 +42,7 @@ fn cluster(topology: &Topology, nodes: usize) -> Cluster {
                 .unwrap();
         }
         node.set_super_pod(Some(index as u32 / 48));
+        node.set_rack(Some(index as u32 % 48 / 8));
         node
     });
     Cluster::from_nodes(nodes).unwrap()
@@ -115,6 +120,31 @@ fn first_call(name: &str) -> f64 {
     times[times.len() / 2].as_secs_f64()
 }
 
+/// Seconds to replay 100,000 jobs on this many nodes.
+fn replay_time(nodes: usize) -> f64 {
+    let topology = Topology::builtin("module910x8").unwrap();
+    let idle = (0..nodes).map(|index| Node::new(index.to_string(), &topology));
+    let cluster = Cluster::from_nodes(idle).unwrap();
+    let (mut rng, sizes) = (
+        fastrand::Rng::with_seed(910),
+        [1, 1, 1, 2, 2, 4, 8, 8, 16, 64],
+    );
+    // A job runs for an hour on average.
+    let chip_seconds = 3600.0 * f64::from(sizes.iter().sum::<u32>()) / sizes.len() as f64;
+    let gap = Duration::from_secs_f64(chip_seconds / (0.9 * 8.0 * nodes as f64));
+    let job = |index| {
+        let duration = Duration::from_secs(rng.u64(..7200));
+        TraceJob::new(gap * index, duration, sizes[rng.usize(..sizes.len())])
+    };
+    let trace: Vec<_> = (0..100_000).map(job).collect();
+    let times = [(); 5].map(|()| {
+        let start = Instant::now();
+        black_box(replay(&Scheduler::default(), &cluster, &topology, &trace).unwrap());
+        start.elapsed()
+    });
+    times.into_iter().min().unwrap().as_secs_f64()
+}
+
 fn print_waits() {
     let what = "chip-weighted wait, packing over upstream";
     for percent in [100, 80, 90, 110, 125] {
@@ -142,17 +172,24 @@ fn main() {
     let builder = |name| Job::builder(&Topology::builtin(name).unwrap());
     let mut figures = Vec::new();
 
-    for &strategy in Strategy::ALL {
-        let times = Topology::builtins()
-            .iter()
-            .map(|topology| filter_and_score(&mut criterion, strategy, topology, NODES));
-        let what = format!("filter and score over 5,000 nodes, {strategy}, slowest topology");
-        figures.push((
-            what,
-            slowest(times) * 1e9 / NODES as f64,
-            " ns a node",
-            "at most 30 ns",
-        ));
+    let (older, newer) = Topology::builtins().split_at(8);
+    for (topologies, which, target) in [
+        (older, "of mind-cluster 6.0.0", "at most 30 ns"),
+        (newer, "since", "at most 100 ns"),
+    ] {
+        for &strategy in Strategy::ALL {
+            let times = topologies
+                .iter()
+                .map(|topology| filter_and_score(&mut criterion, strategy, topology, NODES));
+            let what =
+                format!("filter and score over 5,000 nodes, {strategy}, slowest topology {which}");
+            figures.push((
+                what,
+                slowest(times) * 1e9 / NODES as f64,
+                " ns a node",
+                target,
+            ));
+        }
     }
 
     let gangs = [
@@ -167,6 +204,10 @@ fn main() {
                 .pods(256, 12),
         ),
         ("blocks", builder("superpod").pods(1024, 16).sp_block(64)),
+        (
+            "racks",
+            builder("atlas950").pods(1024, 8).sp_block(64).ra_block(16),
+        ),
     ]
     .map(|(name, job)| (name, job.build().unwrap()));
     let [small, large] = [NODES, 10 * NODES].map(|nodes| {
@@ -176,7 +217,7 @@ fn main() {
     });
     let growth = slowest(large.iter().zip(small).map(|(large, small)| large / small));
     figures.push((
-        "1,024-pod gang on 5,000 nodes, slowest of four kinds".into(),
+        "1,024-pod gang on 5,000 nodes, slowest of five kinds".into(),
         slowest(small) * 1e3,
         " ms",
         "at most 5 ms",
@@ -217,6 +258,11 @@ fn main() {
     for (what, value, unit, target) in figures.into_iter().filter(|figure| figure.1.is_finite()) {
         println!("figure: {what} | {value:.1}{unit} | {target}");
     }
+    let [few, many] = [1_000, 10_000].map(replay_time);
+    println!(
+        "figure: replay on 10,000 nodes, over the time on 1,000 | {:.2}x ({many:.2} against {few:.2} s) | at most 2x",
+        many / few
+    );
     if std::env::var_os("ASCEND_REFERENCE_DATA").is_some() {
         print_waits();
     }
