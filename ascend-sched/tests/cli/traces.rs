@@ -111,6 +111,16 @@ fn what_is_doubtful_is_refused_with_the_cause() {
     let slurm = |from, to| SACCT.replacen(from, to, 1);
     for (trace, options, cause) in [
         (
+            "Submit,Elapsed,chips\n45322.99,50,4".into(),
+            "",
+            "Submit: these look like a spreadsheet's day numbers",
+        ),
+        (
+            format!("{ACME}id,count,-,time,,,s,s"),
+            "",
+            "line 6: submit_time: \"time\"",
+        ),
+        (
             slurm("2024-01-31T", "01/02/2024 "),
             "",
             "line 2: Submit: \"01/02/2024 23:59:50\" is not a date",

@@ -100,7 +100,7 @@ pub(crate) fn hostile_annotation(rng: &mut fastrand::Rng) -> (&'static str, Stri
         ];
         numbers[rng.usize(..numbers.len())]
     };
-    let (key, value) = match rng.u8(..10) {
+    let (key, value) = match rng.u8(..12) {
         0 | 1 => (NPU, names(0..rng.u32(..=8))),
         2 => (NPU, names([rng.u32(..70)])),
         3 => ("huawei.com/AscendReal", names(rng.u32(..8)..8)),
@@ -112,11 +112,20 @@ pub(crate) fn hostile_annotation(rng: &mut fastrand::Rng) -> (&'static str, Stri
             });
             ("ascend-sched/plan", plan.to_string())
         }
+        7 => (
+            "ascend-sched/required-levels",
+            format!("rack={},hall", number(rng)),
+        ),
+        8 => (
+            "ascend-sched/preferred-levels",
+            format!("rack={},", number(rng)).repeat(rng.usize(..40)),
+        ),
         _ => {
             let keys = [
                 "ascend-sched/gang-size",
                 "hccl/rankIndex",
                 "sp-block",
+                "ra-block",
                 "predicate-time",
                 "batch.kubernetes.io/job-completion-index",
             ];

@@ -56,12 +56,6 @@ const OF_310P: &[Template] = &[
     template("vir04_3c", "4c.3cpu", [4, 3, 0], Shared),
     template("vir04_3c_ndvpp", "4c.3cpu.ndvpp", [4, 3, 0], Without),
 ];
-const OF_910: &[Template] = &[
-    template("vir02", "2c", [2, 1, 0], Shared),
-    template("vir04", "4c", [4, 1, 0], Shared),
-    template("vir08", "8c", [8, 3, 0], Shared),
-    template("vir16", "16c", [16, 7, 0], Shared),
-];
 /// The A3 lacks the first.
 const OF_24_CORES: &[Template] = &[
     template("vir03_1c_8g", "3c.1cpu.8g", [3, 1, 8], Shared),
@@ -86,7 +80,7 @@ const OF_910B4: &[Template] = &[
 
 impl Template {
     pub(super) fn all() -> impl Iterator<Item = &'static Self> {
-        [OF_310P, OF_910, OF_24_CORES, OF_20_CORES, OF_910B4]
+        [OF_310P, OF_24_CORES, OF_20_CORES, OF_910B4]
             .into_iter()
             .flatten()
     }
@@ -123,8 +117,6 @@ impl ChipKind {
             ("Ascend910A3", _, 24) => (6, 64, &OF_24_CORES[1..]),
             (_, "910B1" | "910B2" | "910B2C", _) => (6, 64, OF_24_CORES),
             (_, "910B4", _) => (6, 32, OF_910B4),
-            // Huawei gives no number of AI CPUs. The largest template is half a chip.
-            ("Ascend910", _, 30 | 32) => (14, 0, OF_910),
             // Whole chips can still be given out.
             _ => (0, 0, &[][..]),
         };

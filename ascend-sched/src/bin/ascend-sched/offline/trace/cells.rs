@@ -9,6 +9,8 @@ use jiff::tz::Offset;
 
 /// Some 3,000 years. More is a Unix time in milliseconds.
 const MAX_SECONDS: f64 = 1e11;
+/// What spreadsheets store for the years 2000 to 2099.
+const DAY_NUMBERS: std::ops::Range<u64> = 36_526..73_051;
 /// The forms beside ISO 8601 that have the year first, and so leave no doubt about the day.
 const DATE_FORMATS: [&str; 4] = [
     "%Y/%m/%d %H:%M:%S",
@@ -23,11 +25,21 @@ pub(super) fn is_blank(cell: &str) -> bool {
     words.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
-/// Reads the times of one trace. Times of different kinds cannot be compared, so it keeps the first kind.
+/// Reads the times of one trace.
 #[derive(Default)]
-pub(super) struct Clock(Option<&'static str>);
+pub(super) struct Clock {
+    /// The kind of the first time. Times of different kinds cannot be compared.
+    kind: Option<&'static str>,
+    has_fraction: bool,
+    is_outside_day_numbers: bool,
+}
 
 impl Clock {
+    /// Whether a spreadsheet may have turned all the dates into numbers of days.
+    pub(super) fn may_count_days(&self) -> bool {
+        self.has_fraction && !self.is_outside_day_numbers
+    }
+
     pub(super) fn read(&mut self, cell: &str, delimiter: u8) -> Result<Duration> {
         let is_date = cell.len() > 7 && cell.matches(['-', '/', ':']).count() > 1;
         let (kind, time) = if is_date {
@@ -35,7 +47,9 @@ impl Clock {
         } else {
             ("a number of seconds", seconds(cell, delimiter)?)
         };
-        let first = *self.0.get_or_insert(kind);
+        self.has_fraction |= time.subsec_nanos() > 0;
+        self.is_outside_day_numbers |= !DAY_NUMBERS.contains(&time.as_secs());
+        let first = *self.kind.get_or_insert(kind);
         ensure!(
             kind == first,
             "{} is {kind}, but the trace's first time is {first}",

@@ -229,6 +229,11 @@ impl Header {
         self.position(field).map_or("", |at| &self.cells[at])
     }
 
+    /// Whether the submissions are in our own column, which says that they are seconds.
+    pub(super) fn is_own(&self) -> bool {
+        plain(self.name(Field::Submit)) == NAMES[Field::Submit as usize][0][0]
+    }
+
     /// Whether the chips are in one of Slurm's lists of resources.
     pub(super) fn lists_resources(&self) -> bool {
         self.lists_resources

@@ -59,6 +59,11 @@ pub(super) fn parse(text: &str, mappings: &[Mapping]) -> Result<Trace> {
         "line {}: a quotation mark is never closed",
         line_at(text, last)
     );
+    ensure!(
+        header.is_own() || !clock.may_count_days(),
+        "{}: these look like a spreadsheet's day numbers; save them as dates such as 2024-01-31T08:00:00, or name the column submission_time if they are seconds",
+        header.name(Field::Submit)
+    );
     Ok(trace)
 }
 
@@ -88,7 +93,14 @@ fn check_shape(header: &Header, cells: &StringRecord) -> Result<()> {
 
 fn read_row(header: &Header, cells: &StringRecord, clock: &mut Clock) -> Result<Row> {
     check_shape(header, cells)?;
-    let cell = |field| Some(cells.get(header.position(field)?).unwrap_or(""));
+    let cell = |field| {
+        Some(
+            cells
+                .get(header.position(field)?)
+                .unwrap_or("")
+                .trim_matches('"'),
+        )
+    };
     let name = |field| header.name(field).to_owned();
     let is_blank = |field| cell(field).is_some_and(cells::is_blank);
     let delimiter = header.delimiter;
@@ -98,6 +110,11 @@ fn read_row(header: &Header, cells: &StringRecord, clock: &mut Clock) -> Result<
     if is_slurm && cell(Field::Id).is_some_and(|id| id.contains('.')) {
         return Ok(Row::Step);
     }
+    let mut moment = |field| {
+        let moment = cell(field).map(|cell| clock.read(cell, delimiter));
+        moment.transpose().with_context(|| name(field))
+    };
+    let submitted = moment(Field::Submit)?.unwrap_or_default();
     // Slurm gives a job that was cancelled in the queue a start time, but no resources.
     if is_blank(Field::Start) || is_slurm && chips.is_empty() {
         return Ok(Row::Skipped("never started"));
@@ -106,11 +123,6 @@ fn read_row(header: &Header, cells: &StringRecord, clock: &mut Clock) -> Result<
         return Ok(Row::Skipped("had not ended"));
     }
 
-    let mut moment = |field| {
-        let moment = cell(field).map(|cell| clock.read(cell, delimiter));
-        moment.transpose().with_context(|| name(field))
-    };
-    let submitted = moment(Field::Submit)?.unwrap_or_default();
     let duration: Option<Duration> = match cell(Field::Duration) {
         Some(cell) => {
             Some(cells::duration(cell, delimiter).with_context(|| name(Field::Duration))?)

@@ -75,7 +75,6 @@ fn cores_and_labels_choose_huaweis_template() {
             "valid values: 1, 2, 4, whole chips of 8 each",
         ),
         (inference(), 4, "dvpp=maybe", "valid values: yes, no, null"),
-        (a2("910A", "Ascend910-32"), 8, "", "0-vir08"),
         (a2("910B1", "Ascend910B-25"), 12, "", "0-vir12_3c_32g"),
         (a2("910B2C", "Ascend910B-24"), 3, "", "0-vir03_1c_8g"),
         (
