@@ -22,7 +22,7 @@ const EVERY_VERSION: &[&str] = &[
     "ge_runner",
     "graph",
 ];
-const SINCE_8_5: &[&str] = &["acl_rt", "opapi_math", "opapi_nn"];
+const SINCE_8_5: &[&str] = &["acl_rt", "hcomm", "opapi_math", "opapi_nn"];
 /// torch_npu refuses a home without the last three, which may be empty.
 const FOLDERS: [&str; 4] = ["lib64", "compiler", "opp", "runtime"];
 

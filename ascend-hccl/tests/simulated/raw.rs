@@ -267,6 +267,28 @@ fn the_forms_with_unequal_parts_follow_their_displacements() {
     });
 }
 
+/// Outside a group, two ranks that both send first are in a deadlock.
+#[test]
+fn a_group_holds_its_transfers_until_its_outermost_end() {
+    Machine::new().run(|| {
+        on_raw_ranks(2, |it| {
+            let (peer, comm, stream) = (1 - it.rank, it.comm, it.stream.as_raw());
+            let codes = [
+                hccl!(HcclGroupStart()),
+                hccl!(HcclGroupStart()),
+                hccl!(HcclSend(it.at(0), 1, I32, peer, comm, stream)),
+                hccl!(HcclGroupEnd()),
+                hccl!(HcclRecv(it.at(8), 1, I32, peer, comm, stream)),
+            ];
+            let received = || it.data.to_vec().unwrap()[8] as u32;
+            assert_eq!((codes, received()), ([0; 5], it.rank + 1));
+            assert_eq!((hccl!(HcclGroupEnd()), it.findings()), (0, vec![]));
+            assert_eq!(received(), peer + 1);
+            assert_eq!(hccl!(HcclGroupEnd()), HCCL_E_NOT_SUPPORT);
+        });
+    });
+}
+
 /// Rank 1 downloads to pinned memory before a broadcast, and rank 0 to the same place after it.
 /// Gives the findings, once `first` and then the other rank have queued all that.
 fn pass_through_the_host(root: u32, first: u32) -> Vec<FindingKind> {

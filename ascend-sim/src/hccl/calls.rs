@@ -13,6 +13,7 @@ use ascend_sys::hccl::*;
 
 use super::launch::launch;
 use super::limits::{NOT_SUPPORT, PARA};
+use super::merge;
 use super::plan::{Kind, Part, Plan};
 use crate::entry::{Call, Outcome, array};
 use crate::handle::Handle;
@@ -327,7 +328,7 @@ fn transfer(
     }
     launch(call, kind, comm, stream, |plan| {
         require!(
-            plan.check_rank(peer)? != plan.rank,
+            plan.check_rank(peer)? != plan.rank || merge::is_open(),
             NOT_SUPPORT,
             "rank {peer} is this rank"
         );

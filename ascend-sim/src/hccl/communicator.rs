@@ -13,7 +13,7 @@ use super::message::Message;
 use super::network::{self, PROCESS};
 use super::rank_table::RankTable;
 use super::rendezvous::{Joiner, Rendezvous};
-use super::{RankId, watch};
+use super::{RankId, merge, watch};
 use crate::config::config;
 use crate::entry::{Call, Failure, Out, Outcome, array};
 use crate::finding::FindingKind;
@@ -138,6 +138,11 @@ fn root_info(_: Call, info: Out<HcclRootInfo>) -> Outcome {
 /// This thread's device as a rank, and its rendezvous with no name yet.
 fn prepare(size: u32, rank: u32, server: String) -> Outcome<(Settings, Rendezvous)> {
     require!(rank < size, PARA, "there is no rank {rank} among {size}");
+    require!(
+        !merge::is_open(),
+        NOT_SUPPORT,
+        "making a communicator after HcclGroupStart is not simulated"
+    );
     start()?;
     let device = state::lock()
         .devices

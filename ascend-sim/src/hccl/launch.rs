@@ -15,7 +15,7 @@ use super::message::{Bytes, Meeting, Message};
 use super::order::Key;
 use super::plan::{Kind, Part, Plan};
 use super::reduce::reduce;
-use super::{RankId, network, watch};
+use super::{RankId, merge, network, watch};
 use crate::config::{Checks, checks};
 use crate::engine::{self, Cost, Gate, Task, Trouble};
 use crate::entry::{Call, Outcome};
@@ -55,10 +55,13 @@ pub(super) fn launch(
     let mut plan = Plan::new(call, kind, id.rank, rank.links.len() as u32);
     limits::check_call(kind, plan.size)?;
     fill(&mut plan)?;
-    launch_plan(&mut state, plan, comm, stream)
+    match merge::is_open() {
+        true => merge::hold(plan, comm, stream),
+        false => launch_plan(&mut state, plan, comm, stream),
+    }
 }
 
-fn launch_plan(state: &mut Guard, plan: Plan, comm: Handle, stream: Handle) -> Outcome {
+pub(super) fn launch_plan(state: &mut Guard, plan: Plan, comm: Handle, stream: Handle) -> Outcome {
     let call = plan.call;
     let (_, device) = state.stream(call, stream).map_err(from_runtime)?;
     let current = state.devices.current().map_err(from_runtime)?.handle;

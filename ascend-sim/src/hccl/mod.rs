@@ -12,6 +12,7 @@ mod communicator;
 mod group;
 mod launch;
 mod limits;
+mod merge;
 mod message;
 mod network;
 mod order;
@@ -25,7 +26,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::handle::Table;
 
-pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[calls::SYMBOLS, communicator::SYMBOLS];
+pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] =
+    &[calls::SYMBOLS, communicator::SYMBOLS, merge::SYMBOLS];
 
 /// One rank of one group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -8,6 +8,7 @@ import sys
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
+from torch._C._distributed_c10d import TCPStore
 
 RANK = int(os.environ["RANK"])
 PEER = 1 - RANK
@@ -96,7 +97,7 @@ def train() -> None:
     shared = nn.parallel.DistributedDataParallel(own_copy.to("npu"), device_ids=[RANK])
 
     def step(model: nn.Module, x: Tensor, y: Tensor) -> Tensor:
-        optimizer = torch.optim.SGD(model.parameters(), lr=0.1, foreach=False)
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
         optimizer.zero_grad()
         error = model(x) - y
         loss: Tensor = (error * error).mean()
@@ -114,11 +115,11 @@ def train() -> None:
     print(f"20 steps of DDP follow one process's loss within {worst:.1e}")
 
 
-def host_store_on_loopback() -> dist.TCPStore:
+def host_store_on_loopback() -> TCPStore:
     """PyTorch would listen on every address. `init_process_group` takes over this server."""
     host, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
     listener = socket.create_server((host, port)).detach()
-    return dist.TCPStore(
+    return TCPStore(
         host,
         port,
         is_master=True,

@@ -288,4 +288,6 @@ crate::table::table! {
         stream: aclrtStream,
     ) -> HcclResult;
     pub fn HcclGetCommConfigCapability() -> u32;
+    pub fn HcclGroupStart() -> HcclResult;
+    pub fn HcclGroupEnd() -> HcclResult;
 }
