@@ -6,7 +6,9 @@ macro_rules! catalogue {
     (aclnnAbs $($plan:tt)*) => { entries!(always aclnnAbs(self_: In, out: Out) $($plan)*) };
     (aclnnAcos $($plan:tt)*) => { entries!(always aclnnAcos(input: In, out: Out) $($plan)*) };
     (aclnnAcosh $($plan:tt)*) => { entries!(always aclnnAcosh(self_: In, out: Out) $($plan)*) };
+    (aclnnAdaptiveAvgPool2d $($plan:tt)*) => { entries!(always aclnnAdaptiveAvgPool2d(self_: In, outputSize: Vec<i64>, out: Out) $($plan)*) };
     (aclnnAdd $($plan:tt)*) => { entries!(always aclnnAdd(self_: In, other: In, alpha: Scalar, out: Out) $($plan)*) };
+    (aclnnAddRmsNorm $($plan:tt)*) => { entries!(always aclnnAddRmsNorm(x1: In, x2: In, gamma: In, epsilon: f64, yOut: Out, rstdOut: Out, xOut: Out) $($plan)*) };
     (aclnnAddbmm $($plan:tt)*) => { entries!(always aclnnAddbmm(self_: In, batch1: In, batch2: In, beta: Scalar, alpha: Scalar, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnAddcdiv $($plan:tt)*) => { entries!(always aclnnAddcdiv(self_: In, tensor1: In, tensor2: In, value: Scalar, out: Out) $($plan)*) };
     (aclnnAddcmul $($plan:tt)*) => { entries!(always aclnnAddcmul(self_: In, tensor1: In, tensor2: In, value: Scalar, out: Out) $($plan)*) };
@@ -18,6 +20,8 @@ macro_rules! catalogue {
     (aclnnAmax $($plan:tt)*) => { entries!(always aclnnAmax(self_: In, dim: Vec<i64>, keepDim: bool, out: Out) $($plan)*) };
     (aclnnAmin $($plan:tt)*) => { entries!(always aclnnAmin(self_: In, dim: Vec<i64>, keepDim: bool, out: Out) $($plan)*) };
     (aclnnAminmax $($plan:tt)*) => { entries!(always aclnnAminmax(self_: In, dim: Vec<i64>, keepDim: bool, minOut: Out, maxOut: Out) $($plan)*) };
+    (aclnnAminmaxAll $($plan:tt)*) => { entries!(always aclnnAminmaxAll(self_: In, minOut: Out, maxOut: Out) $($plan)*) };
+    (aclnnAminmaxDim $($plan:tt)*) => { entries!(always aclnnAminmaxDim(self_: In, dim: i64, keepDim: bool, minOut: Out, maxOut: Out) $($plan)*) };
     (aclnnAny $($plan:tt)*) => { entries!(always aclnnAny(self_: In, dim: Vec<i64>, keepdim: bool, out: Out) $($plan)*) };
     (aclnnArange $($plan:tt)*) => { entries!(always aclnnArange(start: Scalar, end: Scalar, step: Scalar, out: Out) $($plan)*) };
     (aclnnArgMax $($plan:tt)*) => { entries!(always aclnnArgMax(self_: In, dim: i64, keepdim: bool, out: Out) $($plan)*) };
@@ -28,8 +32,10 @@ macro_rules! catalogue {
     (aclnnAtan $($plan:tt)*) => { entries!(always aclnnAtan(input: In, out: Out) $($plan)*) };
     (aclnnAtan2 $($plan:tt)*) => { entries!(always aclnnAtan2(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnAtanh $($plan:tt)*) => { entries!(always aclnnAtanh(input: In, out: Out) $($plan)*) };
+    (aclnnAvgPool2d $($plan:tt)*) => { entries!(always aclnnAvgPool2d(self_: In, kernelSize: Vec<i64>, strides: Vec<i64>, paddings: Vec<i64>, ceilMode: bool, countIncludePad: bool, divisorOverride: i64, cubeMathType: i8, out: Out) $($plan)*) };
     (aclnnBaddbmm $($plan:tt)*) => { entries!(always aclnnBaddbmm(self_: In, batch1: In, batch2: In, beta: Scalar, alpha: Scalar, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnBatchMatMul $($plan:tt)*) => { entries!(always aclnnBatchMatMul(self_: In, mat2: In, out: Out, cubeMathType: i8) $($plan)*) };
+    (aclnnBatchNorm $($plan:tt)*) => { entries!(always aclnnBatchNorm(input: In, weight: Option<In>, bias: Option<In>, runningMean: Option<In>, runningVar: Option<In>, training: bool, momentum: f64, eps: f64, output: Out, saveMean: Option<Out>, saveInvstd: Option<Out>) $($plan)*) };
     (aclnnBitwiseAndScalar $($plan:tt)*) => { entries!(always aclnnBitwiseAndScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnBitwiseAndTensor $($plan:tt)*) => { entries!(always aclnnBitwiseAndTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnBitwiseNot $($plan:tt)*) => { entries!(always aclnnBitwiseNot(self_: In, out: Out) $($plan)*) };
@@ -47,6 +53,7 @@ macro_rules! catalogue {
     (aclnnClampMinTensor $($plan:tt)*) => { entries!(always aclnnClampMinTensor(self_: In, clipValueMin: In, out: Out) $($plan)*) };
     (aclnnClampTensor $($plan:tt)*) => { entries!(always aclnnClampTensor(self_: In, clipValueMin: Option<In>, clipValueMax: Option<In>, out: Out) $($plan)*) };
     (aclnnConstantPadNd $($plan:tt)*) => { entries!(always aclnnConstantPadNd(self_: In, pad: Vec<i64>, value: Scalar, out: Out) $($plan)*) };
+    (aclnnConvolution $($plan:tt)*) => { entries!(always aclnnConvolution(input: In, weight: In, bias: Option<In>, stride: Vec<i64>, padding: Vec<i64>, dilation: Vec<i64>, transposed: bool, outputPadding: Vec<i64>, groups: i64, output: Out, cubeMathType: i8) $($plan)*) };
     (aclnnCos $($plan:tt)*) => { entries!(always aclnnCos(self_: In, out: Out) $($plan)*) };
     (aclnnCosh $($plan:tt)*) => { entries!(always aclnnCosh(self_: In, out: Out) $($plan)*) };
     (aclnnCumsum $($plan:tt)*) => { entries!(always aclnnCumsum(self_: In, dim: i64, dtype: aclDataType, out: Out) $($plan)*) };
@@ -57,6 +64,7 @@ macro_rules! catalogue {
     (aclnnDot $($plan:tt)*) => { entries!(always aclnnDot(self_: In, tensor: In, out: Out) $($plan)*) };
     (aclnnDropoutDoMask $($plan:tt)*) => { entries!(always aclnnDropoutDoMask(self_: In, mask: In, prob: f64, out: Out) $($plan)*) };
     (aclnnDropoutGenMaskV2 $($plan:tt)*) => { entries!(always aclnnDropoutGenMaskV2(shape: Vec<i64>, prob: f64, seed: i64, offset: i64, probDataType: aclDataType, out: Out) $($plan)*) };
+    (aclnnDynamicQuant $($plan:tt)*) => { entries!(always aclnnDynamicQuant(x: In, smoothScalesOptional: Option<In>, yOut: Out, scaleOut: Out) $($plan)*) };
     (aclnnElu $($plan:tt)*) => { entries!(always aclnnElu(self_: In, alpha: Scalar, scale: Scalar, inputScale: Scalar, out: Out) $($plan)*) };
     (aclnnEluBackward $($plan:tt)*) => { entries!(always aclnnEluBackward(gradOutput: In, alpha: Scalar, scale: Scalar, inputScale: Scalar, isResult: bool, selfOrResult: In, gradInput: Out) $($plan)*) };
     (aclnnEmbedding $($plan:tt)*) => { entries!(always aclnnEmbedding(weight: In, indices: In, out: Out) $($plan)*) };
@@ -79,7 +87,18 @@ macro_rules! catalogue {
     (aclnnFloorDivides $($plan:tt)*) => { entries!(always aclnnFloorDivides(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnFmodScalar $($plan:tt)*) => { entries!(always aclnnFmodScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnFmodTensor $($plan:tt)*) => { entries!(always aclnnFmodTensor(self_: In, other: In, out: Out) $($plan)*) };
+    (aclnnForeachAddListV2 $($plan:tt)*) => { entries!(always aclnnForeachAddListV2(x1: Vec<In>, x2: Vec<In>, alpha: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachAddScalarV2 $($plan:tt)*) => { entries!(always aclnnForeachAddScalarV2(x: Vec<In>, scalar: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachAddcdivScalarV2 $($plan:tt)*) => { entries!(always aclnnForeachAddcdivScalarV2(x1: Vec<In>, x2: Vec<In>, x3: Vec<In>, scalar: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachAddcmulScalarV2 $($plan:tt)*) => { entries!(always aclnnForeachAddcmulScalarV2(x1: Vec<In>, x2: Vec<In>, x3: Vec<In>, scalar: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachDivScalarList $($plan:tt)*) => { entries!(always aclnnForeachDivScalarList(x: Vec<In>, scalars: Vec<Scalar>, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachDivScalarV2 $($plan:tt)*) => { entries!(always aclnnForeachDivScalarV2(x: Vec<In>, scalar: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachLerpScalar $($plan:tt)*) => { entries!(always aclnnForeachLerpScalar(x1: Vec<In>, x2: Vec<In>, weight: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachMulScalarV2 $($plan:tt)*) => { entries!(always aclnnForeachMulScalarV2(x: Vec<In>, scalar: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachNorm $($plan:tt)*) => { entries!(always aclnnForeachNorm(x: Vec<In>, scalar: Scalar, out: Vec<Out>) $($plan)*) };
+    (aclnnForeachSqrt $($plan:tt)*) => { entries!(always aclnnForeachSqrt(x: Vec<In>, out: Vec<Out>) $($plan)*) };
     (aclnnFrac $($plan:tt)*) => { entries!(always aclnnFrac(input: In, out: Out) $($plan)*) };
+    (aclnnFusedInferAttentionScoreV3 $($plan:tt)*) => { entries!(always aclnnFusedInferAttentionScoreV3(query: In, key: Vec<In>, value: Vec<In>, pseShiftOptional: Option<In>, attenMaskOptional: Option<In>, actualSeqLengthsOptional: Option<Vec<i64>>, actualSeqLengthsKvOptional: Option<Vec<i64>>, deqScale1Optional: Option<In>, quantScale1Optional: Option<In>, deqScale2Optional: Option<In>, quantScale2Optional: Option<In>, quantOffset2Optional: Option<In>, antiquantScaleOptional: Option<In>, antiquantOffsetOptional: Option<In>, blockTableOptional: Option<In>, queryPaddingSizeOptional: Option<In>, kvPaddingSizeOptional: Option<In>, keyAntiquantScaleOptional: Option<In>, keyAntiquantOffsetOptional: Option<In>, valueAntiquantScaleOptional: Option<In>, valueAntiquantOffsetOptional: Option<In>, keySharedPrefixOptional: Option<In>, valueSharedPrefixOptional: Option<In>, actualSharedPrefixLenOptional: Option<Vec<i64>>, queryRopeOptional: Option<In>, keyRopeOptional: Option<In>, keyRopeAntiquantScaleOptional: Option<In>, numHeads: i64, scaleValue: f64, preTokens: i64, nextTokens: i64, inputLayout: String, numKeyValueHeads: i64, sparseMode: i64, innerPrecise: i64, blockSize: i64, antiquantMode: i64, softmaxLseFlag: bool, keyAntiquantMode: i64, valueAntiquantMode: i64, attentionOut: Out, softmaxLse: Option<Out>) $($plan)*) };
     (aclnnGather $($plan:tt)*) => { entries!(always aclnnGather(self_: In, dim: i64, index: In, out: Out) $($plan)*) };
     (aclnnGatherV2 $($plan:tt)*) => { entries!(always aclnnGatherV2(self_: In, dim: i64, index: In, out: Out) $($plan)*) };
     (aclnnGeScalar $($plan:tt)*) => { entries!(always aclnnGeScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
@@ -247,6 +266,8 @@ macro_rules! catalogue {
     (aclnnMatmul $($plan:tt)*) => { entries!(always aclnnMatmul(self_: In, mat2: In, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnMax $($plan:tt)*) => { entries!(always aclnnMax(self_: In, out: Out) $($plan)*) };
     (aclnnMaxDim $($plan:tt)*) => { entries!(always aclnnMaxDim(self_: In, dim: i64, keepdim: bool, out: Out, indices: Out) $($plan)*) };
+    (aclnnMaxPool2dWithIndices $($plan:tt)*) => { entries!(always aclnnMaxPool2dWithIndices(self_: In, kernelSize: Vec<i64>, stride: Vec<i64>, padding: Vec<i64>, dilation: Vec<i64>, ceilMode: bool, out: Out, indices: Out) $($plan)*) };
+    (aclnnMaxPool2dWithMask $($plan:tt)*) => { entries!(always aclnnMaxPool2dWithMask(self_: In, kernelSize: Vec<i64>, stride: Vec<i64>, padding: Vec<i64>, dilation: Vec<i64>, ceilMode: bool, out: Out, indices: Out) $($plan)*) };
     (aclnnMaximum $($plan:tt)*) => { entries!(always aclnnMaximum(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnMean $($plan:tt)*) => { entries!(always aclnnMean(self_: In, dims: Vec<i64>, keepDims: bool, dtype: aclDataType, out: Out) $($plan)*) };
     (aclnnMedian $($plan:tt)*) => { entries!(always aclnnMedian(self_: In, valuesOut: Out) $($plan)*) };
@@ -280,6 +301,8 @@ macro_rules! catalogue {
     (aclnnPowTensorTensor $($plan:tt)*) => { entries!(always aclnnPowTensorTensor(self_: In, exponent: In, out: Out) $($plan)*) };
     (aclnnProd $($plan:tt)*) => { entries!(always aclnnProd(self_: In, dtype: aclDataType, out: Out) $($plan)*) };
     (aclnnProdDim $($plan:tt)*) => { entries!(always aclnnProdDim(self_: In, dim: i64, keepDim: bool, dtype: aclDataType, out: Out) $($plan)*) };
+    (aclnnQuantMatmulV4 $($plan:tt)*) => { entries!(always aclnnQuantMatmulV4(x1: In, x2: In, scale: In, offset: Option<In>, pertokenScaleOptional: Option<In>, bias: Option<In>, transposeX1: bool, transposeX2: bool, out: Out) $($plan)*) };
+    (aclnnQuantMatmulV5 $($plan:tt)*) => { entries!(after_8_1 aclnnQuantMatmulV5(x1: In, x2: In, x1Scale: Option<In>, x2Scale: In, yScale: Option<In>, x1Offset: Option<In>, x2Offset: Option<In>, yOffset: Option<In>, bias: Option<In>, transposeX1: bool, transposeX2: bool, groupSize: i64, out: Out) $($plan)*) };
     (aclnnReciprocal $($plan:tt)*) => { entries!(always aclnnReciprocal(self_: In, out: Out) $($plan)*) };
     (aclnnReduceSum $($plan:tt)*) => { entries!(always aclnnReduceSum(self_: In, dims: Vec<i64>, keepDims: bool, dtype: aclDataType, out: Out) $($plan)*) };
     (aclnnReflectionPad1d $($plan:tt)*) => { entries!(always aclnnReflectionPad1d(self_: In, padding: Vec<i64>, out: Out) $($plan)*) };
@@ -306,6 +329,7 @@ macro_rules! catalogue {
     (aclnnReplicationPad3dBackward $($plan:tt)*) => { entries!(always aclnnReplicationPad3dBackward(gradOutput: In, self_: In, padding: Vec<i64>, gradInput: Out) $($plan)*) };
     (aclnnRmsNorm $($plan:tt)*) => { entries!(always aclnnRmsNorm(x: In, gamma: In, epsilon: f64, yOut: Out, rstdOut: Out) $($plan)*) };
     (aclnnRoll $($plan:tt)*) => { entries!(always aclnnRoll(x: In, shifts: Vec<i64>, dims: Vec<i64>, out: Out) $($plan)*) };
+    (aclnnRotaryPositionEmbedding $($plan:tt)*) => { entries!(always aclnnRotaryPositionEmbedding(x: In, cos: In, sin: In, mode: i64, out: Out) $($plan)*) };
     (aclnnRound $($plan:tt)*) => { entries!(always aclnnRound(self_: In, out: Out) $($plan)*) };
     (aclnnRoundDecimals $($plan:tt)*) => { entries!(always aclnnRoundDecimals(self_: In, decimals: i64, out: Out) $($plan)*) };
     (aclnnRsqrt $($plan:tt)*) => { entries!(always aclnnRsqrt(self_: In, out: Out) $($plan)*) };
@@ -314,6 +338,7 @@ macro_rules! catalogue {
     (aclnnSWhere $($plan:tt)*) => { entries!(always aclnnSWhere(condition: In, self_: In, other: In, out: Out) $($plan)*) };
     (aclnnScatter $($plan:tt)*) => { entries!(always aclnnScatter(self_: In, dim: i64, index: In, src: In, reduce: i64, out: Out) $($plan)*) };
     (aclnnScatterAdd $($plan:tt)*) => { entries!(always aclnnScatterAdd(self_: In, dim: i64, index: In, src: In, out: Out) $($plan)*) };
+    (aclnnScatterPaKvCache $($plan:tt)*) => { entries!(after_8_1 aclnnScatterPaKvCache(key: In, keyCacheRef: InOut, slotMapping: In, value: In, valueCacheRef: InOut, compressLensOptional: Option<In>, compressSeqOffsetOptional: Option<In>, seqLensOptional: Option<In>, cacheModeOptional: Option<String>, scatterModeOptional: Option<String>, stridesOptional: Option<Vec<i64>>, offsetsOptional: Option<Vec<i64>>) $($plan)*) };
     (aclnnScatterValue $($plan:tt)*) => { entries!(always aclnnScatterValue(self_: In, dim: i64, index: In, value: Scalar, reduce: i64, out: Out) $($plan)*) };
     (aclnnSearchSorted $($plan:tt)*) => { entries!(always aclnnSearchSorted(sortedSequence: In, self_: In, outInt32: bool, right: bool, sorter: Option<In>, out: Out) $($plan)*) };
     (aclnnSearchSorteds $($plan:tt)*) => { entries!(always aclnnSearchSorteds(sortedSequence: In, self_: Scalar, outInt32: bool, right: bool, sorter: Option<In>, out: Out) $($plan)*) };
@@ -336,6 +361,7 @@ macro_rules! catalogue {
     (aclnnStdMeanCorrection $($plan:tt)*) => { entries!(always aclnnStdMeanCorrection(self_: In, dim: Option<Vec<i64>>, correction: i64, keepdim: bool, stdOut: Out, meanOut: Out) $($plan)*) };
     (aclnnSub $($plan:tt)*) => { entries!(always aclnnSub(self_: In, other: In, alpha: Scalar, out: Out) $($plan)*) };
     (aclnnSubs $($plan:tt)*) => { entries!(always aclnnSubs(self_: In, other: Scalar, alpha: Scalar, out: Out) $($plan)*) };
+    (aclnnSwiGlu $($plan:tt)*) => { entries!(always aclnnSwiGlu(x: In, dim: i64, out: Out) $($plan)*) };
     (aclnnTake $($plan:tt)*) => { entries!(always aclnnTake(self_: In, index: In, out: Out) $($plan)*) };
     (aclnnTan $($plan:tt)*) => { entries!(always aclnnTan(self_: In, out: Out) $($plan)*) };
     (aclnnTanh $($plan:tt)*) => { entries!(always aclnnTanh(self_: In, out: Out) $($plan)*) };
@@ -346,7 +372,10 @@ macro_rules! catalogue {
     (aclnnTril $($plan:tt)*) => { entries!(always aclnnTril(self_: In, diagonal: i64, out: Out) $($plan)*) };
     (aclnnTriu $($plan:tt)*) => { entries!(always aclnnTriu(self_: In, diagonal: i64, out: Out) $($plan)*) };
     (aclnnTrunc $($plan:tt)*) => { entries!(always aclnnTrunc(self_: In, out: Out) $($plan)*) };
+    (aclnnUpsampleBilinear2d $($plan:tt)*) => { entries!(always aclnnUpsampleBilinear2d(self_: In, outputSize: Vec<i64>, alignCorners: bool, scalesH: f64, scalesW: f64, out: Out) $($plan)*) };
+    (aclnnUpsampleNearest2d $($plan:tt)*) => { entries!(always aclnnUpsampleNearest2d(self_: In, outputSize: Vec<i64>, out: Out) $($plan)*) };
     (aclnnVarCorrection $($plan:tt)*) => { entries!(always aclnnVarCorrection(self_: In, dim: Option<Vec<i64>>, correction: i64, keepdim: bool, out: Out) $($plan)*) };
     (aclnnVarMean $($plan:tt)*) => { entries!(always aclnnVarMean(self_: In, dim: Option<Vec<i64>>, correction: i64, keepdim: bool, varOut: Out, meanOut: Out) $($plan)*) };
+    (aclnnWeightQuantBatchMatmulV2 $($plan:tt)*) => { entries!(always aclnnWeightQuantBatchMatmulV2(x: In, weight: In, antiquantScale: In, antiquantOffsetOptional: Option<In>, quantScaleOptional: Option<In>, quantOffsetOptional: Option<In>, biasOptional: Option<In>, antiquantGroupSize: i32, y: Out) $($plan)*) };
     ($name:ident $($rest:tt)*) => { compile_error!(concat!(stringify!($name), " has no record: add one to ascend-sys/catalogue, and run `cargo xtask codegen`")) };
 }

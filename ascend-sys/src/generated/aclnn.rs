@@ -226,6 +226,19 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnAdaptiveAvgPool2dGetWorkspaceSize(
+        self_: *const aclTensor,
+        outputSize: *const aclIntArray,
+        out: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAdaptiveAvgPool2d(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnAddGetWorkspaceSize(
         self_: *const aclTensor,
         other: *const aclTensor,
@@ -235,6 +248,23 @@ crate::table::table! {
         executor: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnAdd(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnAddRmsNormGetWorkspaceSize(
+        x1: *const aclTensor,
+        x2: *const aclTensor,
+        gamma: *const aclTensor,
+        epsilon: f64,
+        yOut: *const aclTensor,
+        rstdOut: *const aclTensor,
+        xOut: *const aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAddRmsNorm(
         workspace: *mut ::std::os::raw::c_void,
         workspaceSize: u64,
         executor: *mut aclOpExecutor,
@@ -408,6 +438,34 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnAminmaxAllGetWorkspaceSize(
+        self_: *const aclTensor,
+        minOut: *mut aclTensor,
+        maxOut: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAminmaxAll(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnAminmaxDimGetWorkspaceSize(
+        self_: *const aclTensor,
+        dim: i64,
+        keepDim: bool,
+        minOut: *mut aclTensor,
+        maxOut: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAminmaxDim(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnAnyGetWorkspaceSize(
         self_: *const aclTensor,
         dim: *const aclIntArray,
@@ -539,6 +597,25 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnAvgPool2dGetWorkspaceSize(
+        self_: *const aclTensor,
+        kernelSize: *const aclIntArray,
+        strides: *const aclIntArray,
+        paddings: *const aclIntArray,
+        ceilMode: bool,
+        countIncludePad: bool,
+        divisorOverride: i64,
+        cubeMathType: i8,
+        out: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnAvgPool2d(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnBaddbmmGetWorkspaceSize(
         self_: *const aclTensor,
         batch1: *const aclTensor,
@@ -565,6 +642,27 @@ crate::table::table! {
         executor: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnBatchMatMul(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnBatchNormGetWorkspaceSize(
+        input: *const aclTensor,
+        weight: *const aclTensor,
+        bias: *const aclTensor,
+        runningMean: *const aclTensor,
+        runningVar: *const aclTensor,
+        training: bool,
+        momentum: f64,
+        eps: f64,
+        output: *mut aclTensor,
+        saveMean: *mut aclTensor,
+        saveInvstd: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnBatchNorm(
         workspace: *mut ::std::os::raw::c_void,
         workspaceSize: u64,
         executor: *mut aclOpExecutor,
@@ -792,6 +890,27 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnConvolutionGetWorkspaceSize(
+        input: *const aclTensor,
+        weight: *const aclTensor,
+        bias: *const aclTensor,
+        stride: *const aclIntArray,
+        padding: *const aclIntArray,
+        dilation: *const aclIntArray,
+        transposed: bool,
+        outputPadding: *const aclIntArray,
+        groups: i64,
+        output: *mut aclTensor,
+        cubeMathType: i8,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnConvolution(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnCosGetWorkspaceSize(
         self_: *const aclTensor,
         out: *mut aclTensor,
@@ -922,6 +1041,20 @@ crate::table::table! {
         executor: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnDropoutGenMaskV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnDynamicQuantGetWorkspaceSize(
+        x: *const aclTensor,
+        smoothScalesOptional: *const aclTensor,
+        yOut: *const aclTensor,
+        scaleOut: *const aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnDynamicQuant(
         workspace: *mut ::std::os::raw::c_void,
         workspaceSize: u64,
         executor: *mut aclOpExecutor,
@@ -1256,6 +1389,141 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnForeachAddListV2GetWorkspaceSize(
+        x1: *const aclTensorList,
+        x2: *const aclTensorList,
+        alpha: *const aclScalar,
+        out: *mut aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddListV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddScalarV2GetWorkspaceSize(
+        x: *const aclTensorList,
+        scalar: *const aclScalar,
+        out: *mut aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddScalarV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddcdivScalarV2GetWorkspaceSize(
+        x1: *const aclTensorList,
+        x2: *const aclTensorList,
+        x3: *const aclTensorList,
+        scalar: *const aclScalar,
+        out: *mut aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddcdivScalarV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddcmulScalarV2GetWorkspaceSize(
+        x1: *const aclTensorList,
+        x2: *const aclTensorList,
+        x3: *const aclTensorList,
+        scalar: *const aclScalar,
+        out: *mut aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachAddcmulScalarV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachDivScalarListGetWorkspaceSize(
+        x: *const aclTensorList,
+        scalars: *const aclScalarList,
+        out: *const aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachDivScalarList(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachDivScalarV2GetWorkspaceSize(
+        x: *const aclTensorList,
+        scalar: *const aclScalar,
+        out: *mut aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachDivScalarV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachLerpScalarGetWorkspaceSize(
+        x1: *const aclTensorList,
+        x2: *const aclTensorList,
+        weight: *const aclScalar,
+        out: *const aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachLerpScalar(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachMulScalarV2GetWorkspaceSize(
+        x: *const aclTensorList,
+        scalar: *const aclScalar,
+        out: *mut aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachMulScalarV2(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachNormGetWorkspaceSize(
+        x: *const aclTensorList,
+        scalar: *const aclScalar,
+        out: *const aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachNorm(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachSqrtGetWorkspaceSize(
+        x: *const aclTensorList,
+        out: *const aclTensorList,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnForeachSqrt(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnFracGetWorkspaceSize(
         input: *const aclTensor,
         out: *mut aclTensor,
@@ -1263,6 +1531,58 @@ crate::table::table! {
         executor: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnFrac(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV3GetWorkspaceSize(
+        query: *const aclTensor,
+        key: *const aclTensorList,
+        value: *const aclTensorList,
+        pseShiftOptional: *const aclTensor,
+        attenMaskOptional: *const aclTensor,
+        actualSeqLengthsOptional: *const aclIntArray,
+        actualSeqLengthsKvOptional: *const aclIntArray,
+        deqScale1Optional: *const aclTensor,
+        quantScale1Optional: *const aclTensor,
+        deqScale2Optional: *const aclTensor,
+        quantScale2Optional: *const aclTensor,
+        quantOffset2Optional: *const aclTensor,
+        antiquantScaleOptional: *const aclTensor,
+        antiquantOffsetOptional: *const aclTensor,
+        blockTableOptional: *const aclTensor,
+        queryPaddingSizeOptional: *const aclTensor,
+        kvPaddingSizeOptional: *const aclTensor,
+        keyAntiquantScaleOptional: *const aclTensor,
+        keyAntiquantOffsetOptional: *const aclTensor,
+        valueAntiquantScaleOptional: *const aclTensor,
+        valueAntiquantOffsetOptional: *const aclTensor,
+        keySharedPrefixOptional: *const aclTensor,
+        valueSharedPrefixOptional: *const aclTensor,
+        actualSharedPrefixLenOptional: *const aclIntArray,
+        queryRopeOptional: *const aclTensor,
+        keyRopeOptional: *const aclTensor,
+        keyRopeAntiquantScaleOptional: *const aclTensor,
+        numHeads: i64,
+        scaleValue: f64,
+        preTokens: i64,
+        nextTokens: i64,
+        inputLayout: *const ::std::ffi::c_char,
+        numKeyValueHeads: i64,
+        sparseMode: i64,
+        innerPrecise: i64,
+        blockSize: i64,
+        antiquantMode: i64,
+        softmaxLseFlag: bool,
+        keyAntiquantMode: i64,
+        valueAntiquantMode: i64,
+        attentionOut: *const aclTensor,
+        softmaxLse: *const aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnFusedInferAttentionScoreV3(
         workspace: *mut ::std::os::raw::c_void,
         workspaceSize: u64,
         executor: *mut aclOpExecutor,
@@ -3388,6 +3708,42 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnMaxPool2dWithIndicesGetWorkspaceSize(
+        self_: *const aclTensor,
+        kernelSize: *const aclIntArray,
+        stride: *const aclIntArray,
+        padding: *const aclIntArray,
+        dilation: *const aclIntArray,
+        ceilMode: bool,
+        out: *mut aclTensor,
+        indices: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMaxPool2dWithIndices(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnMaxPool2dWithMaskGetWorkspaceSize(
+        self_: *const aclTensor,
+        kernelSize: *const aclIntArray,
+        stride: *const aclIntArray,
+        padding: *const aclIntArray,
+        dilation: *const aclIntArray,
+        ceilMode: bool,
+        out: *mut aclTensor,
+        indices: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnMaxPool2dWithMask(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnMaximumGetWorkspaceSize(
         self_: *const aclTensor,
         other: *const aclTensor,
@@ -3849,6 +4205,48 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnQuantMatmulV4GetWorkspaceSize(
+        x1: *const aclTensor,
+        x2: *const aclTensor,
+        scale: *const aclTensor,
+        offset: *const aclTensor,
+        pertokenScaleOptional: *const aclTensor,
+        bias: *const aclTensor,
+        transposeX1: bool,
+        transposeX2: bool,
+        out: *const aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnQuantMatmulV4(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnQuantMatmulV5GetWorkspaceSize(
+        x1: *const aclTensor,
+        x2: *const aclTensor,
+        x1Scale: *const aclTensor,
+        x2Scale: *const aclTensor,
+        yScale: *const aclTensor,
+        x1Offset: *const aclTensor,
+        x2Offset: *const aclTensor,
+        yOffset: *const aclTensor,
+        bias: *const aclTensor,
+        transposeX1: bool,
+        transposeX2: bool,
+        groupSize: i64,
+        out: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnQuantMatmulV5(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnReciprocalGetWorkspaceSize(
         self_: *const aclTensor,
         out: *mut aclTensor,
@@ -4202,6 +4600,21 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnRotaryPositionEmbeddingGetWorkspaceSize(
+        x: *const aclTensor,
+        cos: *const aclTensor,
+        sin: *const aclTensor,
+        mode: i64,
+        out: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnRotaryPositionEmbedding(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnRoundGetWorkspaceSize(
         self_: *const aclTensor,
         out: *mut aclTensor,
@@ -4307,6 +4720,28 @@ crate::table::table! {
         executor: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnScatterAdd(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnScatterPaKvCacheGetWorkspaceSize(
+        key: *const aclTensor,
+        keyCacheRef: *mut aclTensor,
+        slotMapping: *const aclTensor,
+        value: *const aclTensor,
+        valueCacheRef: *mut aclTensor,
+        compressLensOptional: *const aclTensor,
+        compressSeqOffsetOptional: *const aclTensor,
+        seqLensOptional: *const aclTensor,
+        cacheModeOptional: *const ::std::ffi::c_char,
+        scatterModeOptional: *const ::std::ffi::c_char,
+        stridesOptional: *const aclIntArray,
+        offsetsOptional: *const aclIntArray,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnScatterPaKvCache(
         workspace: *mut ::std::os::raw::c_void,
         workspaceSize: u64,
         executor: *mut aclOpExecutor,
@@ -4618,6 +5053,19 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnSwiGluGetWorkspaceSize(
+        x: *const aclTensor,
+        dim: i64,
+        out: *const aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnSwiGlu(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnTakeGetWorkspaceSize(
         self_: *const aclTensor,
         index: *const aclTensor,
@@ -4749,6 +5197,35 @@ crate::table::table! {
         executor: *mut aclOpExecutor,
         stream: aclrtStream,
     ) -> aclnnStatus;
+    pub fn aclnnUpsampleBilinear2dGetWorkspaceSize(
+        self_: *const aclTensor,
+        outputSize: *const aclIntArray,
+        alignCorners: bool,
+        scalesH: f64,
+        scalesW: f64,
+        out: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnUpsampleBilinear2d(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnUpsampleNearest2dGetWorkspaceSize(
+        self_: *const aclTensor,
+        outputSize: *const aclIntArray,
+        out: *mut aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnUpsampleNearest2d(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
     pub fn aclnnVarCorrectionGetWorkspaceSize(
         self_: *const aclTensor,
         dim: *const aclIntArray,
@@ -4775,6 +5252,25 @@ crate::table::table! {
         executor: *mut *mut aclOpExecutor,
     ) -> aclnnStatus;
     pub fn aclnnVarMean(
+        workspace: *mut ::std::os::raw::c_void,
+        workspaceSize: u64,
+        executor: *mut aclOpExecutor,
+        stream: aclrtStream,
+    ) -> aclnnStatus;
+    pub fn aclnnWeightQuantBatchMatmulV2GetWorkspaceSize(
+        x: *const aclTensor,
+        weight: *const aclTensor,
+        antiquantScale: *const aclTensor,
+        antiquantOffsetOptional: *const aclTensor,
+        quantScaleOptional: *const aclTensor,
+        quantOffsetOptional: *const aclTensor,
+        biasOptional: *const aclTensor,
+        antiquantGroupSize: i32,
+        y: *const aclTensor,
+        workspaceSize: *mut u64,
+        executor: *mut *mut aclOpExecutor,
+    ) -> aclnnStatus;
+    pub fn aclnnWeightQuantBatchMatmulV2(
         workspace: *mut ::std::os::raw::c_void,
         workspaceSize: u64,
         executor: *mut aclOpExecutor,
