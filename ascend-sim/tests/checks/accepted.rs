@@ -233,3 +233,27 @@ fn addmm_takes_a_bias_of_rank_0() {
         assert_eq!((code, out.get::<f32>()), (0, vec![19.0]));
     });
 }
+
+#[test]
+fn a_whole_reduction_may_write_an_output_of_rank_1() {
+    on(&[(A2, ())], |()| {
+        let (x, out) = (Data::row(&[2f32, 5.0, 3.0]), Data::zeros::<f32>(&[1]));
+        let code = run!(aclnnMaxGetWorkspaceSize(x.raw(), out.raw()));
+        assert_eq!((code, out.get::<f32>()), (0, vec![5.0]));
+        let code = run!(aclnnProdGetWorkspaceSize(x.raw(), ACL_FLOAT, out.raw()));
+        assert_eq!((code, out.get::<f32>()), (0, vec![30.0]));
+    });
+}
+
+#[test]
+fn gelus_gradient_takes_integers_beside_a_float() {
+    on(&[(A2, ())], |()| {
+        let (gradient, x, out) = (Data::row(&[3i32]), Data::row(&[0f32]), Data::row(&[0f32]));
+        let code = run!(aclnnGeluBackwardGetWorkspaceSize(
+            gradient.raw(),
+            x.raw(),
+            out.raw()
+        ));
+        assert_eq!((code, out.get::<f32>()), (0, vec![1.5]));
+    });
+}

@@ -36,15 +36,14 @@ class Block(nn.Module):
 
 def train(model: nn.Module, batches: Tensor, device: str) -> Tensor:
     model = copy.deepcopy(model).to(device)
-    # The Foreach operators are not simulated.
-    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-2, foreach=False)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-2)
     losses = []
     for tokens in batches.to(device):
         logits = model(tokens[:, :-1])
         loss = functional.cross_entropy(logits.flatten(0, 1), tokens[:, 1:].flatten())
         optimizer.zero_grad()
         torch.autograd.backward(loss)
-        nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=False)
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         losses.append(loss.item())
     return torch.tensor(losses)

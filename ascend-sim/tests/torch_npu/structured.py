@@ -27,7 +27,7 @@ def fused(inputs: list[Tensor], layout: str = "BNSD", **options: Any) -> Tensor:
         *laid, heads, layout, scale=size**-0.5, **options
     )[0]
     if len(layout) == 3:
-        out = out.unflatten(2, (heads, -1))
+        out = torch.unflatten(out, 2, (heads, -1))
     return out.permute([order.index(axis) for axis in range(4)])
 
 
@@ -148,6 +148,52 @@ class Structured(unittest.TestCase):
                 got = torch.searchsorted(sequence.to("npu"), number, right=right)
                 expected = torch.searchsorted(sequence, number, right=right)
                 torch.testing.assert_close(got.cpu(), expected)
+
+    def test_random_integers_are_not_rounded_out_of_their_range(self) -> None:
+        # From 4096 on, f16 has every fourth integer.
+        x = torch.empty(1000, dtype=torch.float16, device="npu").random_(4096, 4112)
+        self.assertEqual(set(x.tolist()), {4096, 4100, 4104, 4108})
+
+    def test_an_integers_remainder_by_zero_is_the_integer(self) -> None:
+        x, divisor = torch.tensor([[7, -7, 7], [0, 0, 4]]).to("npu")
+        self.assertEqual(x.remainder(divisor).tolist(), [7, -7, 3])
+
+    def test_a_floored_quotient_does_not_round_its_scalar(self) -> None:
+        # In f16, 72.2 is 72.1875.
+        x = torch.tensor([72.2, 73], dtype=torch.float16).to("npu")
+        self.assertEqual(x.div(72.2, rounding_mode="floor").tolist(), [0, 1])
+
+    def test_both_extremes_are_found_along_one_axis_or_all(self) -> None:
+        x = torch.randn(3, 4, 5)
+        for arguments in [(), (1,), (-1, True)]:
+            got = torch.ops.aten._aminmax(x.to("npu"), *arguments)
+            expected = torch.ops.aten._aminmax(x, *arguments)
+            torch.testing.assert_close([y.cpu() for y in got], list(expected))
+
+    def test_the_foreach_operators_agree_with_the_cpu(self) -> None:
+        def apply(a: list[Tensor], b: list[Tensor]) -> list[list[Tensor]]:
+            aten = torch.ops.aten
+            return [
+                aten._foreach_add(a, b, alpha=0.5),
+                aten._foreach_add(a, 2),
+                aten._foreach_mul(a, 0.25),
+                aten._foreach_div(a, 3),
+                aten._foreach_div(a, [2, 4, 8]),
+                aten._foreach_addcmul(a, a, b, 0.5),
+                aten._foreach_addcdiv(a, a, b, 0.5),
+                aten._foreach_lerp(a, b, 0.3),
+                aten._foreach_sqrt(a),
+                aten._foreach_norm(a, 1),
+                aten._foreach_norm(a, 2),
+            ]
+
+        for dtype in (torch.float32, torch.float16, torch.bfloat16):
+            a, b = (
+                [torch.rand(shape).add(1).to(dtype) for shape in [(), (7,), (3, 5)]]
+                for _ in range(2)
+            )
+            got = apply([x.to("npu") for x in a], [x.to("npu") for x in b])
+            torch.testing.assert_close(got, apply(a, b), check_device=False)
 
     def test_complex_numbers_are_moved(self) -> None:
         def move(x: Tensor) -> list[Tensor]:

@@ -9,7 +9,14 @@ kernels! {
     aclnnSigmoidBackward = binary(Dtypes::FLOATS, doubles!(|gradient, y| gradient * y * (1.0 - y)));
     aclnnTanhBackward = binary(Dtypes::FLOATS, doubles!(|gradient, y| gradient * (1.0 - y * y)));
     aclnnSiluBackward = binary(Dtypes::CORE_FLOATS, doubles!(|gradient, x| gradient * x.sigmoid() * (1.0 + x * (1.0 - x.sigmoid()))));
-    aclnnGeluBackward = binary(Dtypes::CORE_FLOATS, gelu_by_tanh());
+    aclnnGeluBackward = |plan, gradient: In, x: In, out: Out| {
+        // Only the common dtype must be a float.
+        let x = x.into();
+        let dtype = plan.check_pair(&gradient, &x, Dtypes::COMMON)?;
+        Dtypes::CORE_FLOATS.check("the common dtype", dtype)?;
+        plan.check_result(&out, Dtypes::CORE_FLOATS, dtype)?;
+        plan.map(gelu_by_tanh(), dtype, vec![gradient.into(), x], out)
+    };
     aclnnGeluBackwardV2 = gelu;
     aclnnThresholdBackward = threshold;
     aclnnMishBackward = binary(Dtypes::CORE_FLOATS, doubles!(|gradient, x| {

@@ -5,6 +5,9 @@
 //! not those of any chip, whose generators differ from each other too.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
+
+use half::{bf16, f16};
 
 use super::movement::fill_with;
 use super::prelude::*;
@@ -113,9 +116,43 @@ fn integers(
 ) -> Result<Kernel> {
     plan.check(&out, Dtypes::COMMON)?;
     ensure!(from < to, "from is {from}, which is not less than to, {to}");
+    let range = narrowed(from..to, out.dtype);
+    ensure!(
+        !range.is_empty(),
+        "no number of dtype {} lies from {from} up to {to}",
+        Name(out.dtype)
+    );
     random(plan, out, [seed as u64, offset as u64], move |source| {
-        source.i64(from..to)
+        source.i64(range.clone())
     })
+}
+
+/// Moves a bound inwards if the integers beside it would be rounded out of the range (`updateFrom`
+/// and `updateTo` in `aclnn_random.cpp`).
+fn narrowed(range: Range<i64>, dtype: aclDataType) -> Range<i64> {
+    let digits = match dtype {
+        ACL_FLOAT16 => f16::MANTISSA_DIGITS,
+        ACL_BF16 => bf16::MANTISSA_DIGITS,
+        ACL_FLOAT => f32::MANTISSA_DIGITS,
+        ACL_DOUBLE => f64::MANTISSA_DIGITS,
+        _ => return range,
+    };
+    let rounded = |number: i64| Scalar::integer(number).cast::<f64>(dtype) as i64;
+    let spacing = |number: i64| {
+        1i64 << (number.unsigned_abs() >> digits)
+            .checked_ilog2()
+            .map_or(0, |n| n + 1)
+    };
+    let (second, last) = (range.start + 1, range.end - 1);
+    let start = match rounded(second) {
+        low if low < range.start => low.saturating_add(spacing(second)).max(range.start),
+        _ => range.start,
+    };
+    let end = match rounded(last) {
+        high if high >= range.end => high.saturating_sub(spacing(last)).min(range.end),
+        _ => range.end,
+    };
+    start..end
 }
 
 fn check_probability(probability: f64) -> Result {

@@ -5,6 +5,7 @@ use half::{bf16, f16};
 
 use super::prelude::*;
 use super::statistics::all_nonzero;
+use crate::config::{Checks, checks};
 
 kernels! {
     aclnnCeil = same(Dtypes::FLOATS, floats!(|x| x.ceil()));
@@ -56,7 +57,7 @@ fn remainder() -> Function {
         }
     }
     doubles!(|a, b| corrected(a % b, b)).or(integers!(|a, b| corrected(
-        a.checked_rem(b).unwrap_or(0),
+        a.checked_rem(b).unwrap_or(if b == 0 { a } else { 0 }),
         b
     )))
 }
@@ -113,26 +114,38 @@ fn divide_in_mode<B: Into<Operand>>(
     out: Out,
 ) -> Result<Kernel> {
     ensure!((0..=2).contains(&mode), "mode is {mode}, not 0, 1 or 2");
-    if mode > 0 {
-        // The quotient is rounded to the output's dtype before it loses its fraction.
-        let truncated = match out.dtype {
-            ACL_FLOAT16 => doubles!(|a, b| f16::from_f64(a / b).to_f64().trunc()),
-            ACL_BF16 => doubles!(|a, b| bf16::from_f64(a / b).to_f64().trunc()),
-            _ => floats!(|a, b| (a / b).trunc()),
-        };
-        let truncated = truncated.or(integers!(|a, b| a.over(b)));
-        return division(
-            Dtypes::COMMON,
-            if mode == 1 { truncated } else { floored() },
-        )(plan, a, b, out);
+    // The quotient is rounded to the output's dtype before it loses its fraction.
+    let truncated = match out.dtype {
+        ACL_FLOAT16 => doubles!(|a, b| f16::from_f64(a / b).to_f64().trunc()),
+        ACL_BF16 => doubles!(|a, b| bf16::from_f64(a / b).to_f64().trunc()),
+        _ => floats!(|a, b| (a / b).trunc()),
+    };
+    match (mode, b.into()) {
+        (0, b) => {
+            let dtype = as_float(plan.check_pair(&a, &b, Dtypes::COMMON)?);
+            plan.check_result(&out, Dtypes::COMMON, dtype)?;
+            plan.map(floats!(|a, b| a / b), dtype, vec![a.into(), b], out)
+        }
+        (1, b) => {
+            let truncated = truncated.or(integers!(|a, b| a.over(b)));
+            division(Dtypes::COMMON, truncated)(plan, a, b, out)
+        }
+        // The scalar is promoted as a tensor would be, so an f64 is not rounded.
+        (_, Operand::Scalar(b)) if !plan.chip.is_reg_base => {
+            plan.check(&a, Dtypes::COMMON)?;
+            plan.check_result(&out, Dtypes::COMMON, a.dtype)?;
+            let dtype = match promote(a.dtype, b.dtype)? {
+                ACL_BOOL => ACL_FLOAT,
+                dtype => dtype,
+            };
+            divide(plan, floored(), dtype, [a.into(), b.into()], out)
+        }
+        (_, b) => division(Dtypes::COMMON, floored())(plan, a, b, out),
     }
-    let b = b.into();
-    let dtype = as_float(plan.check_pair(&a, &b, Dtypes::COMMON)?);
-    plan.check_result(&out, Dtypes::COMMON, dtype)?;
-    plan.map(floats!(|a, b| a / b), dtype, vec![a.into(), b], out)
 }
 
-/// Huawei does not say what an integer over 0 gives, so that is a finding.
+/// Huawei does not say what an integer over 0 gives, so that is a finding. Only its newer pages say
+/// that the remainder is then the dividend (`aclnnRemainderScalarTensor.md`).
 fn divide(
     plan: &mut Plan,
     function: Function,
@@ -141,7 +154,7 @@ fn divide(
     out: Out,
 ) -> Result<Kernel> {
     let quotient = plan.map(function, dtype, vec![a, b.clone()], out)?;
-    if is_float(dtype) {
+    if is_float(dtype) || (plan.name.starts_with("Remainder") && checks() != Checks::Strict) {
         return Ok(quotient);
     }
     kernel(move |memory| {

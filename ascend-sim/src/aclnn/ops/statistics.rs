@@ -12,7 +12,9 @@ kernels! {
     aclnnMax = of_all(End::Largest);
     aclnnMin = of_all(End::Smallest);
     aclnnAminmax = both_extremes;
-    aclnnProd = |plan, input: In, dtype, out| product(plan, input, &[], false, dtype, out);
+    aclnnAminmaxDim = |plan, input, dim, keep, min, max| both_extremes(plan, input, vec![dim], keep, min, max);
+    aclnnAminmaxAll = |plan, input, min, max| both_extremes(plan, input, Vec::new(), false, single(min), single(max));
+    aclnnProd = |plan, input: In, dtype, out| product(plan, input, &[], false, dtype, single(out));
     aclnnProdDim = |plan, input, dim, keep, dtype, out| product(plan, input, &[dim], keep, dtype, out);
     aclnnStd = |plan, input, dims, correction, keep, out| spread(plan, f64::sqrt, input, (dims, keep), correction, vec![out]);
     aclnnVarCorrection = |plan, input, dims, correction, keep, out| spread(plan, |variance| variance, input, (dims, keep), correction, vec![out]);
@@ -57,7 +59,15 @@ fn truth(fold: Fold<i64>) -> impl Fn(&mut Plan, In, Vec<i64>, bool, Out) -> Resu
 }
 
 fn of_all(end: End) -> impl Fn(&mut Plan, In, Out) -> Result<Kernel> {
-    move |plan, input, out| extreme(end)(plan, input, Vec::new(), false, out)
+    move |plan, input, out| extreme(end)(plan, input, Vec::new(), false, single(out))
+}
+
+/// The result of reducing a whole tensor may have the shape `[1]` too (`aclnn_max.cpp`, `aclnn_prod.cpp`).
+pub(super) fn single(mut out: Out) -> Out {
+    if *out.dims == [1] {
+        (out.0.dims, out.0.strides) = Default::default();
+    }
+    out
 }
 
 fn both_extremes(
@@ -161,7 +171,7 @@ fn spread(
 }
 
 /// The output has the input's dtype, or f32 (`aclnn_norm.cpp`, `aclnn_linalg_vector_norm.cpp`).
-fn norm(
+pub(super) fn norm(
     plan: &mut Plan,
     input: In,
     order: Scalar,
