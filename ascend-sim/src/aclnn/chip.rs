@@ -27,6 +27,8 @@ pub(crate) struct Chip {
     lacks: &'static [&'static str],
     /// FlashAttentionScore and its gradient have kernels (`flash_attention_score_def.cpp`).
     pub(crate) has_flash_attention: bool,
+    /// So have the Foreach operators (`aclnn_foreach_mul_scalar_v2.cpp` and the like).
+    pub(crate) has_foreach: bool,
     /// The most bytes that a plan copies with no kernel (`tensor_move.cpp`).
     pub(super) raw_copy_limit: usize,
     /// A kernel writes the whole last 32 bytes of its output (`contiguous.cpp`).
@@ -35,7 +37,8 @@ pub(crate) struct Chip {
     pub(crate) multiplies_f32: bool,
     /// A 16-bit product can stay in f32 until its bias is added (`aclnn_addmm.cpp`).
     pub(crate) adds_bias_in_f32: bool,
-    /// Sort and Topk round f32 to f16 (`aclnn_sort.cpp`, `aclnn_topk.cpp`).
+    /// Sort, Topk and max pooling round f32 to f16 (`aclnn_sort.cpp`, `aclnn_topk.cpp`,
+    /// `aclnn_max_pool2d_with_indices.cpp`).
     pub(crate) ranks_f32_as_f16: bool,
     /// MaxDim and MinDim round i64 to f32 (`aclnn_max_dim.cpp`).
     pub(crate) compares_i64_as_f32: bool,
@@ -51,6 +54,13 @@ pub(crate) struct Chip {
     pub(crate) divides_by_f32: bool,
     /// RmsNorm takes an f32 gamma for any input, and short rows (`rms_norm_def.cpp`, `aclnnRmsNorm.md`).
     pub(crate) has_full_rms_norm: bool,
+    /// Products take int4, and i8 with float scales, in a plain format (`aclnnQuantMatmulV4.md`,
+    /// `aclnnWeightQuantBatchMatmulV2.md`).
+    pub(crate) has_full_quantization: bool,
+    /// SwiGlu and DynamicQuant take only rows of whole 64 bytes (their pages).
+    pub(crate) needs_aligned_rows: bool,
+    /// Convolution has lower limits on the sides of an image and a kernel (`aclnnConvolution.md`).
+    pub(crate) has_small_convolutions: bool,
     /// Operators take the paths that Huawei marks `IsRegBase`: other rules for scalars, exact f64
     /// equality, a ViewCopy for any strides, and a MedianDim that ignores NaN.
     pub(crate) is_reg_base: bool,
@@ -61,6 +71,7 @@ const A2_CHIP: Chip = Chip {
     has_bf16: true,
     lacks: &[],
     has_flash_attention: true,
+    has_foreach: true,
     raw_copy_limit: 400_000,
     writes_whole_blocks: false,
     multiplies_f32: true,
@@ -73,17 +84,23 @@ const A2_CHIP: Chip = Chip {
     saturates_integer_powers: false,
     divides_by_f32: true,
     has_full_rms_norm: true,
+    has_full_quantization: true,
+    needs_aligned_rows: false,
+    has_small_convolutions: false,
     is_reg_base: false,
 };
 
 const OLD_CHIP: Chip = Chip {
     has_bf16: false,
     has_flash_attention: false,
+    has_foreach: false,
     multiplies_f32: false,
     adds_bias_in_f32: false,
     takes_roots: false,
     divides_by_f32: false,
     has_full_rms_norm: false,
+    has_full_quantization: false,
+    needs_aligned_rows: true,
     ..A2_CHIP
 };
 
@@ -106,6 +123,7 @@ const CHIPS: [Chip; 5] = [
     },
     Chip {
         family: Ascend310P,
+        has_small_convolutions: true,
         lacks: &["NanToNum", "InplaceBernoulli"],
         raw_copy_limit: 31,
         writes_whole_blocks: true,
@@ -164,10 +182,21 @@ type Row = (
     &'static [aclDataType],
 );
 
+/// Fused and vision operators that some chips lack, besides those in [`Chip::lacks`] (each one's page).
+#[rustfmt::skip]
+const ALSO_LACKS: &[(&[Family], &[&str])] = &[
+    (OLD, &["MaxPool2dWithIndices", "RotaryPositionEmbedding", "FusedInferAttentionScoreV3", "ScatterPaKvCache"]),
+    (&[Ascend910, Ascend310B], &["SwiGlu", "AddRmsNorm", "WeightQuantBatchMatmulV2", "QuantMatmulV4", "QuantMatmulV5"]),
+    (&[Ascend910], &["Convolution"]),
+    (&[Ascend310B], &["BatchNorm", "AvgPool2d", "AdaptiveAvgPool2d", "UpsampleNearest2d", "UpsampleBilinear2d", "DynamicQuant"]),
+    (&[Ascend310B, Ascend950], &["MaxPool2dWithMask"]),
+];
+
 /// Dtypes that some chips take besides those of the operator's kernel line (each `aclnn_*.cpp`).
 #[rustfmt::skip]
 const ALSO_TAKES: &[Row] = &[
     (&[A2, Ascend950], &["Roll"], &[I16]),
+    (&[A2, Ascend950], &["UpsampleNearest2d"], &[F32]),
     (&[A2, Ascend950], &["Linspace"], &[I16, I64]),
     (&[Ascend310P, A2, Ascend950], &["Repeat"], &[U16]),
     (OLD, &["Repeat"], &[BF16]),
@@ -279,7 +308,10 @@ impl Chip {
     }
 
     pub(super) fn has_kernel(&self, operator: &str) -> bool {
-        !self.lacks.contains(&operator)
+        let lacks = |(chips, operators): &(&[Family], &[&str])| {
+            chips.contains(&self.family) && operators.contains(&operator)
+        };
+        !self.lacks.contains(&operator) && !ALSO_LACKS.iter().any(lacks)
     }
 
     pub(super) fn uses_ai_cpu(&self, operator: &str, dtype: aclDataType) -> bool {

@@ -55,6 +55,13 @@ macro_rules! is_a_tensor {
 
 is_a_tensor!(In, Out, InOut);
 
+impl Out {
+    /// This output as the input of a later kernel of the same operator.
+    pub(super) fn as_input(&self) -> In {
+        In(self.0.clone())
+    }
+}
+
 impl InOut {
     /// It as an input and an output, for a plan that an operator's two forms share.
     pub fn split(self) -> (In, Out) {

@@ -8,7 +8,7 @@ use super::prelude::*;
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     batch: usize,
-    sequence: usize,
+    pub(super) sequence: usize,
     heads: Option<usize>,
 }
 
@@ -31,12 +31,12 @@ impl Layout {
         })
     }
 
-    fn rank(self) -> usize {
+    pub(super) fn rank(self) -> usize {
         3 + usize::from(self.heads.is_some())
     }
 
     /// The shape of a tensor with these lengths of batch, heads, sequence and head.
-    fn shape(self, [batch, heads, sequence, size]: [usize; 4]) -> Dims {
+    pub(super) fn shape(self, [batch, heads, sequence, size]: [usize; 4]) -> Dims {
         let mut shape = Dims::from_elem(size, self.rank());
         (shape[self.batch], shape[self.sequence]) = (batch, sequence);
         match self.heads {

@@ -56,13 +56,17 @@ mod arithmetic;
 mod attention;
 mod comparison;
 mod conditional;
+mod convolution;
+mod decoder;
 mod derivative;
 mod elementwise;
 mod extreme;
+mod foreach;
 mod gradient;
 mod heads;
 mod in_place;
 mod index;
+mod inference;
 mod logic;
 mod loss;
 mod matmul;
@@ -70,13 +74,16 @@ mod movement;
 mod normalize;
 mod order;
 mod pad;
+mod paged;
 mod pattern;
 mod places;
 mod products;
+mod quantized;
 mod random;
 mod real;
 mod rearrange;
 mod reduce;
+mod resample;
 mod rounding;
 mod scatter;
 mod scores;
@@ -92,11 +99,15 @@ static FAMILIES: &[&[&super::Operator]] = &[
     attention::OPERATORS,
     comparison::OPERATORS,
     conditional::OPERATORS,
+    convolution::OPERATORS,
+    decoder::OPERATORS,
     derivative::OPERATORS,
     extreme::OPERATORS,
+    foreach::OPERATORS,
     gradient::OPERATORS,
     in_place::OPERATORS,
     index::OPERATORS,
+    inference::OPERATORS,
     logic::OPERATORS,
     loss::OPERATORS,
     matmul::OPERATORS,
@@ -106,10 +117,12 @@ static FAMILIES: &[&[&super::Operator]] = &[
     pad::OPERATORS,
     pattern::OPERATORS,
     products::OPERATORS,
+    quantized::OPERATORS,
     random::OPERATORS,
     real::OPERATORS,
     rearrange::OPERATORS,
     reduce::OPERATORS,
+    resample::OPERATORS,
     rounding::OPERATORS,
     scatter::OPERATORS,
     select::OPERATORS,

@@ -180,7 +180,7 @@ fn layer_norm(
 }
 
 /// ops-nn's `rms_norm_def.cpp` and `rms_norm_tiling.cpp`.
-fn rms_norm(
+pub(super) fn rms_norm(
     plan: &mut Plan,
     input: In,
     gamma: In,
