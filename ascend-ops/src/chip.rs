@@ -40,7 +40,56 @@ pub(crate) struct Chip {
     /// A kernel writes the whole last 32 bytes of its output (`contiguous.cpp`).
     pub(crate) writes_whole_blocks: bool,
     pub(crate) rms_norm: RmsNormKernel,
+    pub(crate) fused: Fused,
 }
+
+/// The fused and vision operators that a chip has, by each one's page. Where one is missing, its method
+/// takes the composed route.
+pub(crate) struct Fused {
+    /// Convolution takes images of at least so many dimensions.
+    pub(crate) least_convolution_rank: usize,
+    /// The longest side of an image that Convolution takes.
+    pub(crate) largest_image: usize,
+    /// It has pooling, upsampling and BatchNorm.
+    pub(crate) resamples_images: bool,
+    /// It has MaxPool2dWithMask, which torch_npu prefers to MaxPool2dWithIndices.
+    pub(crate) pools_with_mask: bool,
+    /// It has RotaryPositionEmbedding.
+    pub(crate) rotates: bool,
+    /// It has FusedInferAttentionScoreV3. The 950 has only version 5.
+    pub(crate) attends: bool,
+    /// It has ScatterPaKvCache.
+    pub(crate) writes_pages: bool,
+    pub(crate) quantization: Quantization,
+}
+
+/// The quantized products that take a weight in a plain format.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Quantization {
+    Absent,
+    /// Floats times i8 with one scale for each row of the weight.
+    WeightsOfEightBits,
+    Full,
+}
+
+const ALL_FUSED: Fused = Fused {
+    least_convolution_rank: 1,
+    largest_image: usize::MAX,
+    resamples_images: true,
+    pools_with_mask: true,
+    rotates: true,
+    attends: true,
+    writes_pages: true,
+    quantization: Quantization::Full,
+};
+
+const ONLY_VISION: Fused = Fused {
+    rotates: false,
+    attends: false,
+    writes_pages: false,
+    quantization: Quantization::Absent,
+    ..ALL_FUSED
+};
 
 /// What RmsNorm takes (`aclnnRmsNorm.md`, `rms_norm_def.cpp`).
 #[derive(Clone, Copy)]
@@ -67,6 +116,7 @@ const FAULTLESS: Chip = Chip {
     sums_rows_by_product: false,
     writes_whole_blocks: false,
     rms_norm: RmsNormKernel::Full,
+    fused: ALL_FUSED,
 };
 
 const A2: Chip = Chip {
@@ -78,6 +128,11 @@ const ASCEND_950: Chip = Chip {
     rounds_product_before_bias: true,
     median_ignores_nan: true,
     divides_by_reciprocal: true,
+    fused: Fused {
+        pools_with_mask: false,
+        attends: false,
+        ..ALL_FUSED
+    },
     ..FAULTLESS
 };
 
@@ -91,6 +146,10 @@ const OLDER: Chip = Chip {
 };
 
 const ASCEND_910: Chip = Chip {
+    fused: Fused {
+        least_convolution_rank: usize::MAX,
+        ..ONLY_VISION
+    },
     ranks_f32_as_f16: true,
     saturates_integer_powers: true,
     writes_whole_blocks: true,
@@ -104,10 +163,20 @@ const ASCEND_310P: Chip = Chip {
     saturates_integer_powers: true,
     writes_whole_blocks: true,
     rms_norm: RmsNormKernel::Limited,
+    fused: Fused {
+        largest_image: 4096,
+        quantization: Quantization::WeightsOfEightBits,
+        ..ONLY_VISION
+    },
     ..OLDER
 };
 
 const ASCEND_310B: Chip = Chip {
+    fused: Fused {
+        least_convolution_rank: 2,
+        resamples_images: false,
+        ..ONLY_VISION
+    },
     lacks_ranking: true,
     lacks_remainder: true,
     compares_i64_as_f32: true,

@@ -35,6 +35,11 @@ impl<P> Launcher<P> {
         }
     }
 
+    /// Whether this install of CANN has it.
+    pub(crate) fn exists(&self) -> Result<bool> {
+        self.operator.exists()
+    }
+
     /// The caller has checked the shapes and any indices.
     #[inline]
     pub(crate) fn run<A: Arguments<Kinds = P>>(

@@ -31,6 +31,7 @@ fn drop_scratch(device: &Device) {
         .filter(|queue| queue.stream.device() == device)
     {
         queue.spares.lock().clear();
+        *queue.triangle.lock() = None;
         // The launch that holds the lock may be this thread's own, which is allocating.
         if let Some(mut workspace) = queue.workspace.try_lock() {
             *workspace = None;
@@ -45,6 +46,7 @@ pub(crate) struct Queue {
     workspace: Mutex<Option<DeviceBuffer<u8>>>,
     /// In order of size.
     spares: Mutex<SmallVec<[DeviceBuffer<u8>; MAX_SPARES]>>,
+    triangle: Mutex<Option<DeviceBuffer<u8>>>,
 }
 
 impl Queue {
@@ -60,6 +62,7 @@ impl Queue {
                     stream: stream.clone(),
                     workspace: Mutex::default(),
                     spares: Mutex::default(),
+                    triangle: Mutex::default(),
                 });
                 let mut queues = QUEUES.lock();
                 queues.retain(|_, queue| queue.strong_count() > 0);
@@ -92,6 +95,21 @@ impl Queue {
                 Some(&single)
             }
         })
+    }
+
+    /// The one mask that all causal attention reads, which `make` makes if the stream has none.
+    pub(crate) fn causal_triangle(
+        &self,
+        make: &dyn Fn() -> Result<DeviceBuffer<u8>>,
+    ) -> Result<DeviceBuffer<u8>> {
+        // A recording keeps its tensors, so it cannot share them.
+        if is_recording() {
+            return make();
+        }
+        // Not locked meanwhile, since an allocation may drop this stream's scratch.
+        let kept = self.triangle.lock().clone();
+        let triangle = kept.map_or_else(make, Ok)?;
+        Ok(self.triangle.lock().insert(triangle).clone())
     }
 
     /// At least `bytes` of garbage.

@@ -136,6 +136,33 @@ macro_rules! sample {
     ($x:ident, beta) => {
         1.0
     };
+    ($x:ident, keys) => {
+        $x
+    };
+    ($x:ident, values) => {
+        $x
+    };
+    ($x:ident, cos) => {
+        $x
+    };
+    ($x:ident, sin) => {
+        $x
+    };
+    ($x:ident, pool) => {
+        $crate::Pool::new([2; 2])
+    };
+    ($x:ident, size) => {
+        [4; 2]
+    };
+    ($x:ident, mean) => {
+        &$crate::Tensor::zeros($x.stream(), $x.dtype(), [16])?
+    };
+    ($x:ident, variance) => {
+        $crate::ops::agreement::sample!($x, mean)
+    };
+    ($x:ident, quantized) => {
+        &$crate::QuantizedWeight::quantize($x, $crate::Bits::Eight, None)?
+    };
     ($x:ident, $other:ident) => {
         Default::default()
     };
@@ -145,7 +172,7 @@ pub(super) use sample;
 /// Calls the method on the first shape that it takes. Gives whether it ran with no cast.
 fn call(stream: &Stream, method: &Method, dtype: DType) -> Result<bool> {
     let mut result = Ok(());
-    for shape in [&[16, 16][..], &[16], &[2, 16, 16]] {
+    for shape in [&[16, 16][..], &[16], &[2, 16, 16], &[2, 16, 2, 16]] {
         // No element is 0, since some methods divide by it.
         let x = Tensor::zeros(stream, dtype, shape)?;
         x.as_bits().fill(1)?;

@@ -2,28 +2,35 @@
 
 use smallvec::SmallVec;
 
-use super::output::{Output, through, with_dtype};
+use super::output::{Output, generated, is_written_directly, with_dtype};
+use super::route::fuses;
 use crate::chip::{Chip, RmsNormKernel};
 use crate::dtypes::{CORE_FLOATS, FLOATS};
 use crate::error::require;
-use crate::launch::{Launcher, Out, aclnn, check_apart, is_recording, kind};
+use crate::launch::{Launcher, Out, Scratch, aclnn, check_apart, kind};
 use crate::tensor::layout::{MAX_RANK, Shape};
 use crate::{DType, Result, Tensor};
 
 methods! {
     /// `exp(x) / sum(exp(x))` along `dim`.
+    #[doc = example!(x = [0f32, 1.] [2]; x.softmax(-1)? => about "[0.27, 0.73]")]
     softmax, softmax_into(dim: isize) -> out, FLOATS => softmax(&aclnn::Softmax, dim);
     /// The logarithm of [`softmax`](Self::softmax), without its underflow.
+    #[doc = example!(x = [0f32, 1.] [2]; x.log_softmax(-1)? => about "[-1.31, -0.31]")]
     log_softmax, log_softmax_into(dim: isize) -> out, FLOATS => softmax(&aclnn::LogSoftmax, dim);
     /// `(x - mean) / sqrt(variance + eps) * weight + bias`, over the last dimensions.
     ///
     /// Those must be `shape`, which is also the weight's and the bias's. These two have one dtype:
     /// this tensor's, or f32.
+    #[doc = example!(x = [1f32, 5.] [1, 2]; x.layer_norm(&[2], None, None, 1e-5)? => about "[-1.00, 1.00]")]
     layer_norm, layer_norm_into(shape: &[usize], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: f64) -> out, CORE_FLOATS => layer_norm(shape, weight, bias, eps);
     /// `x / sqrt(mean(x²) + eps) * weight`, over the last dimensions, which must be the weight's.
     ///
-    /// The weight has this tensor's dtype, or f32. Where the chip has no such kernel, it is made of
-    /// other operators.
+    /// The weight has this tensor's dtype, or f32. It has two [routes](crate::Route).
+    #[doc = example!(
+        x = [1f32, 7.] [1, 2], weight = [1f32, 2.] [2];
+        x.rms_norm(&weight, 1e-6)? => about "[0.20, 2.80]"
+    )]
     rms_norm, rms_norm_into(weight: &Tensor, eps: f64) -> out, CORE_FLOATS => rms_norm(weight, eps);
 }
 
@@ -92,16 +99,20 @@ fn layer_norm(
     )
 }
 
-fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
+pub(super) fn check_rms_weight(x: &Tensor, weight: &Tensor) -> Result<()> {
     check_normalized(x, weight.shape())?;
-    check_parameter_dtype(x, weight)?;
-    let out = out.get(&x.queue, x.dtype(), x.shape())?;
-    let (kept, mut statistics) = (x.rank() - weight.rank(), Shape::from_slice(x.shape()));
-    statistics[kept..].fill(1);
-    // CANN always writes this second output, so it is always given one of the right shape.
-    let rstd = x.queue.scratch(DType::F32, &statistics)?;
-    let chip = Chip::of(x.device());
-    let has_kernel = match chip.rms_norm {
+    check_parameter_dtype(x, weight)
+}
+
+/// Room for the reciprocal root mean square of each row, which CANN always writes.
+pub(super) fn rms_statistics<'a>(x: &'a Tensor, weight: &Tensor) -> Result<Scratch<'a>> {
+    let mut shape = Shape::from_slice(x.shape());
+    shape[x.rank() - weight.rank()..].fill(1);
+    x.queue.scratch(DType::F32, &shape)
+}
+
+pub(super) fn suits_rms_kernel(x: &Tensor, weight: &Tensor, eps: f64) -> bool {
+    let has_kernel = match Chip::of(x.device()).rms_norm {
         RmsNormKernel::Absent => false,
         RmsNormKernel::Limited => {
             weight.dtype() == x.dtype() && x.shape()[x.rank() - 1] * x.dtype().size() >= 32
@@ -109,18 +120,21 @@ fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
         RmsNormKernel::Full => true,
     };
     // The kernel refuses a negative epsilon (`rms_norm_tiling.cpp`).
-    if has_kernel && weight.numel() > 0 && eps >= 0.0 {
-        let run =
-            |out: &Tensor| aclnn::RmsNorm.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)));
-        // CANN generates this operator from its kernel, so no copy follows the kernel: it ignores
-        // the output's strides, and does not protect what comes after it (opbase, `indv_executor_tensor.cpp`).
-        // A recorded output may later be rebound to a place where something does.
-        let may_spill = chip.writes_whole_blocks && (out.shares_last_block() || is_recording());
-        if out.is_contiguous() && !may_spill {
-            return run(out);
+    has_kernel && weight.numel() > 0 && eps >= 0.0
+}
+
+fn rms_norm(x: &Tensor, weight: &Tensor, eps: f64, out: &Output) -> Result<()> {
+    check_rms_weight(x, weight)?;
+    let out = out.get(&x.queue, x.dtype(), x.shape())?;
+    let is_fused = fuses(&aclnn::RmsNorm, suits_rms_kernel(x, weight, eps))?;
+    let (kept, rstd) = (x.rank() - weight.rank(), rms_statistics(x, weight)?);
+    if is_fused {
+        if !is_written_directly(out) {
+            check_apart(&x.queue, &[x, weight], &[out])?;
         }
-        check_apart(&x.queue, &[x, weight], &[out])?;
-        return through(&x.queue, out.dtype(), out, &run);
+        return generated(&x.queue, out, &|out| {
+            aclnn::RmsNorm.run(&x.queue, (x, weight, eps, Out(out), Out(&*rstd)))
+        });
     }
     with_dtype(&x.queue, x, DType::F32, |x| {
         let wide = x.queue.scratch(DType::F32, x.shape())?;

@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::movement::convert;
+use crate::chip::Chip;
 use crate::error::require;
-use crate::launch::{Queue, Scratch};
+use crate::launch::{Queue, Scratch, is_recording};
 use crate::{DType, Result, Tensor};
 
 /// A tensor that the caller gave, or one to allocate once its shape is known.
@@ -124,6 +125,31 @@ pub(super) fn dense(
     } else {
         through(queue, out.dtype(), out, &launch)
     }
+}
+
+/// Like [`dense`], for an operator that CANN generates from its kernel. No copy follows such a kernel:
+/// it ignores the output's strides, and does not protect what comes after it (opbase,
+/// `indv_executor_tensor.cpp`).
+#[inline]
+pub(super) fn generated(
+    queue: &Arc<Queue>,
+    out: &Tensor,
+    launch: &dyn Fn(&Tensor) -> Result<()>,
+) -> Result<()> {
+    if is_written_directly(out) {
+        launch(out)
+    } else {
+        through(queue, out.dtype(), out, launch)
+    }
+}
+
+/// Whether [`generated`] needs no temporary for `out`.
+#[inline]
+pub(super) fn is_written_directly(out: &Tensor) -> bool {
+    // A recorded output may later be rebound to a place where something comes after it.
+    let may_spill =
+        Chip::of(out.device()).writes_whole_blocks && (out.shares_last_block() || is_recording());
+    out.is_contiguous() && !may_spill
 }
 
 /// Gives `work` the tensor as three dimensions: those before `axis`, `axis`, and those after it.
