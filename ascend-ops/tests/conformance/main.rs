@@ -5,6 +5,7 @@ mod errors;
 mod kthvalue;
 mod memory;
 mod operators;
+mod paged;
 mod prepared;
 mod random;
 mod recording;
