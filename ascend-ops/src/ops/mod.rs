@@ -10,9 +10,12 @@ mod method;
 #[cfg(test)]
 pub(crate) mod agreement;
 mod arithmetic;
+mod attention;
 mod binary;
 mod compare;
 mod conditional;
+mod convolution;
+mod decoder;
 mod division;
 mod index;
 mod logic;
@@ -23,28 +26,42 @@ mod matmul;
 mod movement;
 mod normalize;
 mod output;
+mod paged;
+mod quantized;
 mod random;
 mod range;
 mod rearrange;
 mod reduce;
+mod resample;
+mod route;
 mod scatter;
 mod sort;
 mod statistics;
 mod unary;
 
+pub use attention::Attention;
+pub use convolution::Conv;
+pub use decoder::Pairs;
 pub use index::set_index_checking;
 pub use matmul::Precision;
 pub use method::{Method, methods, supports};
 use output::Output;
+pub use paged::{CacheShape, PagedCache, Sequence, Step};
+pub use quantized::{Bits, QuantizedWeight};
 pub use random::Generator;
 pub use reduce::Axes;
+pub use resample::Pool;
+pub use route::{Route, set_fusion};
 pub use unary::Gelu;
 
 const TABLES: &[&[Method]] = &[
     arithmetic::METHODS,
+    attention::METHODS,
     compare::METHODS,
     conditional::OTHER_METHODS,
     conditional::METHODS,
+    convolution::METHODS,
+    decoder::METHODS,
     division::METHODS,
     index::METHODS,
     logic::METHODS,
@@ -53,11 +70,13 @@ const TABLES: &[&[Method]] = &[
     movement::METHODS,
     movement::OTHER_METHODS,
     normalize::METHODS,
+    quantized::METHODS,
     random::OTHER_METHODS,
     range::OTHER_METHODS,
     rearrange::METHODS,
     rearrange::OTHER_METHODS,
     reduce::METHODS,
+    resample::METHODS,
     scatter::METHODS,
     sort::METHODS,
     statistics::METHODS,
