@@ -7,7 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, with the operator and its operands.
 ///
-/// For every kind but [`ErrorKind::Runtime`], no tensor was changed.
+/// For every kind but [`ErrorKind::Runtime`] and [`ErrorKind::File`], no tensor was changed.
 #[derive(Clone, thiserror::Error)]
 #[error("{}{}", .0.call.as_ref().map_or(String::new(), |(name, operands)| format!("{name}({operands}): ")), .0.reason)]
 pub struct Error(Box<Details>);
@@ -38,6 +38,8 @@ pub enum ErrorKind {
     Argument,
     /// CANN or the memory layer failed. See [`Error::runtime`].
     Runtime,
+    /// A file cannot be read or written, or is not what it should be.
+    File,
 }
 
 impl Error {
