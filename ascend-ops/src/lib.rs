@@ -1,10 +1,16 @@
 #![doc = include_str!("../README.md")]
 
+// First, since the other modules use its macro.
+#[macro_use]
+mod example;
+
 mod chip;
 mod dtypes;
 mod error;
 mod launch;
 mod ops;
+#[cfg(feature = "safetensors")]
+pub mod safetensors;
 mod scalar;
 mod tensor;
 
@@ -14,7 +20,12 @@ pub use ascend_rt as rt;
 pub use ascend_rt::{Bool, DType, Device, Element, Stream, bf16, f16};
 pub use error::{Error, ErrorKind, Result};
 pub use launch::{Prepared, set_launch_blocking};
+pub use ops::Pairs;
+pub use ops::{Attention, CacheShape, PagedCache, Sequence, Step};
 pub use ops::{Axes, Gelu, Generator, Precision, set_index_checking, supports};
+pub use ops::{Bits, QuantizedWeight};
+pub use ops::{Conv, Pool};
+pub use ops::{Route, set_fusion};
 pub use scalar::{Number, Operand, Scalar, TensorOrNumber};
 pub use tensor::{INFER, Tensor};
 

@@ -14,21 +14,32 @@ use crate::{DType, Number, Operand, Result, Scalar, Tensor};
 methods! {
     /// The sum with a number, or with a tensor that broadcasts. Dtypes are promoted as in PyTorch,
     /// but a number that an integer dtype would wrap is an error.
+    #[doc = example!(
+        x = [1, 2, 3, 4] [2, 2], row = [10, 20] [2];
+        x.add(&row)?.add(1)? => i32 [12, 23, 14, 25]
+    )]
     add, add_into(other: impl Operand) -> out, COMMON => sum(&aclnn::Add, &aclnn::Adds, other.as_other());
     /// The difference. See [`add`](Self::add).
+    #[doc = example!(x = [1, 2, 3] [3]; x.sub(1)? => i32 [0, 1, 2])]
     sub, sub_into(other: impl Operand) -> out, NUMBERS => sum(&aclnn::Sub, &aclnn::Subs, other.as_other());
     /// The product. See [`add`](Self::add).
+    #[doc = example!(x = [1, 2, 3] [3]; x.mul(&x)? => i32 [1, 4, 9])]
     mul, mul_into(other: impl Operand) -> out, COMMON => product(Product::Multiply, other.as_other());
     /// The true quotient: integers give f32. See [`add`](Self::add).
+    #[doc = example!(x = [1, 2, 3] [3]; x.div(2)? => f32 [0.5, 1., 1.5])]
     div, div_into(other: impl Operand) -> out, COMMON => product(Product::Divide, other.as_other());
     /// Each element to the power of a number.
+    #[doc = example!(x = [1, 2, 3] [3]; x.pow(3)? => i32 [1, 8, 27])]
     pow, pow_into(exponent: impl Number) -> out, NUMBERS => pow(exponent.into());
     /// The larger of each pair, or NaN if either is.
+    #[doc = example!(x = [1, 5] [2], y = [3, 3] [2]; x.maximum(&y)? => i32 [3, 5])]
     maximum, maximum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Maximum, other);
     /// The smaller of each pair, or NaN if either is.
+    #[doc = example!(x = [1, 5] [2], y = [3, 3] [2]; x.minimum(&y)? => i32 [1, 3])]
     minimum, minimum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Minimum, other);
     /// The angle, from -π to π, of each point whose y is here and whose x is in `other`. The two
     /// broadcast, and integers give f32.
+    #[doc = example!(y = [1f32, 0.] [2], x = [0f32, -1.] [2]; y.atan2(&x)? => about "[1.57, 3.14]")]
     atan2, atan2_into(other: &Tensor) -> out, COMMON => atan2(other);
 }
 

@@ -9,18 +9,25 @@ use crate::{DType, Operand, Result, Scalar, Tensor};
 
 methods! {
     /// `self == other`, as bools, for a number or a tensor that broadcasts.
+    #[doc = example!(x = [1, 2, 3] [3]; x.eq(2)? => bools [false, true, false])]
     eq, eq_into(other: impl Operand) -> out, COMMON => equality(true, other.as_other());
     /// `self != other`. See [`eq`](Self::eq).
+    #[doc = example!(x = [1, 2, 3] [3]; x.ne(2)? => bools [true, false, true])]
     ne, ne_into(other: impl Operand) -> out, COMMON => equality(false, other.as_other());
     /// `self < other`. See [`eq`](Self::eq).
+    #[doc = example!(x = [1, 2, 3] [3]; x.lt(2)? => bools [true, false, false])]
     lt, lt_into(other: impl Operand) -> out, ALL => compare(&aclnn::LtTensor, &aclnn::LtScalar, ALL, other.as_other());
     /// `self <= other`. See [`eq`](Self::eq).
+    #[doc = example!(x = [1, 2, 3] [3]; x.le(2)? => bools [true, true, false])]
     le, le_into(other: impl Operand) -> out, LE => compare(&aclnn::LeTensor, &aclnn::LeScalar, LE, other.as_other());
     /// `self > other`. See [`eq`](Self::eq).
+    #[doc = example!(x = [1, 2, 3] [3]; x.gt(2)? => bools [false, false, true])]
     gt, gt_into(other: impl Operand) -> out, ALL => compare(&aclnn::GtTensor, &aclnn::GtScalar, ALL, other.as_other());
     /// `self >= other`. See [`eq`](Self::eq).
+    #[doc = example!(x = [1, 2, 3] [3]; x.ge(2)? => bools [false, true, true])]
     ge, ge_into(other: impl Operand) -> out, ALL => compare(&aclnn::GeTensor, &aclnn::GeScalar, ALL, other.as_other());
     /// Whether each element is NaN, as bools.
+    #[doc = example!(x = [1., f32::NAN] [2]; x.isnan()? => bools [false, true])]
     isnan, isnan_into() -> out, COMMON => isnan();
 }
 

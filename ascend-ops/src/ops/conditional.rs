@@ -16,16 +16,22 @@ use crate::{DType, Number, Result, Scalar, Tensor, TensorOrNumber};
 methods! {
     /// `value` where the bools of `mask`, which broadcasts to this shape, are true, and this tensor
     /// elsewhere.
+    #[doc = example!(x = [1, 2, 3] [3]; x.masked_fill(&x.gt(1)?, 0)? => i32 [1, 0, 0])]
     masked_fill, masked_fill_into(mask: &Tensor, value: impl Number) -> out, CORE_FLOATS.and(&[I8, I32, I64, Bool]) => masked_fill(mask, value.into());
     /// `min(max(x, min), max)`. NaN stays NaN.
+    #[doc = example!(x = [1, 5, 9] [3]; x.clamp(2, 8)? => i32 [2, 5, 8])]
     clamp, clamp_into(min: impl Number, max: impl Number) -> out, NUMBERS => clamp([Some(min.into()), Some(max.into())]);
     /// [`clamp`](Self::clamp) with no upper bound.
+    #[doc = example!(x = [1, 2, 3] [3]; x.clamp_min(2)? => i32 [2, 2, 3])]
     clamp_min, clamp_min_into(min: impl Number) -> out, NUMBERS => clamp([Some(min.into()), None]);
     /// [`clamp`](Self::clamp) with no lower bound.
+    #[doc = example!(x = [1, 2, 3] [3]; x.clamp_max(2)? => i32 [1, 2, 2])]
     clamp_max, clamp_max_into(max: impl Number) -> out, NUMBERS => clamp([None, Some(max.into())]);
     /// Each matrix with zeros above a diagonal: 0 is the main one, and 1 the next above it.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.tril(0)? => i32 [1, 0, 3, 4])]
     tril, tril_into(diagonal: isize) -> out, ALL => triangle(&aclnn::Tril, diagonal);
     /// Each matrix with zeros below a diagonal. See [`tril`](Self::tril).
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.triu(1)? => i32 [0, 2, 0, 0])]
     triu, triu_into(diagonal: isize) -> out, ALL => triangle(&aclnn::Triu, diagonal);
 }
 
@@ -36,6 +42,7 @@ other_methods! {
 impl Tensor {
     /// This tensor where the bools of `condition` are true, and `other` elsewhere. `other` is a tensor
     /// or a number. All broadcast.
+    #[doc = example!(x = [1, 2, 3] [3]; x.where_cond(&x.gt(1)?, 0)? => i32 [0, 2, 3])]
     #[doc(alias = "where")]
     pub fn where_cond(&self, condition: &Self, other: impl TensorOrNumber) -> Result<Self> {
         let (other, out) = (other.as_other(), Output::fresh());

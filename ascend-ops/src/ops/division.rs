@@ -17,11 +17,14 @@ methods! {
     ///
     /// For integers, the number 0 is an error. A 0 in a tensor cannot be seen without a wait: the
     /// result there differs between chips, and the simulator reports it.
+    #[doc = example!(x = [-7, 7] [2]; x.remainder(3)? => i32 [2, 1])]
     remainder, remainder_into(other: impl Operand) -> out, WITH_REMAINDER => divide(&REMAINDER, other.as_other());
     /// The remainder with the sign of this tensor, as Rust's `%` gives it. See
     /// [`remainder`](Self::remainder).
+    #[doc = example!(x = [-7, 7] [2]; x.fmod(3)? => i32 [-1, 1])]
     fmod, fmod_into(other: impl Operand) -> out, NUMBERS => divide(&FMOD, other.as_other());
     /// The quotient, rounded down. See [`remainder`](Self::remainder).
+    #[doc = example!(x = [-7, 7] [2]; x.floor_divide(3)? => i32 [-3, 2])]
     floor_divide, floor_divide_into(other: impl Operand) -> out, NUMBERS => floor_divide(other.as_other());
 }
 

@@ -20,15 +20,27 @@ methods! {
     ///
     /// **Indices are clamped**, on the device and with no wait: a negative one gives the first row,
     /// and one that is too large the last. [`set_index_checking`] makes them errors.
+    #[doc = example!(
+        x = [1, 2, 3, 4] [2, 2], ids = [1u32, 1, 0] [3];
+        x.embedding(&ids)? => i32 [3, 4, 3, 4, 1, 2]
+    )]
     embedding, embedding_into(indices: &Tensor) -> out, COMMON => embedding(indices);
     /// The positions along `dim` that `index`, a vector, lists.
     ///
     /// **Indices are clamped**, as in [`embedding`](Self::embedding).
+    #[doc = example!(
+        x = [1, 2, 3, 4, 5, 6] [2, 3], index = [2, 0] [2];
+        x.index_select(1, &index)? => i32 [3, 1, 6, 4]
+    )]
     index_select, index_select_into(dim: isize, index: &Tensor) -> out, ALL => index_select(dim, index);
     /// For each element of `index`, this tensor's element at the same place, but at that position
     /// along `dim`. The two have the same rank.
     ///
     /// **Indices are clamped**, as in [`embedding`](Self::embedding).
+    #[doc = example!(
+        x = [1, 2, 3, 4, 5, 6] [2, 3], index = [2, 0] [2, 1];
+        x.gather(1, &index)? => i32 [3, 4]
+    )]
     gather, gather_into(dim: isize, index: &Tensor) -> out, ALL => gather(dim, index);
 }
 

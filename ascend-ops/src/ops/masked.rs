@@ -22,6 +22,7 @@ impl Tensor {
     ///
     /// **It waits** for this tensor, and so cannot be [prepared](crate::Prepared). For a moment it
     /// needs memory for the coordinates of every element.
+    #[doc = example!(x = [0, 7, 7, 0] [2, 2]; x.nonzero()? => i64 [0, 1, 1, 0])]
     #[doc(alias = "argwhere")]
     pub fn nonzero(&self) -> Result<Self> {
         named("nonzero", &[self], || {
@@ -41,6 +42,7 @@ impl Tensor {
     /// broadcast.
     ///
     /// **It waits** for the mask, and so cannot be [prepared](crate::Prepared).
+    #[doc = example!(x = [1, 2, 3] [3]; x.masked_select(&x.ne(2)?)? => i32 [1, 3])]
     pub fn masked_select(&self, mask: &Self) -> Result<Self> {
         named("masked_select", &[self, mask], || {
             ALL.check(self.device(), self.dtype())?;

@@ -18,19 +18,33 @@ methods! {
     ///
     /// Each has 1 to 6 dimensions. All but the last two broadcast, and a vector is taken as one row
     /// on the left, or one column on the right.
+    #[doc = example!(x = [1f32, 2., 3., 4.] [2, 2]; x.matmul(&x)? => f32 [7., 10., 15., 22.])]
     matmul, matmul_into(other: &Tensor) -> out, CORE_FLOATS => matmul(other, Precision::Exact);
     /// [`matmul`](Self::matmul) with a chosen precision.
+    #[doc = example!(
+        x = [1f32, 2., 3., 4.] [2, 2];
+        x.matmul_with(&x, Precision::AllowLower)? => f32 [7., 10., 15., 22.]
+    )]
     matmul_with, matmul_with_into(other: &Tensor, precision: Precision) -> out, CORE_FLOATS => matmul(other, precision);
     /// The products of `[batch, m, k]` and `[batch, k, n]`, with [`Precision::Exact`].
+    #[doc = example!(x = [1f32, 2., 3., 4.] [2, 1, 2]; x.bmm(&x.transpose(1, 2)?)? => f32 [5., 25.])]
     bmm, bmm_into(other: &Tensor) -> out, CORE_FLOATS => bmm(other, Precision::Exact);
     /// [`bmm`](Self::bmm) with a chosen precision.
     bmm_with, bmm_with_into(other: &Tensor, precision: Precision) -> out, CORE_FLOATS => bmm(other, precision);
     /// This tensor, broadcast, plus the product of two matrices, with [`Precision::Exact`].
+    #[doc = example!(
+        x = [1f32, 2., 3., 4.] [2, 2], bias = [100f32] [1];
+        bias.addmm(&x, &x)? => f32 [107., 110., 115., 122.]
+    )]
     addmm, addmm_into(a: &Tensor, b: &Tensor) -> out, CORE_FLOATS => addmm([a, b], [1.0; 2], Precision::Exact);
     /// `beta * self + alpha * (a @ b)`, with a chosen precision. A term whose factor is 0 is left
     /// out, so its NaN does not show.
     addmm_with, addmm_with_into(a: &Tensor, b: &Tensor, beta: f64, alpha: f64, precision: Precision) -> out, CORE_FLOATS => addmm([a, b], [beta, alpha], precision);
     /// `self @ weight.t() + bias`, for a weight of `[out, in]`, with [`Precision::Exact`].
+    #[doc = example!(
+        x = [1f32, 10.] [1, 2], weight = [1f32, 2., 3., 4.] [2, 2];
+        x.linear(&weight, None)? => f32 [21., 43.]
+    )]
     linear, linear_into(weight: &Tensor, bias: Option<&Tensor>) -> out, CORE_FLOATS => linear(weight, bias, Precision::Exact);
     /// [`linear`](Self::linear) with a chosen precision.
     linear_with, linear_with_into(weight: &Tensor, bias: Option<&Tensor>, precision: Precision) -> out, CORE_FLOATS => linear(weight, bias, precision);
@@ -62,7 +76,7 @@ impl Precision {
     }
 
     #[inline]
-    fn mode(self, a: &Tensor, b: &Tensor) -> Result<i8> {
+    pub(super) fn mode(self, a: &Tensor, b: &Tensor) -> Result<i8> {
         require!(a.dtype() == b.dtype(), DType, "the dtypes differ");
         if a.dtype() != DType::F32 {
             return Ok(Self::Exact as i8);

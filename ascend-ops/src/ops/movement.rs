@@ -18,6 +18,7 @@ methods! {
     ///
     /// A float becomes an integer by dropping its fraction, and NaN becomes 0. The result for a
     /// value that the new dtype cannot hold differs between chips.
+    #[doc = example!(x = [-1.7f32, 2.9] [2]; x.cast(DType::I32)? => i32 [-1, 2])]
     #[doc(alias = "to", alias = "to_dtype", alias = "clone")]
     cast, cast_into(dtype: DType) -> out, ALL => cast(dtype);
 }
@@ -69,6 +70,7 @@ pub(super) fn convert(queue: &Arc<Queue>, from: &Tensor, to: &Tensor) -> Result<
 
 impl Tensor {
     /// A tensor of zeros, of any dtype on any chip.
+    #[doc = example!(; Tensor::zeros(&stream, DType::I32, [2])? => i32 [0, 0])]
     pub fn zeros(stream: &Stream, dtype: DType, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = shape.as_ref();
         named("zeros", &[&dtype, &shape], || {
@@ -83,6 +85,7 @@ impl Tensor {
     }
 
     /// A tensor that has `value` everywhere. See [`fill`](Self::fill).
+    #[doc = example!(; Tensor::full(&stream, DType::I32, [2], 7)? => i32 [7, 7])]
     #[doc(alias = "ones")]
     pub fn full(
         stream: &Stream,
@@ -98,11 +101,13 @@ impl Tensor {
     }
 
     /// Sets every element. A value that the dtype cannot hold is an error.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.select(1, 0)?.fill(9)?; x => i32 [9, 2, 9, 4])]
     pub fn fill(&self, value: impl Number) -> Result<()> {
         named("fill", &[self, &value], || fill(self, value.into()))
     }
 
     /// Sets its elements to those of `source`, which is broadcast and [`cast`](Self::cast).
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2], row = [8, 9] [2]; x.copy_from(&row)?; x => i32 [8, 9, 8, 9])]
     pub fn copy_from(&self, source: &Self) -> Result<()> {
         named("copy_from", &[self, source], || {
             check_stretches(source.shape(), self.shape())?;
@@ -111,6 +116,10 @@ impl Tensor {
     }
 
     /// This tensor if it is contiguous, and otherwise a copy that is.
+    #[doc = example!(
+        x = [1, 2, 3, 4] [2, 2];
+        assert!(x.t()?.contiguous()?.is_contiguous()); x.t()?.contiguous()? => i32 [1, 3, 2, 4]
+    )]
     pub fn contiguous(&self) -> Result<Self> {
         if self.is_contiguous() {
             return Ok(self.clone());
@@ -123,6 +132,7 @@ impl Tensor {
 
     /// Joins tensors of one dtype along `dim`, on the stream of the first. Their other dimensions
     /// must be equal. As in PyTorch, a tensor of shape `[0]` is left out, whatever the others' rank.
+    #[doc = example!(x = [1, 5] [2], y = [3, 3] [2]; Tensor::cat(&[&x, &y], 0)? => i32 [1, 5, 3, 3])]
     pub fn cat(tensors: &[&Self], dim: isize) -> Result<Self> {
         let out = Output::fresh();
         named("cat", &[&tensors, &dim], || cat(tensors, dim, &out))?;

@@ -57,6 +57,7 @@ fn check_finite(numbers: &[f64], dtype: DType) -> Result<()> {
 
 impl Tensor {
     /// A tensor of random numbers from 0 to 1. See [`fill_uniform`](Self::fill_uniform).
+    #[doc = example!(; Tensor::rand(&stream, DType::F32, [2, 3], &mut Generator::new(7))? => shape [2, 3])]
     pub fn rand(
         stream: &Stream,
         dtype: DType,
@@ -71,6 +72,7 @@ impl Tensor {
     }
 
     /// A tensor of random numbers from the standard normal distribution.
+    #[doc = example!(; Tensor::randn(&stream, DType::F16, [4], &mut Generator::new(7))? => shape [4])]
     pub fn randn(
         stream: &Stream,
         dtype: DType,
@@ -85,6 +87,10 @@ impl Tensor {
     }
 
     /// Sets each element to a random number from `low` to `high`. Rounding may give `high` itself.
+    #[doc = example!(
+        x = [0f32; 2] [2];
+        x.fill_uniform(5., 6., &mut Generator::new(7))?; x.ge(5)? => bools [true, true]
+    )]
     #[doc(alias = "uniform_")]
     pub fn fill_uniform(&self, low: f64, high: f64, generator: &mut Generator) -> Result<()> {
         named("fill_uniform", &[self, &low, &high], || {
@@ -98,6 +104,10 @@ impl Tensor {
     }
 
     /// Sets each element to a random number from a normal distribution.
+    #[doc = example!(
+        x = [0f32; 2] [2];
+        x.fill_normal(100., 1., &mut Generator::new(7))?; x.gt(90)? => bools [true, true]
+    )]
     #[doc(alias = "normal_")]
     pub fn fill_normal(&self, mean: f64, std: f64, generator: &mut Generator) -> Result<()> {
         named("fill_normal", &[self, &mean, &std], || {
@@ -117,6 +127,10 @@ impl Tensor {
     /// It does not wait, and so cannot check the weights. If one is negative or not finite, or too
     /// few are above 0, the positions are arbitrary but in range. The 310B cannot draw more than one
     /// without `replacement`.
+    #[doc = example!(
+        weights = [0f32, 3., 0.] [3];
+        weights.multinomial(2, true, &mut Generator::new(7))? => i64 [1, 1]
+    )]
     pub fn multinomial(
         &self,
         samples: usize,

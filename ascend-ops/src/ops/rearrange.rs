@@ -16,16 +16,20 @@ use crate::{Axes, DType, Number, Result, Scalar, Tensor};
 
 methods! {
     /// A copy in which each of `dims` is reversed.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.flip(1)? => i32 [3, 2, 1, 6, 5, 4])]
     flip, flip_into(dims: impl Axes) -> out, ALL => flip(dims.as_list());
     /// A copy whose elements have moved `shift` places along `dim`. Those that pass one end come
     /// back at the other.
+    #[doc = example!(x = [1, 2, 3] [3]; x.roll(1, 0)? => i32 [3, 1, 2])]
     roll, roll_into(shift: isize, dim: isize) -> out, ALL.without(&[DType::I16, DType::U16]) => roll(shift, dim);
     /// Copies of this tensor side by side, `times[i]` of them along dimension `i`. If there are more
     /// counts than dimensions, the first ones make new dimensions.
+    #[doc = example!(x = [1, 2, 3] [3]; x.repeat([2])? => i32 [1, 2, 3, 1, 2, 3])]
     #[doc(alias = "tile")]
     repeat, repeat_into(times: impl AsRef<[usize]> + Debug) -> out, ALL => repeat(times.as_ref());
     /// A copy with `value` around it. `pads` holds how many elements go before and after the last
     /// dimension, then the one before it, and so on. A negative count cuts elements off.
+    #[doc = example!(x = [1, 2, 3] [3]; x.pad([2, -1], 0)? => i32 [0, 0, 1, 2])]
     pad, pad_into(pads: impl AsRef<[isize]> + Debug, value: impl Number) -> out, ALL => pad(pads.as_ref(), value.into());
 }
 
@@ -36,6 +40,7 @@ other_methods! {
 impl Tensor {
     /// Joins tensors of one shape and dtype along a new dimension, which is `dim` of the result. It
     /// runs on the stream of the first.
+    #[doc = example!(x = [1, 5] [2], y = [3, 3] [2]; Tensor::stack(&[&x, &y], 1)? => i32 [1, 3, 5, 3])]
     pub fn stack(tensors: &[&Self], dim: isize) -> Result<Self> {
         let out = Output::fresh();
         named("stack", &[&tensors, &dim], || stack(tensors, dim, &out))?;

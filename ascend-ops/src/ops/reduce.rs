@@ -17,26 +17,37 @@ const WITH_INDICES: Dtypes = CORE_FLOATS.and(&[DType::I64, DType::Bool]);
 
 methods! {
     /// The sum over `dims`, which stay with length 1 if `keepdim`. Integers and bools give i64.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.sum(1, false)? => i64 [6, 15])]
     sum, sum_into(dims: impl Axes, keepdim: bool) -> out, COMMON => total(&aclnn::ReduceSum, dims.as_dims(), keepdim);
     /// The mean over `dims`. That of no elements is NaN.
+    #[doc = example!(x = [1f32, 2., 3., 4.] [2, 2]; x.mean(.., false)? => f32 [2.5])]
     mean, mean_into(dims: impl Axes, keepdim: bool) -> out, FLOATS => total(&aclnn::Mean, dims.as_dims(), keepdim);
     /// The running sum along `dim`. Integers and bools give i64.
+    #[doc = example!(x = [1, 2, 3] [3]; x.cumsum(0)? => i64 [1, 3, 6])]
     cumsum, cumsum_into(dim: isize) -> out, COMMON => cumsum(dim);
     /// The largest element, or NaN if there is one.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.max()? => i32 [4])]
     max, max_into() -> out, COMMON => extreme(&LARGEST, &[], false);
     /// The smallest element, or NaN if there is one.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.min()? => i32 [1])]
     min, min_into() -> out, COMMON => extreme(&SMALLEST, &[], false);
     /// The [`max`](Self::max) over `dims`.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.amax(1, false)? => i32 [3, 6])]
     amax, amax_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&LARGEST, dims.as_dims(), keepdim);
     /// The [`min`](Self::min) over `dims`.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.amin(1, false)? => i32 [1, 4])]
     amin, amin_into(dims: impl Axes, keepdim: bool) -> out, COMMON => extreme(&SMALLEST, dims.as_dims(), keepdim);
     /// The [`max`](Self::max) along `dim`, and its [`argmax`](Self::argmax).
+    #[doc = example!(x = [1f32, 2., 3., 4.] [2, 2]; x.max_dim(1, false)?.0 => f32 [2., 4.])]
     max_dim, max_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&LARGEST, dim, keepdim);
     /// The [`min`](Self::min) along `dim`, and its [`argmin`](Self::argmin).
+    #[doc = example!(x = [1f32, 2., 3., 4.] [2, 2]; x.min_dim(1, false)?.0 => f32 [1., 3.])]
     min_dim, min_dim_into(dim: isize, keepdim: bool) -> values indices, WITH_INDICES => extreme_and_place(&SMALLEST, dim, keepdim);
     /// The i64 position of the first largest element along `dim`. NaN counts as the largest.
+    #[doc = example!(x = [30, 10, 20] [3]; x.argmax(0, false)? => i64 [0])]
     argmax, argmax_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&LARGEST, dim, keepdim);
     /// The i64 position of the first smallest element along `dim`. NaN counts as the smallest.
+    #[doc = example!(x = [30, 10, 20] [3]; x.argmin(0, false)? => i64 [1])]
     argmin, argmin_into(dim: isize, keepdim: bool) -> out, NUMBERS => place(&SMALLEST, dim, keepdim);
 }
 

@@ -24,15 +24,31 @@ methods! {
     /// **Indices are clamped**, as in [`embedding`](Self::embedding). Where one is repeated, any of
     /// its values may stay. To update in place, give this tensor as the output of
     /// [`scatter_into`](Self::scatter_into); the other updates by index allow that too.
+    #[doc = example!(
+        x = [1, 2, 3, 4, 5, 6] [2, 3], index = [2, 0] [2, 1];
+        x.scatter(1, &index, 0)? => i32 [1, 2, 0, 0, 5, 6]
+    )]
     scatter, scatter_into(dim: isize, index: &Tensor, source: impl Operand) -> out, COMMON => scatter(dim, index, source.as_other());
     /// Like [`scatter`](Self::scatter), but adds each element to what is there.
+    #[doc = example!(
+        x = [1, 2, 3] [3], index = [2, 2] [2], source = [10, 20] [2];
+        x.scatter_add(0, &index, &source)? => i32 [1, 2, 33]
+    )]
     scatter_add, scatter_add_into(dim: isize, index: &Tensor, source: &Tensor) -> out, COMMON => scatter_add(dim, index, source);
     /// A copy in which position `index[i]` along `dim` holds position `i` of `source`. It undoes
     /// [`index_select`](Self::index_select).
     ///
     /// **Indices are clamped**, as in [`scatter`](Self::scatter).
+    #[doc = example!(
+        x = [1, 2, 3, 4] [2, 2], index = [1] [1], row = [8, 9] [1, 2];
+        x.index_copy(0, &index, &row)? => i32 [1, 2, 8, 9]
+    )]
     index_copy, index_copy_into(dim: isize, index: &Tensor, source: &Tensor) -> out, ALL => index_copy(dim, index, source);
     /// Like [`index_copy`](Self::index_copy), but adds to what is there.
+    #[doc = example!(
+        x = [1, 2, 3] [3], index = [2, 2] [2], source = [10, 20] [2];
+        x.index_add(0, &index, &source)? => i32 [1, 2, 33]
+    )]
     index_add, index_add_into(dim: isize, index: &Tensor, source: &Tensor) -> out, COMMON => index_add(dim, index, source);
     /// A copy after Python's `x[i, j] = source`, or with `accumulate` the sum of all that goes to
     /// each place. `positions` holds the indices for the first dimensions. They broadcast together,
@@ -40,6 +56,10 @@ methods! {
     ///
     /// A negative index counts from the end. Beyond either end, **indices are clamped**, as in
     /// [`scatter`](Self::scatter).
+    #[doc = example!(
+        x = [1, 2, 3, 4] [2, 2], i = [0, 1] [2], j = [-1, 0] [2], new = [8, 9] [2];
+        x.index_put(&[&i, &j], &new, false)? => i32 [1, 8, 9, 4]
+    )]
     index_put, index_put_into(positions: &[&Tensor], source: &Tensor, accumulate: bool) -> out, COMMON => index_put(positions, source, accumulate);
 }
 

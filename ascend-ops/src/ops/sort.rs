@@ -16,20 +16,25 @@ methods! {
     /// Among equal elements, the position is the one that a stable sort gives; the 950 has a kernel
     /// of its own, which may differ. NaN ranks last and the two zeros tie, as in PyTorch. Huawei
     /// documents neither, so both are unverified on hardware.
+    #[doc = example!(x = [30, 10, 20] [3]; x.kthvalue(2, 0, false)?.0 => i32 [20])]
     kthvalue, kthvalue_into(k: usize, dim: isize, keepdim: bool) -> values indices, SORTABLE => kthvalue(k, dim, keepdim);
     /// The `k` largest or smallest elements along `dim`, from the most extreme, and their positions.
     ///
     /// NaN ranks as in [`kthvalue`](Self::kthvalue). Huawei does not say which of equal elements
     /// comes first.
+    #[doc = example!(x = [30, 10, 20] [3]; x.topk(2, 0, true)?.0 => i32 [30, 20])]
     topk, topk_into(k: usize, dim: isize, largest: bool) -> values indices, RANKABLE => topk(k, dim, largest);
     /// A stable sort along `dim`, and the position that each element came from.
     ///
     /// NaN ranks as in [`kthvalue`](Self::kthvalue).
+    #[doc = example!(x = [30, 10, 20] [3]; x.sort(0, false)?.1 => i64 [1, 2, 0])]
     #[doc(alias = "argsort")]
     sort, sort_into(dim: isize, descending: bool) -> values indices, SORTABLE => sort(dim, descending);
     /// The middle one of all elements, or the lower of two, or NaN if there is one.
+    #[doc = example!(x = [30, 10, 20] [3]; x.median()? => i32 [20])]
     median, median_into() -> out, SORTABLE => median();
     /// The [`median`](Self::median) along `dim`, and its position.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.median_dim(1, false)?.0 => i32 [2, 5])]
     median_dim, median_dim_into(dim: isize, keepdim: bool) -> values indices, SORTABLE => median_dim(dim, keepdim);
 }
 

@@ -10,16 +10,22 @@ use crate::{Axes, DType, Result, Tensor};
 methods! {
     /// The variance over `dims`: the sum of squared deviations, divided by the number of elements
     /// less `correction`. PyTorch's default correction is 1, and NumPy's is 0.
+    #[doc = example!(x = [1f32, 5.] [2]; x.var(.., 1, false)? => f32 [8.])]
     var, var_into(dims: impl Axes, correction: usize, keepdim: bool) -> out, CORE_FLOATS => spread(&aclnn::VarCorrection, dims.as_dims(), correction, keepdim);
     /// The square root of the [`var`](Self::var).
+    #[doc = example!(x = [1f32, 5.] [2]; x.std(.., 0, false)? => f32 [2.])]
     std, std_into(dims: impl Axes, correction: usize, keepdim: bool) -> out, CORE_FLOATS => spread(&aclnn::Std, dims.as_dims(), correction, keepdim);
     /// The product of all elements. Integers and bools give i64.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.prod()? => i64 [24])]
     prod, prod_into() -> out, COMMON => product();
     /// The [`prod`](Self::prod) along `dim`.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.prod_dim(1, false)? => i64 [2, 12])]
     prod_dim, prod_dim_into(dim: isize, keepdim: bool) -> out, COMMON => product_along(dim, keepdim);
     /// Whether any element over `dims` is nonzero, as bools.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.gt(3)?.any(1, false)? => bools [false, true])]
     any, any_into(dims: impl Axes, keepdim: bool) -> out, COMMON => truth(&aclnn::Any, dims.as_list(), keepdim);
     /// Whether every element over `dims` is nonzero, as bools.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.gt(1)?.all(1, false)? => bools [false, true])]
     all, all_into(dims: impl Axes, keepdim: bool) -> out, COMMON => truth(&aclnn::All, dims.as_list(), keepdim);
 }
 

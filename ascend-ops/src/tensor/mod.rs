@@ -49,6 +49,7 @@ pub struct Tensor {
 
 impl Tensor {
     /// Queues an upload of `data`, in row-major order. It may change as soon as this returns.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x => shape [2, 3])]
     pub fn from_slice<T: Element>(
         stream: &Stream,
         data: &[T],
@@ -64,11 +65,13 @@ impl Tensor {
     }
 
     /// Like [`from_slice`](Self::from_slice), for Rust's own bools.
+    #[doc = example!(; Tensor::from_bools(&stream, &[true, false], [2])? => bools [true, false])]
     pub fn from_bools(stream: &Stream, data: &[bool], shape: impl AsRef<[usize]>) -> Result<Self> {
         Self::from_slice::<Bool>(stream, bytemuck::cast_slice(data), shape)
     }
 
     /// Wraps a buffer of just these elements, without a copy.
+    #[doc = example!(; Tensor::from_buffer(&stream, &DeviceBuffer::from_slice(&stream, &[1, 2])?, [2, 1])? => i32 [1, 2])]
     pub fn from_buffer<T: Element>(
         stream: &Stream,
         buffer: &DeviceBuffer<T>,
@@ -255,6 +258,7 @@ impl Tensor {
     }
 
     /// The same tensor on another stream of its device, without a copy.
+    #[doc = example!(x = [1, 2, 3] [3]; x.to_stream(&stream.device().stream()?)?.add(1)? => i32 [2, 3, 4])]
     pub fn to_stream(&self, stream: &Stream) -> Result<Self> {
         named("to_stream", &[self, stream], || {
             check_device(self.device(), stream)
@@ -308,6 +312,7 @@ impl Tensor {
     }
 
     /// Waits for the work that writes it, and gives its elements in row-major order.
+    #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.t()? => i32 [1, 3, 2, 4])]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         named("to_vec", &[self], || {
             self.check_holds::<T>()?;
@@ -321,6 +326,7 @@ impl Tensor {
     }
 
     /// Like [`to_vec`](Self::to_vec), for a tensor of bools. Any byte but 0 is true.
+    #[doc = example!(x = [1, 2, 3] [3]; x.eq(2)? => bools [false, true, false])]
     pub fn to_bools(&self) -> Result<Vec<bool>> {
         let bools = named("to_bools", &[self], || self.to_vec::<Bool>())?;
         Ok(bools.into_iter().map(bool::from).collect())
@@ -340,6 +346,7 @@ impl Tensor {
     }
 
     /// Queues replacing its elements with `data`, which may change as soon as this returns.
+    #[doc = example!(x = [1, 2, 3] [3]; x.write(&[7, 8, 9])?; x => i32 [7, 8, 9])]
     pub fn write<T: Element>(&self, data: &[T]) -> Result<()> {
         named("write", &[self], || {
             self.check_holds::<T>()?;

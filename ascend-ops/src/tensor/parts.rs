@@ -14,6 +14,7 @@ const MAX_PARTS: usize = 1 << 20;
 impl Tensor {
     /// A view of every `step`-th position of `range` along `dim`. As in Python, the range may reach
     /// past the end.
+    #[doc = example!(x = [0, 1, 2, 3, 4] [5]; x.slice(0, 1.., 2)? => i32 [1, 3])]
     pub fn slice(
         &self,
         dim: isize,
@@ -56,6 +57,7 @@ impl Tensor {
     }
 
     /// Views of `len` positions each along `dim`. The last may be shorter. There may be up to 2²⁰.
+    #[doc = example!(x = [1, 2, 3] [3]; x.split(2, 0)?[1] => i32 [3])]
     pub fn split(&self, len: usize, dim: isize) -> Result<Vec<Self>> {
         named("split", &[self, &len, &dim], || {
             let total = self.size(dim)?;
@@ -69,6 +71,7 @@ impl Tensor {
     }
 
     /// Views along `dim` with the given lengths, which must add up to its length.
+    #[doc = example!(x = [1, 2, 3] [3]; x.split_with_sizes([1, 2], 0)?[1] => i32 [2, 3])]
     pub fn split_with_sizes(&self, lens: impl AsRef<[usize]>, dim: isize) -> Result<Vec<Self>> {
         let lens = lens.as_ref();
         named("split_with_sizes", &[self, &lens, &dim], || {
@@ -88,6 +91,7 @@ impl Tensor {
 
     /// A [`split`](Self::split) into parts of the least length for which `count` are enough. As in
     /// PyTorch, there may then be fewer: 5 positions in 4 chunks give lengths of 2, 2 and 1.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.chunk(3, 1)?[0] => i32 [1, 4])]
     pub fn chunk(&self, count: usize, dim: isize) -> Result<Vec<Self>> {
         named("chunk", &[self, &count, &dim], || {
             require!(count > 0, Argument, "there must be at least 1 chunk");

@@ -108,6 +108,7 @@ impl Tensor {
 
     /// A view with any shape and strides that stay within the buffer. `offset` counts from this
     /// tensor's first element.
+    #[doc = example!(x = [1, 2, 3] [3]; x.as_strided([2, 2], [1, 1], 0)? => i32 [1, 2, 2, 3])]
     pub fn as_strided(
         &self,
         shape: impl AsRef<[usize]>,
@@ -121,6 +122,7 @@ impl Tensor {
     }
 
     /// A view with two dimensions swapped.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.transpose(0, 1)? => shape [3, 2])]
     pub fn transpose(&self, dim0: isize, dim1: isize) -> Result<Self> {
         named("transpose", &[self, &dim0, &dim1], || {
             let (a, b) = (self.axis(dim0)?.0, self.axis(dim1)?.0);
@@ -135,6 +137,7 @@ impl Tensor {
     }
 
     /// The transpose of a matrix, as a view. A vector or a scalar stays as it is.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.t()? => i32 [1, 4, 2, 5, 3, 6])]
     pub fn t(&self) -> Result<Self> {
         named("t", &[self], || {
             require!(
@@ -147,6 +150,7 @@ impl Tensor {
     }
 
     /// A view whose dimension `i` is this one's `dims[i]`.
+    #[doc = example!(x = [0; 24] [2, 3, 4]; x.permute([2, 0, 1])? => shape [4, 2, 3])]
     pub fn permute(&self, dims: impl AsRef<[isize]>) -> Result<Self> {
         let dims = dims.as_ref();
         named("permute", &[self, &dims], || {
@@ -165,6 +169,7 @@ impl Tensor {
     }
 
     /// A view of `len` positions along `dim`, from `start`.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.narrow(1, 1, 2)? => i32 [2, 3, 5, 6])]
     pub fn narrow(&self, dim: isize, start: usize, len: usize) -> Result<Self> {
         named("narrow", &[self, &dim, &start, &len], || {
             let axis = axis_among(dim, self.rank())?;
@@ -182,6 +187,7 @@ impl Tensor {
     }
 
     /// A view of one position along `dim`, without that dimension.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.select(1, 2)? => i32 [3, 6])]
     pub fn select(&self, dim: isize, index: usize) -> Result<Self> {
         named("select", &[self, &dim, &index], || {
             self.narrow(dim, index, 1)?.squeeze(dim)
@@ -189,6 +195,7 @@ impl Tensor {
     }
 
     /// A view that repeats dimensions of length 1, and adds leading ones, to reach `shape`.
+    #[doc = example!(x = [1, 2, 3] [3]; x.expand([2, 3])? => i32 [1, 2, 3, 1, 2, 3])]
     #[doc(alias = "broadcast_to")]
     pub fn expand(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = shape.as_ref();
@@ -204,6 +211,7 @@ impl Tensor {
     }
 
     /// A view without `dim` if its length is 1, and with the same shape otherwise.
+    #[doc = example!(x = [1, 2] [2, 1]; x.squeeze(1)? => shape [2])]
     pub fn squeeze(&self, dim: isize) -> Result<Self> {
         named("squeeze", &[self, &dim], || {
             let (axis, _) = self.axis(dim)?;
@@ -218,6 +226,7 @@ impl Tensor {
     }
 
     /// A view with a new dimension of length 1, which is `dim` of the result.
+    #[doc = example!(x = [1, 2, 3] [3]; x.unsqueeze(0)? => shape [1, 3])]
     pub fn unsqueeze(&self, dim: isize) -> Result<Self> {
         named("unsqueeze", &[self, &dim], || {
             let axis = axis_among(dim, self.rank() + 1)?;
@@ -245,6 +254,7 @@ impl Tensor {
 
     /// A view of the same elements, in the same order, with another shape. It never copies. One length
     /// may be [`INFER`].
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.view([INFER, 2])? => shape [3, 2])]
     pub fn view(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = Requested(shape.as_ref());
         named("view", &[self, &shape], || {
@@ -254,6 +264,7 @@ impl Tensor {
     }
 
     /// Like [`view`](Self::view), but queues a copy where the strides allow no view.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.t()?.reshape([2, 3])? => i32 [1, 4, 2, 5, 3, 6])]
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = Requested(shape.as_ref());
         named("reshape", &[self, &shape], || {
@@ -264,6 +275,7 @@ impl Tensor {
     }
 
     /// A [`reshape`](Self::reshape) to one dimension.
+    #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.flatten()? => shape [6])]
     pub fn flatten(&self) -> Result<Self> {
         self.reshape([self.numel()])
     }
