@@ -1,7 +1,8 @@
 //! Calls the method that a case names.
 
 use ascend_ops::{
-    DType, DeviceBuffer, Gelu, Generator, INFER, Precision, Result, Scalar, Stream, Tensor,
+    Attention, Bits, CacheShape, Conv, DType, DeviceBuffer, Gelu, Generator, INFER, PagedCache,
+    Pairs, Pool, Precision, QuantizedWeight, Result, Scalar, Stream, Tensor,
 };
 use serde_json::Value;
 
@@ -66,6 +67,19 @@ impl<'a> Call<'a> {
             .map(show)
             .collect::<Vec<_>>()
             .join(", ")
+    }
+
+    fn conv<const N: usize>(&self, precision: Precision) -> Conv<N> {
+        let [stride, padding, dilation] =
+            [3, 4, 5].map(|at| sizes(&self.args[at]).try_into().unwrap());
+        let groups = self.args[6].as_u64().unwrap() as usize;
+        Conv {
+            stride,
+            padding,
+            dilation,
+            groups,
+            precision,
+        }
     }
 
     /// Runs the method that allocates, or with `outs` its twin.
@@ -150,6 +164,32 @@ impl<'a> Call<'a> {
         one!(scatter scatter_into, scatter_add scatter_add_into: (int(1), tensor(2), tensor(3)));
         one!(index_copy index_copy_into, index_add index_add_into: (int(1), tensor(2), tensor(3)));
         one!(index_put index_put_into: (&(3..self.args.len()).map(tensor).collect::<Vec<_>>(), tensor(1), flag(2)));
+        let pair = |at: usize| <[usize; 2]>::try_from(shape(at)).unwrap();
+        let pool = || Pool {
+            kernel: pair(1),
+            stride: pair(2),
+            padding: pair(3),
+            ceil_mode: flag(4),
+        };
+        let bits = |at| {
+            if size(at) == 4 {
+                Bits::Four
+            } else {
+                Bits::Eight
+            }
+        };
+        one!(conv1d conv1d_into, conv2d conv2d_into: (tensor(1), optional(2), self.conv(precision)));
+        one!(batch_norm batch_norm_into: (tensor(1), tensor(2), optional(3), optional(4), real(5)));
+        one!(max_pool2d max_pool2d_into: (pool()));
+        one!(avg_pool2d avg_pool2d_into: (pool(), flag(5)));
+        one!(adaptive_avg_pool2d adaptive_avg_pool2d_into, upsample_nearest2d upsample_nearest2d_into: (pair(1)));
+        one!(upsample_bilinear2d upsample_bilinear2d_into: (pair(1), flag(2)));
+        one!(swiglu swiglu_into: (int(1)));
+        one!(rotary rotary_into: (tensor(1), tensor(2), if flag(3) { Pairs::Interleaved } else { Pairs::Halves }));
+        one!(attention attention_into: (tensor(1), tensor(2), Attention { causal: flag(3), mask: optional(4), scale: self.args[5].as_f64(), precision }));
+        one!(quantized_linear quantized_linear_into, w8a8_linear w8a8_linear_into: (&QuantizedWeight::from_parts(tensor(1), tensor(2), bits(3))?, optional(4)));
+        two!(add_rms_norm add_rms_norm_into: (tensor(1), tensor(2), real(3)));
+        two!(quantize_rows quantize_rows_into: ());
         two!(max_dim max_dim_into: (int(1), flag(2)));
         two!(min_dim min_dim_into: (int(1), flag(2)));
         two!(median_dim median_dim_into: (int(1), flag(2)));
@@ -157,13 +197,16 @@ impl<'a> Call<'a> {
         two!(kthvalue kthvalue_into: (size(1), int(2), flag(3)));
         two!(topk topk_into: (size(1), int(2), flag(3)));
 
-        if let "split" | "chunk" = operator {
-            let split = if operator == "split" {
-                Tensor::split
-            } else {
-                Tensor::chunk
-            };
-            let parts = split(x, size(1), int(2))?;
+        let parts = match operator {
+            "split" => x.split(size(1), int(2))?,
+            "chunk" => x.chunk(size(1), int(2))?,
+            "quantize" => {
+                let weight = QuantizedWeight::quantize(x, bits(1), Some(size(2)))?;
+                vec![weight.values().clone(), weight.scales().clone()]
+            }
+            _ => Vec::new(),
+        };
+        if !parts.is_empty() {
             for (out, part) in outs.unwrap_or_default().iter().zip(&parts) {
                 out.copy_from(part)?;
             }
@@ -203,6 +246,7 @@ impl<'a> Call<'a> {
                 written(&|out| out.fill_normal(real(1), real(2), &mut Generator::new(0)))
             }
             (_, Some(_)) => written(&|out| out.copy_from(&self.run(None)?[0])),
+            ("paged_attention", _) => paged_attention(x, tensor(1), tensor(2)),
             ("nonzero", _) => x.nonzero(),
             ("masked_select", _) => x.masked_select(tensor(1)),
             ("transpose", _) => x.transpose(int(1), int(2)),
@@ -219,4 +263,33 @@ impl<'a> Call<'a> {
         };
         Ok(vec![result?])
     }
+}
+
+/// Each is `[batch, tokens, heads, size]`. One step stores the tokens that have no query, and a second
+/// the rest.
+fn paged_attention(query: &Tensor, key: &Tensor, value: &Tensor) -> Result<Tensor> {
+    let [batch, len, heads, head_size] = key.shape().try_into().unwrap();
+    let blocks = batch * len.div_ceil(PagedCache::BLOCK);
+    let shape = CacheShape {
+        layers: 1,
+        blocks,
+        heads,
+        head_size,
+    };
+    let mut cache = PagedCache::new(query.stream(), query.dtype(), shape)?;
+    let sequences: Vec<_> = (0..batch).map(|_| cache.add()).collect();
+    let growth = |count| Vec::from_iter(sequences.iter().map(|sequence| (*sequence, count)));
+    let rows = |x: &Tensor, start, count| {
+        x.narrow(1, start, count)?
+            .reshape([batch * count, INFER, head_size])
+    };
+    let (new, old) = (query.size(1)?, len - query.size(1)?);
+    if old > 0 {
+        cache
+            .step(&growth(old))?
+            .write(0, &rows(key, 0, old)?, &rows(value, 0, old)?)?;
+    }
+    let mut step = cache.step(&growth(new))?;
+    step.write(0, &rows(key, old, new)?, &rows(value, old, new)?)?;
+    step.attention(0, &rows(query, 0, new)?, None)
 }

@@ -507,9 +507,11 @@ def cases() -> Iterator[Case]:
             yield "arange", [make(dtype, []), *bounds]
 
 
-def answer(name: str, args: list[Any]) -> list[Tensor] | None:
+def answer(
+    name: str, args: list[Any], references: dict[str, Callable[..., Any]] = REFERENCES
+) -> list[Tensor] | None:
     """None where PyTorch refuses."""
-    function = REFERENCES.get(name) or getattr(Tensor, name)
+    function = references.get(name) or getattr(Tensor, name)
     dtype = args[0].dtype
     if dtype in WIDE_UNSIGNED and name not in ("cast", "view"):
         # PyTorch has few kernels for these, and the values fit i64.
@@ -555,14 +557,18 @@ def encode(value: object) -> object:
     )
 
 
-def main() -> None:
+def print_answers(
+    all_cases: Iterator[Case],
+    references: dict[str, Callable[..., Any]],
+    rounding: Sequence[str],
+) -> None:
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", "(var|std)...? degrees of freedom")
     chosen = os.environ.get("ASCEND_TEST_METHODS", "").split()
-    for name, args in cases():
+    for name, args in all_cases:
         if chosen and name not in chosen:
             continue
-        results = answer(name, args)
+        results = answer(name, args, references)
         expected = None
         if results is not None:
             dense = torch.contiguous_format
@@ -573,7 +579,7 @@ def main() -> None:
                     "operator": name,
                     "args": [encode(arg) for arg in args],
                     "expected": expected,
-                    "rounds": name in ROUNDING,
+                    "rounds": name in rounding,
                     "is_finite": all(map(is_finite, args)),
                 }
             )
@@ -581,4 +587,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    print_answers(cases(), REFERENCES, ROUNDING)

@@ -1,6 +1,8 @@
-//! Compares every operator and dtype with PyTorch, on the cases that `cases.py` makes.
+//! Compares every operator and dtype with PyTorch, on the cases that `cases.py` and
+//! `two_routes.py` make.
 //!
 //! Each case runs three ways: allocating, into strided outputs, and again as a prepared sequence.
+//! One that takes the fused route runs once more by the composed route.
 //! `ASCEND_TEST_METHODS="var std"` keeps only the cases of those methods.
 
 mod call;
@@ -12,19 +14,29 @@ use std::time::Duration;
 use ascend_ops::internal::methods;
 use ascend_ops::rt::OverflowMode;
 use ascend_ops::{
-    Bool, DType, Device, Element, ErrorKind, Precision, Prepared, Stream, Tensor, bf16, f16,
-    supports,
+    Bool, DType, Device, Element, ErrorKind, Precision, Prepared, Route, Stream, Tensor, bf16, f16,
+    set_fusion, supports,
 };
 use ascend_sim::Machine;
 use serde_json::Value;
 
 use self::call::{Call, bytes, dtype, sizes};
 
-const PRODUCTS: &str = "matmul bmm addmm linear";
-const NEVER_PREPARED: &str = "nonzero masked_select fill_uniform fill_normal";
+const PRODUCTS: &str = "matmul bmm addmm linear conv1d conv2d attention quantized_linear";
+const NEVER_PREPARED: &str = "nonzero masked_select fill_uniform fill_normal paged_attention";
 
 fn is_among(names: &str, operator: &str) -> bool {
     names.split(' ').any(|name| name == operator)
+}
+
+/// Whether the method of a case takes `dtype`. Views take every one.
+fn offers(device: &Device, operator: &str, dtype: DType) -> bool {
+    match operator {
+        "quantize" => offers(device, "quantized_linear", dtype),
+        "paged_attention" if dtype == DType::F32 => Precision::highest(device) == Precision::Exact,
+        "paged_attention" => offers(device, "attention", dtype),
+        _ => supports(device, operator, dtype).unwrap_or(true),
+    }
 }
 
 /// A value may differ by this times one more than the size of the expected value.
@@ -89,8 +101,10 @@ fn compare(case: &Value, results: &[Tensor], expected: &[Value]) -> Result<(), S
         if saturates && case["is_finite"] == false {
             continue;
         }
+        // The median of no elements is filled with NaN, not computed.
+        let computes = dtype != DType::F64 && case["operator"] != "median";
         let agree = |got: f64, wanted: f64| {
-            if saturates && dtype != DType::F64 && !wanted.is_finite() {
+            if saturates && computes && !wanted.is_finite() {
                 return got.is_finite();
             }
             got == wanted
@@ -125,7 +139,7 @@ fn strided_like(tensor: &Tensor) -> ascend_ops::Result<Tensor> {
 /// Gives whether values were compared, as opposed to a refusal.
 fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> {
     let (call, device) = (Call::new(stream, case), stream.device());
-    let is_offered = supports(device, operator, dtype(&case["args"][0]["dtype"])).unwrap_or(true);
+    let is_offered = offers(device, operator, dtype(&case["args"][0]["dtype"]));
     let describe = |problem: String| format!("{operator}({}): {problem}", call.shown());
     let (results, expected) = match (call.run(None), case["expected"].as_array()) {
         (Ok(_), _) if !is_offered => {
@@ -147,6 +161,14 @@ fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> 
     compare(case, &results, expected).map_err(describe)?;
 
     let text = |error: ascend_ops::Error| error.to_string();
+    if Route::of(|| call.run(None)).is_ok_and(|route| route == Route::Fused) {
+        set_fusion(false);
+        let composed = call.run(None);
+        set_fusion(true);
+        compare(case, &composed.map_err(text)?, expected)
+            .map_err(|problem| describe(format!("when composed, {problem}")))?;
+    }
+
     let outs: Vec<_> = results
         .iter()
         .map(strided_like)
@@ -179,22 +201,27 @@ fn check(stream: &Stream, operator: &str, case: &Value) -> Result<bool, String> 
     Ok(true)
 }
 
-fn compare_all() {
-    ascend_rt::allow_simulator_for_tests();
+/// What a script in this folder prints.
+fn output_of(script: &str) -> Vec<u8> {
     let python = std::env::var_os("ASCEND_PYTHON").unwrap_or("python3".into());
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/pytorch/cases.py");
+    let script = format!("{}/tests/pytorch/{script}", env!("CARGO_MANIFEST_DIR"));
     let output = Command::new(&python)
-        .arg(script)
+        .args(["-B", &script])
         .stderr(Stdio::inherit())
         .output();
     let output =
         output.unwrap_or_else(|error| panic!("cannot run {python:?}; set ASCEND_PYTHON: {error}"));
     assert!(output.status.success(), "{python:?} needs torch and numpy");
+    output.stdout
+}
 
+fn compare_all() {
+    ascend_rt::allow_simulator_for_tests();
+    let printed = ["cases.py", "two_routes.py"].map(output_of).concat();
     let stream = Device::new(0).unwrap().stream().unwrap();
     let (mut compared, mut failures, mut cases) =
         (BTreeMap::<String, Vec<DType>>::new(), Vec::new(), 0);
-    for case in serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>() {
+    for case in serde_json::Deserializer::from_slice(&printed).into_iter::<Value>() {
         let case = case.unwrap();
         let operator = case["operator"].as_str().unwrap();
         let dtypes = compared.entry(operator.into()).or_default();
@@ -213,9 +240,8 @@ fn compare_all() {
             .or_default();
     }
     for (operator, dtypes) in &compared {
-        let is_missing = |dtype: &&DType| {
-            supports(stream.device(), operator, **dtype).unwrap_or(true) && !dtypes.contains(dtype)
-        };
+        let is_missing =
+            |dtype: &&DType| offers(stream.device(), operator, **dtype) && !dtypes.contains(dtype);
         failures.extend(
             DType::ALL
                 .iter()

@@ -2,7 +2,9 @@
 
 mod heap;
 mod indices;
+mod limits;
 mod no_ops;
+mod routes;
 mod scratch;
 mod synced;
 mod threads;
@@ -118,7 +120,10 @@ fn a_failure_at_any_call_leaves_no_descriptor_behind() {
             prepared.run().map(|()| sum)
         };
         let mut failed = Vec::new();
+        work()?;
         for nth in 1.. {
+            // With no work left over, every round makes the same calls, so that none is skipped.
+            drop(stream.device().synchronize());
             control::fail_any_call(nth, 361001);
             let result = work();
             let fired = control::stop_failing();
