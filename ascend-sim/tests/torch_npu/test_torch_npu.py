@@ -47,6 +47,10 @@ class TorchNpu(unittest.TestCase):
                 options = ("--soc", soc, "--trace", trace.name)
                 self.assert_passed(python("witness.py", options=options))
 
+    def test_our_fused_methods_make_torch_npus_calls(self) -> None:
+        with tempfile.NamedTemporaryFile() as trace:
+            self.assert_passed(python("fused.py", options=("--trace", trace.name)))
+
     def test_attention_and_its_gradient_agree_with_the_cpu(self) -> None:
         self.assert_passed(python("structured.py"))
 

@@ -47,6 +47,10 @@ PLAIN_FORMS: dict[str, Callable[..., Any]] = {
     "copy_from": lambda x, source: x.new_zeros(x.shape).copy_(source),
     "fill": lambda x, value: x.new_zeros(x.shape).fill_(value),
     "arange": lambda x, *bounds: torch.arange(*bounds, dtype=x.dtype, device="npu"),
+    "var": lambda x, dims, less, keep: x.var(dims, correction=less, keepdim=keep),
+    "std": lambda x, dims, less, keep: x.std(dims, correction=less, keepdim=keep),
+    "prod": torch.prod,
+    "prod_dim": torch.prod,
 }
 CASES_OF_A_KIND = 2
 
