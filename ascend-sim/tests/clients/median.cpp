@@ -5,6 +5,13 @@
 #include "acl/acl.h"
 #include "aclnn.h"
 
+extern "C" {
+aclnnStatus aclnnKthvalueGetWorkspaceSize(const aclTensor *self, int64_t k, int64_t dim, bool keepdim,
+                                          aclTensor *values, aclTensor *indices, uint64_t *size,
+                                          aclOpExecutor **executor);
+aclnnStatus aclnnKthvalue(void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);
+}
+
 #define CHECK(call)                                                             \
   if (int code = (call)) {                                                      \
     std::fprintf(stderr, "%s gave %d: %s\n", #call, code, aclGetRecentErrMsg()); \
