@@ -3,7 +3,6 @@
 #[cfg(feature = "models")]
 pub mod models;
 pub mod program;
-pub mod weights;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -3,15 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
-use ascend_ops::{Tensor, bf16, f16};
-use bytemuck::Pod;
-use half::slice::HalfFloatSliceExt;
-use safetensors::Dtype;
+use ascend_ops::safetensors::{Weight, Weights};
+use ascend_ops::{DType, Tensor};
 
 use super::compute::Compute;
 use super::layers::Linear;
 use super::source::Source;
-use crate::weights::{self, Weight};
 
 const SINGLE: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
@@ -28,27 +25,27 @@ impl<'a> Checkpoint<'a> {
         compute: &'a Compute,
         rename: fn(&str) -> String,
     ) -> Result<Self> {
-        let files = match source.find(SINGLE)? {
-            Some(file) => vec![file],
+        let stored = match source.find(SINGLE)? {
+            Some(file) => Weights::open_file(file)?,
             None => {
                 let index = source.optional_settings(INDEX)?;
                 let index = index.ok_or_else(|| source.lacks(SINGLE))?;
+                // A download puts each shard beside the index.
                 let places: BTreeMap<String, String> = index.require("weight_map")?;
-                let shards: BTreeSet<_> = places.values().collect();
-                let shards = shards.into_iter().map(|shard| source.file(shard));
-                shards.collect::<Result<_>>()?
+                for shard in BTreeSet::from_iter(places.values()) {
+                    source.file(shard)?;
+                }
+                Weights::open(source.file(INDEX)?)?
             }
         };
         let mut weights = HashMap::new();
-        for file in files {
-            for weight in weights::list(&file)? {
-                if let Some(twin) = weights.insert(rename(&weight.name), weight) {
-                    bail!(
-                        "{:?} is stored twice: in {:?} and {file:?}",
-                        twin.name,
-                        twin.path
-                    );
-                }
+        for weight in stored.iter() {
+            if let Some(twin) = weights.insert(rename(weight.name()), weight.clone()) {
+                bail!(
+                    "{:?} is stored twice, also as {:?}",
+                    twin.name(),
+                    weight.name()
+                );
             }
         }
         Ok(Self { weights, compute })
@@ -59,7 +56,21 @@ impl<'a> Checkpoint<'a> {
     }
 
     pub(super) fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
-        self.compute.upload(&self.read(name, shape)?, shape)
+        Ok(self
+            .find(name, shape)?
+            .load_as(self.compute.stream(), self.dtype())?)
+    }
+
+    /// Like [`Self::tensor`], but in f32.
+    pub(super) fn exact(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
+        Ok(self
+            .find(name, shape)?
+            .load_as(self.compute.stream(), DType::F32)?)
+    }
+
+    /// The type that the model computes in.
+    pub(super) fn dtype(&self) -> DType {
+        self.compute.dtype()
     }
 
     /// One layer that gives the outputs of all `parts` side by side, so that they cost one launch.
@@ -72,13 +83,19 @@ impl<'a> Checkpoint<'a> {
         has_bias: bool,
     ) -> Result<Linear> {
         let stack = |kind: &str, row: &[usize]| {
-            let mut values = Vec::new();
-            for (part, outputs) in parts {
-                let shape = [&[*outputs], row].concat();
-                values.append(&mut self.read(&format!("{prefix}{part}.{kind}"), &shape)?);
+            let find = |(part, outputs): &(&str, usize)| {
+                self.find(
+                    &format!("{prefix}{part}.{kind}"),
+                    &[&[*outputs], row].concat(),
+                )
+            };
+            let weights = parts.iter().map(find).collect::<Result<Vec<_>>>()?;
+            let lens: Vec<_> = parts.iter().map(|(_, outputs)| *outputs).collect();
+            let all = self.compute.zeros(&[&[lens.iter().sum()], row].concat())?;
+            for (weight, rows) in weights.iter().zip(all.split_with_sizes(lens, 0)?) {
+                weight.load_into(&rows)?;
             }
-            let outputs = parts.iter().map(|(_, outputs)| outputs).sum();
-            self.compute.upload(&values, &[&[outputs], row].concat())
+            anyhow::Ok(all)
         };
         Ok(Linear {
             weight: stack("weight", &[inputs])?,
@@ -86,26 +103,14 @@ impl<'a> Checkpoint<'a> {
         })
     }
 
-    /// Converted here and not on the device, where a chip may lack the file's type.
-    fn read(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>> {
+    fn find(&self, name: &str, shape: &[usize]) -> Result<&Weight> {
         let weight = self.weights.get(name);
         let weight = weight.with_context(|| format!("the weights have no {name:?}"))?;
         ensure!(
-            weight.shape == shape,
+            weight.shape() == shape,
             "{name:?} has shape {:?}, but config.json implies {shape:?}",
-            weight.shape
+            weight.shape()
         );
-        match weight.stored_as {
-            Dtype::F32 => elements(weight),
-            Dtype::F16 => Ok(elements::<f16>(weight)?.to_f32_vec()),
-            Dtype::BF16 => Ok(elements::<bf16>(weight)?.to_f32_vec()),
-            other => bail!("{name:?} is stored as {other}; only F32, F16 and BF16 are implemented"),
-        }
+        Ok(weight)
     }
-}
-
-fn elements<T: Pod>(weight: &Weight) -> Result<Vec<T>> {
-    let mut elements = bytemuck::zeroed_vec(weight.bytes / size_of::<T>());
-    weight.read_into(bytemuck::cast_slice_mut(&mut elements))?;
-    Ok(elements)
 }

@@ -86,6 +86,14 @@ impl Compute {
         }?)
     }
 
+    pub(super) fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    pub(super) fn dtype(&self) -> DType {
+        self.float.into()
+    }
+
     pub(super) fn zeros(&self, shape: &[usize]) -> Result<Tensor> {
         Ok(Tensor::zeros(&self.stream, self.float.into(), shape)?)
     }

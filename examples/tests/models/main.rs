@@ -3,6 +3,7 @@
 mod decoder;
 mod encoder;
 mod files;
+mod images;
 mod plain;
 mod programs;
 mod tiny;

@@ -1,5 +1,6 @@
-//! The two programs on the real models, against transformers. Run it with `--release`.
+//! The programs on the real models, against transformers. Run it with `--release`.
 
+mod images;
 mod reference;
 
 use std::process::Command;

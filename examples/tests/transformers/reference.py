@@ -1,10 +1,12 @@
 """What transformers computes on PyTorch's CPU back end, in f32.
 
-`embed MODEL` and `generate MODEL` answer each line of JSON with one line of JSON.
+`classify MODEL`, `embed MODEL` and `generate MODEL` answer each line of JSON with one line of JSON.
 `save FOLDER TOKENIZER` writes tiny seeded decoders, with settings that the real one lacks.
+`save-resnets FOLDER` does the same for ResNets.
 """
 
 import json
+import math
 import sys
 import time
 from pathlib import Path
@@ -34,6 +36,29 @@ TINY: dict[str, tuple[str, dict[str, Any]]] = {
     "mistral": ("mistral", {"sliding_window": 128}),
     "qwen2": ("qwen2", {"tie_word_embeddings": True}),
 }
+
+TINY_RESNETS: dict[str, dict[str, Any]] = {
+    "basic": {"layer_type": "basic"},
+    "early": {"downsample_in_first_stage": True, "downsample_in_bottleneck": True},
+}
+
+
+def classify(name: str) -> None:
+    """Gives the logits for each square image's pixel values, and times that."""
+    model = hf.AutoModelForImageClassification.from_pretrained(
+        name, dtype=torch.float32
+    )
+    for line in sys.stdin:
+        values = torch.tensor(json.loads(line))
+        pixels = values.view(1, 3, math.isqrt(len(values) // 3), -1)
+        seconds = []
+        for _ in range(3):
+            start = time.perf_counter()
+            logits = model(pixels).logits[0]
+            seconds.append(time.perf_counter() - start)
+        label = model.config.id2label[int(logits.argmax())]
+        answer = {"logits": logits.tolist(), "label": label, "seconds": min(seconds)}
+        print(json.dumps(answer), flush=True)
 
 
 def embed(name: str) -> None:
@@ -92,12 +117,36 @@ def save(folder: str, tokenizer_name: str) -> None:
         tokenizer.save_pretrained(Path(folder, name))
 
 
+def save_resnets(folder: str) -> None:
+    """Writes each of TINY_RESNETS."""
+    torch.manual_seed(0)
+    for name, settings in TINY_RESNETS.items():
+        config = hf.ResNetConfig(
+            embedding_size=8,
+            hidden_sizes=[8, 16],
+            depths=[2, 2],
+            num_labels=7,
+            **settings,
+        )
+        model = hf.ResNetForImageClassification(config)
+        # Each norm starts as the identity, which would hide a mistake in it.
+        for tensor in model.state_dict().values():
+            if tensor.dim() == 1:
+                tensor.uniform_(0.5, 1.5)
+        model.save_pretrained(Path(folder, name))
+        Path(folder, name, "preprocessor_config.json").write_text('{"size": 33}')
+
+
 def main() -> None:
     """Runs the command that the arguments name."""
     hf.logging.set_verbosity_error()
     hf.logging.disable_progress_bar()
     with torch.inference_mode():
         match sys.argv[1:]:
+            case ["classify", model]:
+                classify(model)
+            case ["save-resnets", folder]:
+                save_resnets(folder)
             case ["embed", model]:
                 embed(model)
             case ["generate", model]:

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use ascend_examples::weights::{self, Weight};
+use ascend_ops::safetensors::{Weight, Weights};
 use ascend_rt::{DType, Element, bf16, f16};
 
 pub(crate) enum Input {
@@ -20,7 +20,7 @@ pub(crate) enum Input {
 pub(crate) fn from_files(files: &[PathBuf]) -> Result<Vec<Input>> {
     let mut all = Vec::new();
     for file in files {
-        all.extend(weights::list(file)?.into_iter().map(Input::Stored));
+        all.extend(Weights::open_file(file)?.iter().cloned().map(Input::Stored));
     }
     all.sort_by(|a, b| a.name().cmp(b.name()));
     Ok(all)
@@ -58,14 +58,14 @@ pub(crate) fn seeded() -> Vec<Input> {
 impl Input {
     pub(crate) fn name(&self) -> &str {
         match self {
-            Self::Stored(weight) => &weight.name,
+            Self::Stored(weight) => weight.name(),
             Self::Seeded { name, .. } => name,
         }
     }
 
     pub(crate) fn file(&self) -> Option<&Path> {
         if let Self::Stored(weight) = self {
-            Some(&weight.path)
+            Some(weight.path())
         } else {
             None
         }
@@ -80,21 +80,21 @@ impl Input {
 
     pub(crate) fn dtype_name(&self) -> String {
         match self {
-            Self::Stored(weight) => weight.stored_as.to_string().to_lowercase(),
+            Self::Stored(weight) => weight.stored_as().to_lowercase(),
             Self::Seeded { dtype, .. } => dtype.to_string(),
         }
     }
 
     pub(crate) fn shape(&self) -> &[usize] {
         match self {
-            Self::Stored(weight) => &weight.shape,
+            Self::Stored(weight) => weight.shape(),
             Self::Seeded { shape, .. } => shape,
         }
     }
 
     pub(crate) fn bytes(&self) -> usize {
         match self {
-            Self::Stored(weight) => weight.bytes,
+            Self::Stored(weight) => weight.bytes(),
             Self::Seeded { bytes, .. } => bytes.len(),
         }
     }
