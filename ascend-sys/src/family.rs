@@ -20,6 +20,7 @@ pub(crate) enum Family {
     Collectives,
     Models,
     Profiler,
+    Ranges,
     Blas,
     Media,
     Retrieval,
@@ -31,7 +32,7 @@ pub(crate) enum Family {
 pub(crate) const RUNTIME: [&str; 2] = ["libacl_rt.so", "libascendcl.so"];
 
 /// The first prefix that a symbol has decides its family.
-const PREFIXES: [(&str, Family); 19] = [
+const PREFIXES: [(&str, Family); 20] = [
     ("aclrt", Family::Runtime),
     ("aclsys", Family::Runtime),
     ("aclmdlRI", Family::Runtime),
@@ -45,6 +46,7 @@ const PREFIXES: [(&str, Family); 19] = [
     ("aclmdl", Family::Models),
     ("acldump", Family::Models),
     ("aclprof", Family::Profiler),
+    ("mstx", Family::Ranges),
     ("aclblas", Family::Blas),
     ("acldvpp", Family::Media),
     ("aclvdec", Family::Media),
@@ -88,6 +90,7 @@ impl Family {
             Self::Collectives => "CANN's collective communication library (HCCL)",
             Self::Models => "CANN's model library",
             Self::Profiler => "CANN's profiler",
+            Self::Ranges => "CANN's library of profiling ranges (mstx)",
             Self::Blas => "CANN's BLAS library",
             Self::Media => "CANN's media libraries (DVPP)",
             Self::Retrieval => "CANN's feature vector library",
@@ -123,6 +126,11 @@ impl Family {
             Self::Collectives => inside(&["libhccl.so", "libhcomm.so"]),
             Self::Models => after_runtime(&["libacl_mdl.so", "libascend_dump.so"]),
             Self::Profiler => after_runtime(&["libmsprofiler.so"]),
+            Self::Ranges => {
+                let tools = (folder.parent().filter(|home| home.is_absolute()))
+                    .map(|home| home.join("tools/mstx/lib64/libms_tools_ext.so"));
+                [inside(&["libms_tools_ext.so"]), Vec::from_iter(tools)].concat()
+            }
             Self::Blas => inside(&["libacl_cblas.so"]),
             Self::Media => [
                 inside(&["libacl_dvpp.so", "libacl_dvpp_op.so"]),

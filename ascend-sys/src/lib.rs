@@ -28,6 +28,11 @@ pub mod dcmi;
 #[allow(missing_debug_implementations, reason = "a union has none")]
 pub mod hccl;
 
+/// Named ranges for Huawei's profiler.
+#[rustfmt::skip]
+#[path = "generated/mstx.rs"]
+pub mod mstx;
+
 pub use cann::Cann;
 pub use error::{Attempt, Error, Result};
 pub use source::{Source, library_of};

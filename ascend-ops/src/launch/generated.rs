@@ -38,6 +38,7 @@ pub(crate) static AvgPool2d: Launcher<(In, Ints, Ints, Ints, bool, bool, i64, i8
 pub(crate) static Baddbmm: Launcher<(In, In, In, Scalar, Scalar, Out, i8,)> = Launcher::apart("aclnnBaddbmm", "8.1");
 pub(crate) static BatchMatMul: Launcher<(In, In, Out, i8,)> = Launcher::apart("aclnnBatchMatMul", "8.1");
 pub(crate) static BatchNorm: Launcher<(In, Option<In>, Option<In>, Option<In>, Option<In>, bool, f64, f64, Out, Option<Out>, Option<Out>,)> = Launcher::apart("aclnnBatchNorm", "8.1");
+pub(crate) static Bincount: Launcher<(In, Option<In>, i64, Out,)> = Launcher::apart("aclnnBincount", "8.1");
 pub(crate) static BitwiseAndScalar: Launcher<(In, Scalar, Out,)> = Launcher::elementwise("aclnnBitwiseAndScalar", "8.1");
 pub(crate) static BitwiseAndTensor: Launcher<(In, In, Out,)> = Launcher::elementwise("aclnnBitwiseAndTensor", "8.1");
 pub(crate) static BitwiseNot: Launcher<(In, Out,)> = Launcher::elementwise("aclnnBitwiseNot", "8.1");

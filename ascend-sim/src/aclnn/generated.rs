@@ -36,6 +36,7 @@ macro_rules! catalogue {
     (aclnnBaddbmm $($plan:tt)*) => { entries!(always aclnnBaddbmm(self_: In, batch1: In, batch2: In, beta: Scalar, alpha: Scalar, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnBatchMatMul $($plan:tt)*) => { entries!(always aclnnBatchMatMul(self_: In, mat2: In, out: Out, cubeMathType: i8) $($plan)*) };
     (aclnnBatchNorm $($plan:tt)*) => { entries!(always aclnnBatchNorm(input: In, weight: Option<In>, bias: Option<In>, runningMean: Option<In>, runningVar: Option<In>, training: bool, momentum: f64, eps: f64, output: Out, saveMean: Option<Out>, saveInvstd: Option<Out>) $($plan)*) };
+    (aclnnBincount $($plan:tt)*) => { entries!(always aclnnBincount(self_: In, weights: Option<In>, minlength: i64, out: Out) $($plan)*) };
     (aclnnBitwiseAndScalar $($plan:tt)*) => { entries!(always aclnnBitwiseAndScalar(self_: In, other: Scalar, out: Out) $($plan)*) };
     (aclnnBitwiseAndTensor $($plan:tt)*) => { entries!(always aclnnBitwiseAndTensor(self_: In, other: In, out: Out) $($plan)*) };
     (aclnnBitwiseNot $($plan:tt)*) => { entries!(always aclnnBitwiseNot(self_: In, out: Out) $($plan)*) };

@@ -155,6 +155,7 @@ pub type aclError = ::std::os::raw::c_int;
 pub struct aclDataBuffer {
     _unused: [u8; 0],
 }
+pub type aclrtTaskGrp = *mut ::std::os::raw::c_void;
 pub const ACL_ERROR_NONE: ::std::os::raw::c_int = 0;
 pub const ACL_SUCCESS: ::std::os::raw::c_int = 0;
 pub const ACL_ERROR_INVALID_PARAM: ::std::os::raw::c_int = 100000;
@@ -377,6 +378,15 @@ pub type aclrtDrvMemHandle = *mut ::std::os::raw::c_void;
 pub type aclrtHostFunc = ::std::option::Option<
     unsafe extern "C" fn(args: *mut ::std::os::raw::c_void),
 >;
+pub type aclmdlRI = *mut ::std::os::raw::c_void;
+pub const ACL_MODEL_RI_CAPTURE_MODE_GLOBAL: aclmdlRICaptureMode = 0;
+pub const ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL: aclmdlRICaptureMode = 1;
+pub const ACL_MODEL_RI_CAPTURE_MODE_RELAXED: aclmdlRICaptureMode = 2;
+pub type aclmdlRICaptureMode = ::std::os::raw::c_uint;
+pub const ACL_MODEL_RI_CAPTURE_STATUS_NONE: aclmdlRICaptureStatus = 0;
+pub const ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE: aclmdlRICaptureStatus = 1;
+pub const ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED: aclmdlRICaptureStatus = 2;
+pub type aclmdlRICaptureStatus = ::std::os::raw::c_uint;
 pub const ACL_RT_THREAD_LEVEL: aclrtLastErrLevel = 0;
 pub type aclrtLastErrLevel = ::std::os::raw::c_uint;
 pub const ACL_PKG_NAME_CANN: aclCANNPackageName = 0;
@@ -851,6 +861,29 @@ crate::table::table! {
         option: aclrtMemGranularityOptions,
         granularity: *mut usize,
     ) -> aclError;
+    pub fn aclmdlRICaptureBegin(
+        stream: aclrtStream,
+        mode: aclmdlRICaptureMode,
+    ) -> aclError;
+    pub fn aclmdlRICaptureGetInfo(
+        stream: aclrtStream,
+        status: *mut aclmdlRICaptureStatus,
+        modelRI: *mut aclmdlRI,
+    ) -> aclError;
+    pub fn aclmdlRICaptureEnd(stream: aclrtStream, modelRI: *mut aclmdlRI) -> aclError;
+    pub fn aclmdlRICaptureThreadExchangeMode(mode: *mut aclmdlRICaptureMode) -> aclError;
+    pub fn aclmdlRIExecuteAsync(modelRI: aclmdlRI, stream: aclrtStream) -> aclError;
+    pub fn aclmdlRIDestroy(modelRI: aclmdlRI) -> aclError;
+    pub fn aclmdlRICaptureTaskGrpBegin(stream: aclrtStream) -> aclError;
+    pub fn aclmdlRICaptureTaskGrpEnd(
+        stream: aclrtStream,
+        handle: *mut aclrtTaskGrp,
+    ) -> aclError;
+    pub fn aclmdlRICaptureTaskUpdateBegin(
+        stream: aclrtStream,
+        handle: aclrtTaskGrp,
+    ) -> aclError;
+    pub fn aclmdlRICaptureTaskUpdateEnd(stream: aclrtStream) -> aclError;
     pub fn aclrtGetVersion(
         majorVersion: *mut i32,
         minorVersion: *mut i32,

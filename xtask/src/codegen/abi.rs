@@ -24,7 +24,7 @@ pub(crate) struct Options {
 
 pub(crate) fn run(options: Options) -> Result<()> {
     let mut ours = String::new();
-    for module in ["acl", "aclnn", "dcmi", "hccl"] {
+    for module in ["acl", "aclnn", "dcmi", "hccl", "mstx"] {
         let code =
             fs::read_to_string(root().join(format!("ascend-sys/src/generated/{module}.rs")))?;
         ours.extend(
@@ -107,6 +107,7 @@ fn is_public(header: &Path) -> bool {
         "hccl.h",
         "hccl_comm.h",
         "hccl_types.h",
+        "ms_tools_ext.h",
         "op_errno",
         "rt_error_codes",
     ]

@@ -81,6 +81,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     }
 
     let uses_acl = "use crate::acl::{aclDataType, aclFormat, aclrtStream};\n";
+    let uses_stream = "use crate::acl::aclrtStream;\n";
     let files = [
         (
             "ascend-sys/src/generated/acl.rs",
@@ -92,15 +93,15 @@ pub(crate) fn run(options: Options) -> Result<()> {
         ),
         (
             "ascend-sys/src/generated/hccl.rs",
-            render(
-                "Hccl",
-                "use crate::acl::aclrtStream;\n",
-                Declarations::generate(hccl)?,
-            )?,
+            render("Hccl", uses_stream, Declarations::generate(hccl)?)?,
         ),
         (
             "ascend-sys/src/generated/dcmi.rs",
             render("Dcmi", "", Declarations::generate(own("dcmi.h"))?)?,
+        ),
+        (
+            "ascend-sys/src/generated/mstx.rs",
+            render("Mstx", uses_stream, Declarations::generate(own("mstx.h"))?)?,
         ),
         (
             "ascend-ops/src/launch/generated.rs",
