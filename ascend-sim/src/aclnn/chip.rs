@@ -188,7 +188,7 @@ const ALSO_LACKS: &[(&[Family], &[&str])] = &[
     (OLD, &["MaxPool2dWithIndices", "RotaryPositionEmbedding", "FusedInferAttentionScoreV3", "ScatterPaKvCache"]),
     (&[Ascend910, Ascend310B], &["SwiGlu", "AddRmsNorm", "WeightQuantBatchMatmulV2", "QuantMatmulV4", "QuantMatmulV5"]),
     (&[Ascend910], &["Convolution"]),
-    (&[Ascend310B], &["BatchNorm", "AvgPool2d", "AdaptiveAvgPool2d", "UpsampleNearest2d", "UpsampleBilinear2d", "DynamicQuant"]),
+    (&[Ascend310B], &["Bincount", "BatchNorm", "AvgPool2d", "AdaptiveAvgPool2d", "UpsampleNearest2d", "UpsampleBilinear2d", "DynamicQuant"]),
     (&[Ascend310B, Ascend950], &["MaxPool2dWithMask"]),
 ];
 

@@ -2,6 +2,7 @@
 //! `aclnn_*.cpp` in ops-math and ops-nn.
 
 use super::extreme::{End, extreme};
+use super::index::checked;
 use super::movement::fill_with;
 use super::prelude::*;
 use super::reduce::float_sum;
@@ -20,6 +21,7 @@ kernels! {
     aclnnVarCorrection = |plan, input, dims, correction, keep, out| spread(plan, |variance| variance, input, (dims, keep), correction, vec![out]);
     aclnnVarMean = |plan, input, dims, correction, keep, out, mean| spread(plan, |variance| variance, input, (dims, keep), correction, vec![out, mean]);
     aclnnStdMeanCorrection = |plan, input, dims, correction, keep, out, mean| spread(plan, f64::sqrt, input, (dims, keep), correction, vec![out, mean]);
+    aclnnBincount = bincount;
     aclnnNorm = norm;
     aclnnLinalgVectorNorm = |plan, input, order, dims, keep, dtype, out: Out| out.check_dtype(dtype).and_then(|()| norm(plan, input, order, dims, keep, out));
     aclnnLogSumExp = log_sum_exp;
@@ -229,5 +231,53 @@ fn log_sum_exp(plan: &mut Plan, input: In, dims: Vec<i64>, keep: bool, out: Out)
             let shift = if largest.is_infinite() { 0.0 } else { largest };
             [sum_of(row, |value| (value - shift).exp()).ln() + shift; 2]
         })
+    })
+}
+
+/// The result has as many bins as `out`. Before the 950, missing weights are a tensor of ones.
+fn bincount(
+    plan: &mut Plan,
+    input: In,
+    weights: Option<In>,
+    least: i64,
+    out: Out,
+) -> Result<Kernel> {
+    plan.check(
+        &input,
+        Dtypes::INDICES.and(&[ACL_INT16, ACL_INT8, ACL_UINT8]),
+    )?;
+    out.check_dtype_in(Dtypes::INDICES.and(&[ACL_FLOAT, ACL_DOUBLE]))?;
+    ensure!(input.dims.len() == 1, "self must have one dimension");
+    out.check_shape(&[out.count().max(least.max(0) as usize)])?;
+    if let Some(weights) = &weights {
+        weights.check_dtype_in(Dtypes::COMMON)?;
+        weights.check_shape(&input.dims)?;
+    }
+    plan.demand_some_workspace(input.count());
+    kernel(move |memory| {
+        let mut narrow = memory.view(&input).clone();
+        if input.dtype != ACL_INT32 {
+            narrow = View::temporary(ACL_INT32, &input.dims);
+            convert(memory.view(&input), &narrow)?;
+        }
+        let (bins, len) = (narrow.load_bits::<i32>(), out.count());
+        let outside = |at: usize| checked(at, bins[at].into(), len, false).map(drop);
+        let mut sums = vec![0f64; len];
+        if let Some(weights) = &weights {
+            for (at, weight) in memory.view(weights).load::<f64>().iter().enumerate() {
+                outside(at)?;
+                sums[bins[at] as usize] += weight;
+            }
+        } else {
+            let mut counts = vec![0u64; len];
+            for (at, bin) in bins.iter().enumerate() {
+                match counts.get_mut(*bin as usize) {
+                    Some(count) => *count += 1,
+                    None => outside(at)?,
+                }
+            }
+            (sums.iter_mut().zip(counts)).for_each(|(sum, count)| *sum = count as f64);
+        }
+        memory.view(&out).store(&sums)
     })
 }
