@@ -8,6 +8,7 @@ use crate::acl::{Devices, Event};
 use crate::aclnn::Descriptors;
 use crate::engine::Engine;
 use crate::finding::Findings;
+use crate::graph::Graphs;
 use crate::handle::Table;
 use crate::hccl::Collectives;
 use crate::link::Links;
@@ -19,6 +20,7 @@ pub(crate) struct State {
     pub(crate) devices: Devices,
     pub(crate) engine: Engine,
     pub(crate) events: Table<Event>,
+    pub(crate) graphs: Graphs,
     pub(crate) memory: AddressSpace,
     pub(crate) aclnn: Descriptors,
     pub(crate) tdt: Transfers,
@@ -47,6 +49,7 @@ impl State {
             .alive()
             .chain(self.engine.alive())
             .chain(events)
+            .chain(self.graphs.alive())
             .collect();
         all.extend(self.devices.alive().chain(self.aclnn.alive()));
         all.extend(self.tdt.alive().chain(self.hccl.alive()));

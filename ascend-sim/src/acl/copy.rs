@@ -9,11 +9,12 @@ use crate::config::{CannVersion, Checks, Family, checks, config};
 use crate::engine::{self, Cost, Task, Trouble};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
+use crate::graph;
 use crate::handle::Handle;
 use crate::link::{Direction, sleep_until};
 use crate::memory::{Located, Place, Region};
 use crate::race::{Access, Footprint};
-use crate::state::{self, State};
+use crate::state::{self, Guard, State};
 use crate::trace;
 
 c_functions! { acl:
@@ -36,9 +37,14 @@ fn passes_as_empty(count: usize) -> bool {
 
 /// One end of a copy.
 struct End {
-    pointer: *mut u8,
     footprint: Footprint,
     side: Side,
+}
+
+impl End {
+    fn address(&self) -> usize {
+        self.footprint.bounds.start
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,11 +76,7 @@ impl State {
             Located::Freed(_) => Side::Freed,
             Located::Pageable => Side::Pageable,
         };
-        Ok(End {
-            pointer: pointer.cast_mut().cast(),
-            footprint,
-            side,
-        })
+        Ok(End { footprint, side })
     }
 
     /// Counts a copy, and checks that its devices can reach each other and the stream's.
@@ -91,7 +93,7 @@ impl State {
             (_, Side::Device(b)) => (b, b, Direction::HostToDevice),
             _ => return None,
         };
-        let addresses = || format!("{:p} to {:p}", from.pointer, to.pointer);
+        let addresses = || format!("{:#x} to {:#x}", from.address(), to.address());
         if !self.devices.can_copy_between(a, b) {
             self.findings.report(
                 FindingKind::WrongDevice,
@@ -134,7 +136,7 @@ impl State {
 
     /// Why this memory cannot be one end of a copy between devices.
     fn unfit_for_peers(&self, end: &End, is_queued: bool) -> Option<String> {
-        let Located::Live(allocation) = self.memory.locate(end.pointer.addr()) else {
+        let Located::Live(allocation) = self.memory.locate(end.address()) else {
             return None;
         };
         // Huawei's runtime, `docs/zh/api_ref/11-04_virtual_memory_management.md`.
@@ -151,7 +153,7 @@ impl State {
 
     /// Watches a queued copy's pinned end, unless earlier queued work will rightly change it.
     fn watch(&self, end: &End) -> Option<String> {
-        let Located::Live(allocation) = self.memory.locate(end.pointer.addr()) else {
+        let Located::Live(allocation) = self.memory.locate(end.address()) else {
             return None;
         };
         let may_change =
@@ -178,20 +180,25 @@ unsafe fn copy(
         "the kind {kind} is not valid"
     );
     let mut state = state::lock();
+    let pointers = [to, from.cast_mut()];
     let (to, from) = (
         state.end(call, to, room, count)?,
         state.end(call, from, count, count)?,
     );
     state.devices.current()?;
+    (state.graphs).check_may_block(ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT)?;
     let route = state.route(call, &to, &from, None);
     let deadline =
         route.and_then(|(device, direction)| state.links.reserve(device, direction, count));
-    let regions =
-        [(&to, Access::Write), (&from, Access::Read)].map(|(end, access)| match end.side {
-            // SAFETY: the caller's own memory holds `count` bytes until we return.
-            Side::Pageable => Some(unsafe { Region::pageable(end.pointer, count) }),
-            _ => state.use_memory(call, None, &end.footprint, access),
-        });
+    let regions = [
+        (&to, pointers[0], Access::Write),
+        (&from, pointers[1], Access::Read),
+    ]
+    .map(|(end, pointer, access)| match end.side {
+        // SAFETY: the caller's own memory holds `count` bytes until we return.
+        Side::Pageable => Some(unsafe { Region::pageable(pointer.cast(), count) }),
+        _ => state.use_memory(call, None, &end.footprint, access),
+    });
     drop(state);
     if let [Some(to), Some(from)] = regions {
         to.copy_from(&from);
@@ -227,6 +234,12 @@ unsafe fn copy_async(
         return Ok(());
     }
     if sides.contains(&Side::Pageable) {
+        require!(
+            !state.graphs.is_capturing(stream),
+            ACL_ERROR_RT_PARAM_INVALID,
+            "a captured copy needs pinned host memory"
+        );
+        (state.graphs).check_may_block(ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC)?;
         let message = format!(
             "on stream {stream}, it copies {from:p} to {to:p}: the host's side is not pinned, so CANN would block"
         );
@@ -252,11 +265,23 @@ unsafe fn copy_async(
             format!("on stream {stream}, it copies {count} bytes from {from:p} to {to:p}"),
         );
     }
+    graph::submit(&mut state, call, stream, move |state, stream| {
+        queue_copy(state, call, [&target, &source], (stream, device));
+        Ok(())
+    })
+}
 
+fn queue_copy(
+    state: &mut Guard,
+    call: Call,
+    [target, source]: [&End; 2],
+    (stream, device): (Handle, u32),
+) {
+    let count = target.footprint.bounds.len();
     let direction = state
-        .route(call, &target, &source, Some((stream, device)))
+        .route(call, target, source, Some((stream, device)))
         .map_or(Direction::DeviceToDevice, |(_, direction)| direction);
-    let watched = state.watch(&source).or_else(|| state.watch(&target));
+    let watched = state.watch(source).or_else(|| state.watch(target));
     let from = state.use_memory(call, Some(stream), &source.footprint, Access::Read);
     let to = state.use_memory(call, Some(stream), &target.footprint, Access::Write);
     let task = match to.zip(from) {
@@ -281,8 +306,7 @@ unsafe fn copy_async(
             })
         }
     };
-    engine::enqueue(&mut state, stream, task);
-    Ok(())
+    engine::enqueue(state, stream, task);
 }
 
 fn check_kind(kind: aclrtMemcpyKind, on_device: [bool; 2]) -> Outcome {
@@ -340,23 +364,25 @@ fn memset(
             format!("stream {stream} of device {device} sets {to:p}, memory of device {owner}"),
         );
     }
-    let region = state.use_memory(
-        call,
-        stream.map(|(stream, _)| stream),
-        &end.footprint,
-        Access::Write,
-    );
-    trace::describe(|| vec![("bytes", count.to_string())]);
-    let fill = move || region.iter().for_each(|region| region.fill(value as u8));
-    if let Some((stream, _)) = stream {
+    let use_bytes = move |state: &mut Guard, stream| {
+        trace::describe(|| vec![("bytes", count.to_string())]);
+        let region = state.use_memory(call, stream, &end.footprint, Access::Write);
+        move || region.iter().for_each(|region| region.fill(value as u8))
+    };
+    let Some((stream, _)) = stream else {
+        (state.graphs).check_may_block(ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT)?;
+        let fill = use_bytes(&mut state, None);
+        drop(state);
+        fill();
+        return Ok(());
+    };
+    graph::submit(&mut state, call, stream, move |state, stream| {
+        let fill = use_bytes(state, Some(stream));
         let task = Task::new(call, Cost::Fixed(Duration::ZERO), move || {
             fill();
             Ok(())
         });
-        engine::enqueue(&mut state, stream, task);
-    } else {
-        drop(state);
-        fill();
-    }
-    Ok(())
+        engine::enqueue(state, stream, task);
+        Ok(())
+    })
 }

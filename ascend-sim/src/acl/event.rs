@@ -15,6 +15,7 @@ use crate::config::config;
 use crate::engine::{self, Gate, Task};
 use crate::entry::{Call, Out, Outcome};
 use crate::finding::FindingKind;
+use crate::graph::CapturedRecord;
 use crate::handle::Handle;
 use crate::race::Point;
 use crate::state::{self, Guard, State};
@@ -48,6 +49,8 @@ pub(crate) struct Event {
     flags: u32,
     /// The latest record, and when the stream reached it.
     record: Option<(Point, Arc<OnceLock<Instant>>)>,
+    /// Takes the place of `record` if a capturing stream made the latest one.
+    captured: Option<CapturedRecord>,
     kept_id: Option<Arc<Id>>,
     recorded_id: Weak<Id>,
 }
@@ -94,6 +97,29 @@ impl State {
         event.ok_or_else(|| self.stale(call, "event", handle))
     }
 
+    /// An event that the host asks about.
+    fn event_for_host(&mut self, call: Call, handle: Handle) -> Outcome<Event> {
+        let event = self.event(call, handle)?;
+        require!(
+            event.captured.is_none(),
+            ACL_ERROR_RT_EVENT_CAPTURED,
+            "event {handle} was last recorded in a capture"
+        );
+        Ok(event)
+    }
+
+    /// A failed event call invalidates the capture of `stream`.
+    fn check_capturable(&mut self, event: &Event, stream: Handle) -> Outcome {
+        if event.kind == Kind::Reusable {
+            return Ok(());
+        }
+        let failure = failure!(
+            ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+            "a capture takes only events from aclrtCreateEventExWithFlag"
+        );
+        Err(self.graphs.invalidate(stream, failure))
+    }
+
     fn event_on_stream(
         &mut self,
         call: Call,
@@ -130,6 +156,7 @@ fn create(event: Out<aclrtEvent>, kind: Kind, flags: u32) -> Outcome {
             kind,
             flags,
             record: None,
+            captured: None,
             kept_id,
             recorded_id: Weak::new(),
         },
@@ -148,6 +175,13 @@ fn destroy(call: Call, handle: Handle) -> Outcome {
 fn record(call: Call, handle: Handle, stream: Handle) -> Outcome {
     let mut state = state::lock();
     let (event, stream) = state.event_on_stream(call, handle, stream)?;
+    if state.graphs.is_capturing(stream) {
+        state.check_capturable(&event, stream)?;
+        let captured = Some(state.graphs.capture_record(call, stream)?);
+        let event = state.events.entry(handle);
+        event.and_modify(|event| (event.record, event.captured) = (None, captured));
+        return Ok(());
+    }
     let id = match event.kind {
         _ if event.flags & ACL_EVENT_SYNC == 0 => None,
         Kind::Flagged => event.kept_id,
@@ -159,7 +193,7 @@ fn record(call: Call, handle: Handle, stream: Handle) -> Outcome {
     let kept_id = id.clone().filter(|_| event.kind != Kind::Reusable);
     let point = engine::enqueue(&mut state, stream, holding(id, task));
     if let Some(event) = state.events.get_mut(&handle) {
-        event.record = Some((point, reached));
+        (event.record, event.captured) = (Some((point, reached)), None);
         (event.kept_id, event.recorded_id) = (kept_id, recorded_id);
     }
     Ok(())
@@ -174,6 +208,9 @@ fn reset(call: Call, handle: Handle, stream: Handle) -> Outcome {
         ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
         "event {handle} cannot be reset"
     );
+    if state.graphs.is_capturing(stream) {
+        state.check_capturable(&event, stream)?;
+    }
     if event.kind == Kind::Plain {
         state.findings.report(
             FindingKind::Undefined,
@@ -197,6 +234,19 @@ fn stream_wait(call: Call, stream: Handle, handle: Handle) -> Outcome {
         ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
         "event {handle} lacks ACL_EVENT_SYNC"
     );
+    if let Some(record) = event.captured.filter(|it| it.is_open(&state.graphs)) {
+        return record.wait(&mut state, call, stream);
+    }
+    if state.graphs.is_capturing(stream) {
+        state.check_capturable(&event, stream)?;
+        if event.record.is_some() || event.captured.is_some() {
+            let failure = failure!(
+                ACL_ERROR_RT_CAPTURE_DEPENDENCY,
+                "event {handle} was last recorded outside the capture"
+            );
+            return Err(state.graphs.invalidate(stream, failure));
+        }
+    }
     if let Some((point, _)) = event.record {
         state.engine.order_after(stream, &point);
         // CANN queues no wait for a record that is over, or on the same stream (`event.cc:586`).
@@ -212,7 +262,7 @@ fn query(call: Call, handle: Handle, status: Out<aclrtEventRecordedStatus>) -> O
     let mut state = state::lock();
     state.devices.current()?;
     let complete = state
-        .event(call, handle)?
+        .event_for_host(call, handle)?
         .record
         .is_none_or(|(point, _)| engine::poll(&mut state, &point));
     status.set(if complete {
@@ -226,7 +276,7 @@ fn synchronize(call: Call, handle: Handle, timeout: i32) -> Outcome {
     let (deadline, mut state) = (deadline(timeout)?, state::lock());
     state.devices.current()?;
     let complete = state
-        .event(call, handle)?
+        .event_for_host(call, handle)?
         .record
         .is_none_or(|(point, _)| engine::wait(&mut state, &point, deadline));
     require!(
@@ -241,7 +291,7 @@ fn elapsed(call: Call, milliseconds: Out<f32>, start: Handle, end: Handle) -> Ou
     let mut state = state::lock();
     state.devices.current()?;
     let mut timestamp = |handle| {
-        let event = state.event(call, handle)?;
+        let event = state.event_for_host(call, handle)?;
         let (point, reached) = event.record.ok_or_else(|| {
             failure!(
                 ACL_ERROR_RT_INTERNAL_ERROR,

@@ -16,6 +16,7 @@ pub(crate) use allocation::check_room;
 pub(crate) use device::{Context, Devices};
 pub(crate) use event::Event;
 pub(crate) use process::data_type_size;
+pub(crate) use stream::add as add_stream;
 
 pub(crate) const SYMBOLS: &[&[crate::entry::Symbol]] = &[
     about::SYMBOLS,

@@ -9,6 +9,7 @@ use crate::config::config;
 use crate::engine::{self, Cost, Task};
 use crate::entry::{Call, Failure, Out, Outcome};
 use crate::finding::FindingKind;
+use crate::graph;
 use crate::handle::Handle;
 use crate::state::{self, Guard, State};
 
@@ -67,7 +68,7 @@ impl State {
     }
 }
 
-pub(super) fn add(
+pub(crate) fn add(
     state: &mut Guard,
     context: Handle,
     device: u32,
@@ -101,6 +102,7 @@ fn destroy(call: Call, stream: Handle, force: bool) -> Outcome {
     }
     let mut state = state::lock();
     let (stream, _) = state.stream(call, stream)?;
+    state.graphs.check_not_capturing(stream)?;
     if !force {
         let tail = state.engine.tail(stream);
         engine::wait(&mut state, &tail, None);
@@ -123,6 +125,7 @@ pub(super) fn deadline(timeout: i32) -> Outcome<Option<Instant>> {
 
 /// Waits for a stream. Only this reports its fault, and only once: events and queries never do.
 pub(super) fn finish(state: &mut Guard, stream: Handle, deadline: Option<Instant>) -> Outcome {
+    state.graphs.check_not_capturing(stream)?;
     let tail = state.engine.tail(stream);
     require!(
         engine::wait(state, &tail, deadline),
@@ -149,6 +152,7 @@ fn synchronize(call: Call, stream: Handle, timeout: i32) -> Outcome {
 fn query(call: Call, stream: Handle, status: Out<aclrtStreamStatus>) -> Outcome {
     let mut state = state::lock();
     let (stream, _) = state.stream(call, stream)?;
+    state.graphs.check_not_capturing(stream)?;
     let tail = state.engine.tail(stream);
     status.set(if engine::poll(&mut state, &tail) {
         ACL_STREAM_STATUS_COMPLETE
@@ -169,11 +173,13 @@ unsafe fn launch_host_function(
     );
     let mut state = state::lock();
     let (stream, _) = state.stream(call, stream)?;
-    let task = Task::new(call, Cost::Fixed(Duration::ZERO), move || {
-        // SAFETY: the caller gave a function that may run on any thread with this argument.
-        unsafe { function(std::ptr::with_exposed_provenance_mut(argument)) };
+    graph::submit(&mut state, call, stream, move |state, stream| {
+        let task = Task::new(call, Cost::Fixed(Duration::ZERO), move || {
+            // SAFETY: the caller gave a function that may run on any thread with this argument.
+            unsafe { function(std::ptr::with_exposed_provenance_mut(argument)) };
+            Ok(())
+        });
+        engine::enqueue(state, stream, task);
         Ok(())
-    });
-    engine::enqueue(&mut state, stream, task);
-    Ok(())
+    })
 }

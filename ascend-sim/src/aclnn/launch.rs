@@ -5,21 +5,24 @@ use std::sync::{Arc, OnceLock};
 
 use ascend_sys::acl::ACL_ERROR_RT_AICORE_EXCEPTION;
 use ascend_sys::aclnn::*;
+use smallvec::SmallVec;
 
 use super::descriptor::Descriptor;
 use super::error::catching;
-use super::executor::Executor;
+use super::executor::{Executor, Planned};
 use super::operands::Mistake;
 use super::tensor::{Dims, contiguous_strides};
-use super::{Error, Memory};
+use super::{Error, Memory, Operator};
 use crate::engine::{self, Cost, Gate, Task};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
+use crate::graph;
 use crate::handle::Handle;
-use crate::state::{self, State};
+use crate::state::{self, Guard, State};
 
 /// The slots that a kernel has resized, with their shapes.
 type Shapes = Arc<OnceLock<Vec<(usize, Dims)>>>;
+type Addresses = SmallVec<[usize; 8]>;
 
 pub(super) fn launch(
     call: Call,
@@ -55,48 +58,85 @@ pub(super) fn launch(
         .stream(call, stream)
         .map_err(|failure| failure!(ACLNN_ERR_RUNTIME_ERROR, "{}", failure.message))?;
 
-    let planned = &executor.planned;
-    super::describe::to_trace(executor.operator, &planned.arguments);
     if let Some(entry) = &executor.entry {
         entry.insert();
     }
-    let shapes = planned.plan.shapes_after_run.then(Shapes::default);
-    let workspace = (workspace.addr(), size as usize);
-    let task = state.prepare(call, &executor, workspace, (stream, device), shapes.clone());
-    let task = task.unwrap_or_else(|(kind, message)| {
-        let message = format!("on stream {stream}, {message}");
-        state.findings.report(kind, call, message);
-        None
+    if executor.planned.plan.shapes_after_run {
+        // Such an operator synchronizes its stream.
+        state.graphs.check_not_capturing(stream)?;
+    }
+    let addresses = state.addresses(call, &executor, stream);
+    let addresses = state.reported(call, stream, addresses.map(Some));
+    let launch = addresses.map(|addresses| Launch {
+        operator: executor.operator,
+        planned: Arc::clone(&executor.planned),
+        addresses,
+        workspace: (workspace.addr(), size as usize),
+        device,
     });
-    let point = engine::enqueue(
-        &mut state,
-        stream,
-        task.unwrap_or(Task::empty(call, Gate::Open)),
-    );
-    if let Some(shapes) = shapes {
-        engine::wait(&mut state, &point, None);
-        for (slot, dims) in shapes.get().into_iter().flatten() {
-            let handle = planned.arguments.slots[*slot].handle;
-            if let Some(Descriptor::Tensor(tensor)) = state.aclnn.all.get_mut(&handle) {
-                (tensor.dims, tensor.strides) = (dims.clone(), contiguous_strides(dims));
+    let submitted = launch.map_or(Ok(()), |launch| {
+        graph::submit(&mut state, call, stream, move |state, stream| {
+            launch.queue(state, call, stream);
+            Ok(())
+        })
+    });
+    // What a user's kernel captured is dropped outside the lock.
+    drop(state);
+    submitted
+}
+
+/// All that phase 2 was given. A graph keeps it after the executor and its descriptors are gone.
+pub(super) struct Launch {
+    operator: &'static Operator,
+    pub(super) planned: Arc<Planned>,
+    /// For each slot.
+    pub(super) addresses: Addresses,
+    /// Its address and size.
+    pub(super) workspace: (usize, usize),
+    pub(super) device: u32,
+}
+
+impl Launch {
+    fn queue(&self, state: &mut Guard, call: Call, stream: Handle) {
+        let planned = &self.planned;
+        super::describe::to_trace(self.operator, &planned.arguments);
+        let shapes = planned.plan.shapes_after_run.then(Shapes::default);
+        let task = state.task(call, self, stream, shapes.clone());
+        let task = state.reported(call, stream, task);
+        let point = engine::enqueue(state, stream, task.unwrap_or(Task::empty(call, Gate::Open)));
+        if let Some(shapes) = shapes {
+            engine::wait(state, &point, None);
+            for (slot, dims) in shapes.get().into_iter().flatten() {
+                let handle = planned.arguments.slots[*slot].handle;
+                if let Some(Descriptor::Tensor(tensor)) = state.aclnn.all.get_mut(&handle) {
+                    (tensor.dims, tensor.strides) = (dims.clone(), contiguous_strides(dims));
+                }
             }
         }
     }
-    // What a user's kernel captured is dropped outside the lock.
-    drop(state);
-    Ok(())
 }
 
 impl State {
-    /// The task, unless there is nothing to compute or a finding left no memory to compute on.
-    fn prepare(
+    fn reported<T>(
         &mut self,
         call: Call,
+        stream: Handle,
+        checked: Result<Option<T>, Mistake>,
+    ) -> Option<T> {
+        checked.unwrap_or_else(|(kind, message)| {
+            let message = format!("on stream {stream}, {message}");
+            self.findings.report(kind, call, message);
+            None
+        })
+    }
+
+    /// Checks an executor, and reads its tensors' addresses. Nothing else of a descriptor is read again.
+    fn addresses(
+        &self,
+        call: Call,
         executor: &Executor,
-        workspace: (usize, usize),
-        (stream, device): (Handle, u32),
-        shapes: Option<Shapes>,
-    ) -> Result<Option<Task>, Mistake> {
+        stream: Handle,
+    ) -> Result<Addresses, Mistake> {
         let (name, planned) = (executor.operator.name(), &executor.planned);
         if name != call.0 {
             return Err((
@@ -114,12 +154,26 @@ impl State {
             let message = format!("descriptor {gone} was destroyed before the launch");
             return Err((FindingKind::UseAfterFree, message));
         }
-        let Some((views, scratch)) =
-            self.use_operands(call, planned, workspace, (stream, device))?
-        else {
+        let slots = planned.arguments.tensors().zip(&planned.arguments.slots);
+        let addresses = slots.map(|(tensor, slot)| match self.aclnn.all.get(&slot.handle) {
+            Some(Descriptor::Tensor(now)) => now.address,
+            _ => tensor.address,
+        });
+        Ok(addresses.collect())
+    }
+
+    /// The task, unless there is nothing to compute or a finding left no memory to compute on.
+    fn task(
+        &mut self,
+        call: Call,
+        launch: &Launch,
+        stream: Handle,
+        shapes: Option<Shapes>,
+    ) -> Result<Option<Task>, Mistake> {
+        let Some((views, scratch)) = self.use_operands(call, launch, stream)? else {
             return Ok(None);
         };
-        let kernel = planned.kernel.clone();
+        let kernel = launch.planned.kernel.clone();
         Ok(Some(Task::new(call, Cost::Kernel, move || {
             scratch.inspect(|scratch| scratch.fill_with_garbage());
             let resized = shapes.as_ref().map(|_| Vec::new());

@@ -1,9 +1,8 @@
 //! The checks on a launch's memory: its place, bounds, overlaps and races.
 
 use super::Tensor;
-use super::descriptor::Descriptor;
 use super::dtype::bits;
-use super::executor::Planned;
+use super::launch::Launch;
 use super::parameter::Role;
 use super::tensor::{Dims, contiguous_strides};
 use super::tile::View;
@@ -35,18 +34,16 @@ impl State {
     pub(super) fn use_operands(
         &mut self,
         call: Call,
-        planned: &Planned,
-        workspace: (usize, usize),
-        (stream, device): (Handle, u32),
+        launch: &Launch,
+        stream: Handle,
     ) -> Result<Option<Checked>, Mistake> {
+        let (planned, workspace, device) = (&launch.planned, launch.workspace, launch.device);
         let (arguments, plan) = (&planned.arguments, &planned.plan);
         let mut operands = Vec::with_capacity(arguments.slots.len());
-        for (tensor, slot) in arguments.tensors().zip(&arguments.slots) {
+        let slots = arguments.slots.iter().zip(&launch.addresses);
+        for (tensor, (slot, address)) in arguments.tensors().zip(slots) {
             let (mut tensor, is_output) = (tensor.clone(), slot.role != Role::In);
-            // Of a descriptor, only the address is read again.
-            if let Some(Descriptor::Tensor(now)) = self.aclnn.all.get(&slot.handle) {
-                tensor.address = now.address;
-            }
+            tensor.address = *address;
             let is_private = tensor.private_format().is_some();
             if is_private {
                 tensor.dims = tensor.storage_dims[..].into();

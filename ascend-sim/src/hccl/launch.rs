@@ -20,6 +20,7 @@ use crate::config::{Checks, checks};
 use crate::engine::{self, Cost, Gate, Task, Trouble};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
+use crate::graph;
 use crate::handle::Handle;
 use crate::link::Direction;
 use crate::memory::{Located, Place, Region};
@@ -79,8 +80,30 @@ pub(super) fn launch_plan(state: &mut Guard, plan: Plan, comm: Handle, stream: H
         state.findings.report(FindingKind::Undefined, call, message);
     }
 
-    watch::begin_call(state, call, device);
-    let launched = announce(state, plan, comm).and_then(|launched| {
+    if !state.graphs.is_capturing(stream) {
+        return start(state, plan, comm, (stream, device), Links::Build);
+    }
+    graph::submit(state, call, stream, move |state, stream| {
+        start(state, plan.clone(), comm, (stream, device), Links::Assume)
+    })
+}
+
+/// HCCL builds a captured call's links during the capture, so a replay never waits for them.
+#[derive(Clone, Copy, PartialEq)]
+enum Links {
+    Build,
+    Assume,
+}
+
+fn start(
+    state: &mut Guard,
+    plan: Plan,
+    comm: Handle,
+    (stream, device): (Handle, u32),
+    links: Links,
+) -> Outcome {
+    watch::begin_call(state, plan.call, device);
+    let launched = announce(state, plan, comm, links).and_then(|launched| {
         build_links(state, &launched)?;
         queue(state, Arc::new(launched), stream);
         Ok(())
@@ -137,7 +160,7 @@ fn check_operands(state: &mut Guard, plan: &Plan, device: u32) {
     }
 }
 
-fn announce(state: &mut Guard, plan: Plan, comm: Handle) -> Outcome<Launched> {
+fn announce(state: &mut Guard, plan: Plan, comm: Handle, links: Links) -> Outcome<Launched> {
     let (rank_id, rank) = find(state, plan.call, comm)?;
     rank.calls += 1;
     let text = format!("call {}, {}", rank.calls, plan.describe());
@@ -150,7 +173,7 @@ fn announce(state: &mut Guard, plan: Plan, comm: Handle) -> Outcome<Launched> {
             Kind::Receive => Kind::Send,
             kind => kind,
         };
-        if link.built.insert(kind) {
+        if link.built.insert(kind) && links == Links::Build {
             building.push((*partner, link.called + 1));
         }
     }

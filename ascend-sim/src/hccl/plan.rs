@@ -69,12 +69,13 @@ impl Part {
 }
 
 /// What goes to one partner and comes from it. Only a batch has more than one part each way.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Exchange {
     pub(super) sends: Vec<Part>,
     pub(super) receives: Vec<Part>,
 }
 
+#[derive(Clone)]
 pub(super) struct Plan {
     pub(super) call: Call,
     pub(super) kind: Kind,

@@ -150,6 +150,7 @@ pub(super) fn launch(
     );
     let name = state.channel_name(call, attributes, &outputs)?;
     let (stream, device) = state.stream(call, stream)?;
+    state.graphs.check_not_capturing(stream)?;
     let timeout = state
         .tdt
         .operator_timeout

@@ -133,6 +133,7 @@ fn identity(call: Call, inputs: &[Operand], outputs: &[Operand], stream: Handle)
         "Identity's output differs from its input in dtype or size"
     );
     let (stream, _) = state.stream(call, stream)?;
+    state.graphs.check_not_capturing(stream)?;
     let [from, to] = [(from, Access::Read), (to, Access::Write)].map(|(address, access)| {
         let footprint = Footprint::dense(address, size).filter(|_| size > 0)?;
         state.use_memory(call, Some(stream), &footprint, access)
