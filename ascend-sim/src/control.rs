@@ -185,3 +185,11 @@ impl Counters {
         self.calls.values().sum()
     }
 }
+
+/// The CPU time that the simulator has used: on its own threads, and in its functions on all others.
+///
+/// Take the difference of two readings from the process's CPU time to get what a program costs the
+/// host. The first reading starts the meter, which makes every later C call a little slower.
+pub fn cpu_time() -> Duration {
+    Duration::from_nanos(crate::meter::nanoseconds())
+}

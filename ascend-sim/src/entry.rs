@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use ascend_sys::{acl, aclnn};
 use parking_lot::Mutex;
 
+use crate::meter::InCall;
 use crate::trace;
 
 macro_rules! failure {
@@ -189,6 +190,7 @@ pub(crate) fn enter<C, R: IntoC<C>>(
     kind: Trait,
     body: impl FnOnce(Call) -> Outcome<R>,
 ) -> C {
+    let _metered = InCall::begin();
     calls.fetch_add(1, Ordering::Relaxed);
     let call = Call(name);
     let injected = if matches!(kind, Trait::Infallible | Trait::CleansUp) {
@@ -321,6 +323,7 @@ returned_as_it_is! {
     [] (), ();
     [] i32, -1;
     [] u32, 0;
+    [] u64, 0;
     [] usize, 0;
     [T] *mut T, ptr::null_mut();
     [T] *const T, ptr::null();

@@ -7,7 +7,7 @@ use ascend_sys::{Error, Source};
 
 use crate::config::{CannVersion, config};
 use crate::entry::{Symbol, Trait};
-use crate::{acl, aclnn, dcmi, hccl, tdt};
+use crate::{acl, aclnn, dcmi, graph, hccl, mstx, tdt};
 
 /// The one symbol that CANN lacks: it tells the simulator from hardware under any file name.
 const MARKER: &str = "ascendSimulator";
@@ -33,12 +33,19 @@ impl Simulator {
 }
 
 pub(crate) fn symbols() -> impl Iterator<Item = &'static Symbol> {
-    [acl::SYMBOLS, tdt::SYMBOLS, hccl::SYMBOLS, dcmi::SYMBOLS]
-        .into_iter()
-        .flatten()
-        .copied()
-        .flatten()
-        .chain(aclnn::symbols())
+    [
+        acl::SYMBOLS,
+        graph::SYMBOLS,
+        tdt::SYMBOLS,
+        hccl::SYMBOLS,
+        dcmi::SYMBOLS,
+        &[mstx::SYMBOLS],
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
+    .flatten()
+    .chain(aclnn::symbols())
 }
 
 // SAFETY: `c_functions!` proves each function's signature against the table's.

@@ -6,6 +6,8 @@
 mod file;
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ffi::CStr;
 use std::fmt::Write as _;
 use std::hash::BuildHasher;
 use std::io::Write as _;
@@ -120,6 +122,31 @@ pub(crate) fn end_call(call: Call, began: u64, failure: Option<&Failure>) {
                 .add(slice, |id| format!("host thread {id}")),
         )
     });
+}
+
+/// The names of the ranges that have begun and not ended, by id.
+static RANGES: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
+
+/// Starts a named range. Ranges need not nest, so each is an event of the kind "async".
+pub(crate) fn begin_range(id: u64, name: &CStr) {
+    if now().is_some() {
+        let name = quoted(&name.to_string_lossy());
+        write_range('b', id, &name);
+        RANGES.lock().insert(id, name);
+    }
+}
+
+pub(crate) fn end_range(id: u64) {
+    if let Some(name) = now().and_then(|_| RANGES.lock().remove(&id)) {
+        write_range('e', id, &name);
+    }
+}
+
+fn write_range(phase: char, id: u64, name: &str) {
+    let (process, time) = (std::process::id(), microseconds());
+    write(&format!(
+        r#"{{"ph":"{phase}","cat":"range","name":{name},"pid":{process},"tid":0,"ts":{time},"id2":{{"local":"{id:#x}"}}}}"#
+    ));
 }
 
 /// What the trace knows of a queued task.
