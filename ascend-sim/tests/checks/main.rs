@@ -10,6 +10,7 @@ mod accepted;
 mod chips;
 mod codes;
 mod descriptors;
+mod graphs;
 mod harness;
 mod levels;
 mod memory;

@@ -32,6 +32,10 @@ class TorchNpu(unittest.TestCase):
     def test_expandable_segments_move_their_pages(self) -> None:
         self.assert_passed_silently(python("expandable.py"))
 
+    def test_a_graph_replays_and_its_freed_input_is_caught(self) -> None:
+        self.assert_passed_silently(python("graphs.py"))
+        self.assertRegex(python("graphs.py", "freed").stderr, "UseAfterFree in aclnn")
+
     def test_a_missing_operator_is_named(self) -> None:
         script = "import torch; torch.linalg.qr(torch.eye(2).npu()).Q.cpu()"
         result = python("-c", script)
