@@ -83,6 +83,10 @@ impl Backend {
         }
     }
 
+    pub(crate) fn shared_source(&self) -> Arc<dyn Source> {
+        Arc::clone(&self.source)
+    }
+
     #[cold]
     fn choose() -> Result<&'static Self> {
         let _choosing = CHOOSING.lock();

@@ -47,6 +47,13 @@ impl Completion {
             state: Mutex::new(State::New),
         }))
     }
+
+    /// Blocks until it is ready. It does not wait for work that was queued later.
+    pub fn wait(&self) -> Result<()> {
+        check_not_forked()?;
+        self.0.mark.wait()?;
+        self.0.mark.verify_if_last()
+    }
 }
 
 impl Future for Completion {

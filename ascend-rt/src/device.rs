@@ -12,6 +12,7 @@ use ascend_sys::acl::{
 };
 use parking_lot::Mutex;
 
+use crate::capture::check_not_capturing;
 use crate::context::{self, Raw};
 use crate::event_pool::EventPool;
 use crate::fork::{check_not_forked, watch_for_forks};
@@ -44,6 +45,8 @@ pub(crate) struct Shared {
     pub(crate) timelines: Mutex<BTreeMap<u64, Arc<Timeline>>>,
     /// Streams that could not be destroyed when they were dropped.
     pub(crate) undead: Mutex<Vec<Arc<Timeline>>>,
+    /// The same for graphs, each with its private stream.
+    pub(crate) undead_graphs: Mutex<Vec<[Raw; 2]>>,
     shared_stream: Mutex<Weak<Owner>>,
     fault: OnceLock<Error>,
     deferred: Mutex<Option<Error>>,
@@ -167,6 +170,7 @@ impl Device {
 
     /// Waits for every [`Stream`] of this device, but not for other libraries' streams.
     pub fn synchronize(&self) -> Result<()> {
+        check_not_capturing("`Device::synchronize`")?;
         check_not_forked()?;
         self.timelines()
             .iter()
@@ -246,11 +250,13 @@ impl Device {
         self.0.deferred.lock().take().map_or(Ok(()), Err)
     }
 
-    /// Destroys the streams that outlived their `Drop`, and the events that nobody holds.
+    /// Destroys the streams and graphs that outlived their `Drop`, and the events that nobody holds.
     pub(crate) fn release_handles(&self) -> Result<()> {
         let undead = std::mem::take(&mut *self.0.undead.lock());
         undead.iter().for_each(Timeline::close);
-        self.poll_checkpoints().and(self.0.events.release(self))
+        let graphs = std::mem::take(&mut *self.0.undead_graphs.lock());
+        let graphs = graphs.into_iter().map(|graph| self.destroy_graph(graph));
+        (graphs.fold(self.poll_checkpoints(), Result::and)).and(self.0.events.release(self))
     }
 }
 
@@ -297,6 +303,7 @@ fn open(ordinal: u32) -> Result<Shared> {
         events: EventPool::default(),
         timelines: Mutex::default(),
         undead: Mutex::default(),
+        undead_graphs: Mutex::default(),
         shared_stream: Mutex::default(),
         fault: OnceLock::new(),
         deferred: Mutex::default(),

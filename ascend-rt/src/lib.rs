@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod backend;
+mod capture;
 mod checkpoint;
 mod chip;
 mod completion;
@@ -12,6 +13,7 @@ mod event;
 mod event_pool;
 mod fork;
 mod overflow;
+mod range;
 mod report;
 mod stream;
 mod sync;
@@ -33,6 +35,7 @@ pub use error::{CallError, Error, Result};
 pub use event::Event;
 pub use half::{bf16, f16};
 pub use overflow::OverflowMode;
+pub use range::ProfileRange;
 pub use report::Report;
 pub use stream::Stream;
 
@@ -40,6 +43,9 @@ pub use stream::Stream;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backend::on_release_caches;
+    pub use crate::capture::{
+        Capture, Model, cannot_capture, check_not_capturing, is_capturing, uncaptured,
+    };
     pub use crate::device::{MAX_DEVICES, defer};
     pub use crate::error::{Shortage, out_of_memory};
     pub use crate::fork::check_not_forked;

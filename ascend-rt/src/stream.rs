@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use ascend_sys::acl::aclrtStream;
 
+use crate::capture::{check_not_capturing, handle_of};
 use crate::event_pool::Purpose;
 use crate::fork::check_not_forked;
 use crate::timeline::{Mark, Timeline};
@@ -45,9 +46,18 @@ impl Stream {
 
     /// The C handle, valid while a clone of this lives. Queue work on our buffers through
     /// `ascend_mem::launch`, which orders it with their other uses.
+    ///
+    /// A thread that captures this stream in an `ascend_mem::Graph` gets another handle meanwhile.
     #[inline]
     pub fn as_raw(&self) -> aclrtStream {
-        self.timeline().raw.0
+        handle_of(self.timeline())
+    }
+
+    /// A number that no other live stream has. It is for this project's crates, and may change.
+    #[doc(hidden)]
+    #[inline]
+    pub fn id(&self) -> usize {
+        self.timeline().raw.0.addr()
     }
 
     #[inline]
@@ -63,6 +73,7 @@ impl Stream {
 
     /// Waits for all queued work, and reports a fault in it, or a failure in an earlier `Drop`.
     pub fn synchronize(&self) -> Result<()> {
+        check_not_capturing("`Stream::synchronize`")?;
         self.timeline().synchronize(None)?;
         self.device().take_deferred()
     }
@@ -70,17 +81,20 @@ impl Stream {
     /// Like [`synchronize`](Self::synchronize), but gives false if `timeout` passes first. It is
     /// rounded up to whole milliseconds.
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<bool> {
+        check_not_capturing("`Stream::synchronize_timeout`")?;
         let finished = self.timeline().synchronize(Some(timeout))?;
         self.device().take_deferred().map(|()| finished)
     }
 
     /// Whether all queued work is over. It does not wait, and CANN reports no fault here.
     pub fn is_complete(&self) -> Result<bool> {
+        check_not_capturing("`Stream::is_complete`")?;
         self.timeline().is_idle()
     }
 
     /// A future that is ready once the work queued so far is over. It needs no particular runtime.
     pub fn completion(&self) -> Result<Completion> {
+        check_not_capturing("`Stream::completion`")?;
         self.mark_tail().map(Completion::new)
     }
 
@@ -89,6 +103,7 @@ impl Stream {
     /// Without it, a stream that needs this work's results waits for all that this one has queued
     /// by then. So a producer that runs ahead of its consumer calls this after each batch.
     pub fn checkpoint(&self) -> Result<()> {
+        check_not_capturing("`Stream::checkpoint`")?;
         self.mark_tail().map(drop)
     }
 
@@ -110,17 +125,20 @@ impl Stream {
     ///
     /// If queued work holds all of the device's event ids, it waits until one is free.
     pub fn record_event(&self) -> Result<Event> {
+        check_not_capturing("`Stream::record_event`")?;
         Event::record(self, Purpose::Event)
     }
 
     /// Records an event that can also give [`Event::elapsed_since`].
     pub fn record_timed_event(&self) -> Result<Event> {
+        check_not_capturing("`Stream::record_timed_event`")?;
         Event::record(self, Purpose::TimedEvent)
     }
 
     /// Makes later work here wait for `event`. For another device's event the host waits instead,
     /// since CANN refuses it on a stream.
     pub fn wait_event(&self, event: &Event) -> Result<(), Error> {
+        check_not_capturing("`Stream::wait_event`")?;
         if event.device() != self.device() {
             return event.synchronize();
         }
