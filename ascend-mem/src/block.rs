@@ -6,8 +6,9 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use ascend_rt::internal::{Mark, Tracker, defer};
+use ascend_rt::internal::{Mark, Tracker, defer, is_capturing};
 
+use crate::graph::capture;
 use crate::pool::{Lease, Pool};
 use crate::{Device, Result, Stream};
 
@@ -40,6 +41,9 @@ impl Block {
     /// Uninitialised device memory, ready for work on `stream` without a wait.
     #[inline]
     pub(crate) fn on_device(stream: &Stream, bytes: usize) -> Result<Self> {
+        if is_capturing() {
+            return capture::allocate(stream, bytes);
+        }
         Self::pooled(Pool::device(stream.device()), Some(stream), bytes)
     }
 
@@ -50,7 +54,11 @@ impl Block {
 
     /// Like [`pinned`](Self::pinned), to stage an upload. It waits only for `stream`'s earlier ones.
     pub(crate) fn staging(stream: &Stream, bytes: usize) -> Result<Self> {
-        Self::pooled(Pool::pinned(stream.device()), Some(stream), bytes)
+        let stage = Self::pooled(Pool::pinned(stream.device()), Some(stream), bytes)?;
+        if is_capturing() {
+            capture::add_stage(&stage);
+        }
+        Ok(stage)
     }
 
     #[inline]
@@ -88,6 +96,11 @@ impl Block {
         (record.device, record.is_pinned, record.address) = (device.clone(), is_pinned, ALIGNMENT);
         fill(record);
         Self(ManuallyDrop::new(shared))
+    }
+
+    /// How many handles the memory has, with this one.
+    pub(crate) fn handles(&self) -> usize {
+        Arc::strong_count(&self.0)
     }
 
     #[inline]

@@ -252,6 +252,12 @@ impl<T: Element> DeviceBuffer<T> {
         self.span.block.is(&other.span.block)
     }
 
+    /// Where its allocation starts. It is for `ascend-ops`, and may change.
+    #[doc(hidden)]
+    pub fn allocation_address(&self) -> usize {
+        self.span.block.address
+    }
+
     /// For a [`launch`](crate::launch()) that only reads it.
     #[inline]
     pub fn reads(&self) -> BufferUse<'_> {

@@ -3,9 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ascend_rt::internal::{Access, Claim, Tracker, on_host, on_stream, wait_for_conflicts};
+use ascend_rt::internal::{
+    Access, Claim, Tracker, is_capturing, on_host, on_stream, wait_for_conflicts,
+};
 use smallvec::SmallVec;
 
+use crate::graph::capture;
 use crate::span::Span;
 use crate::{Error, Selection, Stream};
 
@@ -105,7 +108,9 @@ impl std::fmt::Debug for BufferUse<'_> {
 /// # Safety
 /// `queue` queues work on `stream` alone. That work touches no memory of ours but `operands`, each
 /// as stated, and no Rust memory. `queue` calls no method of these buffers, other than those that
-/// give their address, length or device: the others would deadlock.
+/// give their address, length or device: the others would deadlock. In a
+/// [capture](crate::Graph::capture), `queue` itself asks `stream` for its handle, and what the work
+/// uses besides `operands` lives as long as the graph.
 #[inline]
 pub unsafe fn launch<R, E: From<Error>>(
     stream: &Stream,
@@ -116,7 +121,7 @@ pub unsafe fn launch<R, E: From<Error>>(
     let is_plain = |BufferUse(span, ..): &BufferUse<'_>| {
         span.mirror.is_none() && span.block.device == *stream.device()
     };
-    if operands.iter().all(is_plain) {
+    if operands.iter().all(is_plain) && !is_capturing() {
         return on_stream(stream, operands, queue);
     }
     operands
@@ -136,6 +141,9 @@ pub unsafe fn launch_unlocked<E: From<Error>>(
     operands: &[BufferUse<'_>],
     queue: impl FnOnce() -> Result<(), E>,
 ) -> Result<(), E> {
+    if is_capturing() {
+        return capture::launch(Some(stream), operands, queue);
+    }
     let (read, written): (Vec<_>, Vec<_>) =
         operands.iter().copied().partition(|it| it.1 == Use::Read);
     (written.iter()).try_for_each(|it| it.0.check_reachable_from(stream))?;
@@ -153,6 +161,9 @@ pub(crate) fn access<R, E: From<Error>>(
     operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
+    if is_capturing() {
+        return capture::launch(stream, operands, work);
+    }
     let tracked = || match stream {
         Some(stream) => on_stream(stream, operands, work),
         None => on_host(operands, work),

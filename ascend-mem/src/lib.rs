@@ -4,6 +4,8 @@ mod block;
 mod bounds;
 mod contiguous;
 mod device_buffer;
+mod download;
+mod graph;
 mod launch;
 mod observer;
 mod pinned_buffer;
@@ -17,6 +19,8 @@ pub use ascend_rt as rt;
 pub use ascend_rt::{Bool, DType, Device, Element, Error, Result, Stream, bf16, f16};
 pub use contiguous::{Contiguous, Elements};
 pub use device_buffer::DeviceBuffer;
+pub use download::Download;
+pub use graph::Graph;
 pub use launch::{BufferUse, launch};
 pub use pinned_buffer::PinnedBuffer;
 #[doc(hidden)]
@@ -29,6 +33,10 @@ pub use synced::{Head, HostMut, HostRef, StoredAs, SyncedMemory};
 /// What the other crates of this project build on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::graph::Recycler;
+    pub use crate::graph::capture::{
+        Participant, Step, add_participant, add_raw_step, add_step, wants_steps,
+    };
     pub use crate::launch::launch_unlocked;
     pub use crate::observer::{Observation, Observer, Observing};
 }

@@ -6,7 +6,7 @@
 
 use std::ffi::c_void;
 
-use ascend_rt::internal::wait_for_work;
+use ascend_rt::internal::{check_not_capturing, is_capturing, wait_for_work};
 use ascend_rt::sys::acl::{
     ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE,
     aclrtMemcpyKind,
@@ -15,6 +15,7 @@ use ascend_rt::{ChipFamily, acl_call};
 
 use crate::block::{ALIGNMENT, Block};
 use crate::bounds::overlap;
+use crate::graph::capture::{add_raw_step, wants_steps};
 use crate::launch::{BufferUse, Use, access, mirrored};
 use crate::observer::announce;
 use crate::span::Span;
@@ -52,7 +53,7 @@ fn as_one_use<const N: usize>(
     stream: Option<&Stream>,
     transfer: impl FnOnce([&Span; N]) -> Result<()>,
 ) -> Result<()> {
-    if spans.iter().all(|span| span.mirror.is_none()) {
+    if spans.iter().all(|span| span.mirror.is_none()) || is_capturing() {
         return transfer(spans);
     }
     let uses: [_; N] =
@@ -102,28 +103,39 @@ fn copy_piece(to: &Span, from: &Span, stream: Option<&Stream>) -> Result<()> {
     if kind != ACL_MEMCPY_DEVICE_TO_DEVICE {
         announce(None, &uses);
     }
-    // SAFETY: both spans hold `len` bytes of ours, and `access` orders the copy with their other uses.
-    access(stream, &uses, || unsafe {
+    let device = device.clone();
+    // SAFETY: both spans hold `len` bytes of ours, and `transfer` orders the copy with their other uses.
+    transfer(stream, &uses, move |stream, uses| unsafe {
+        let (to, from) = (uses[0].0.pointer(), uses[1].0.pointer());
         match stream {
             Some(stream) => acl_call!(
                 device,
-                aclrtMemcpyAsync(
-                    to.pointer(),
-                    len,
-                    from.pointer(),
-                    len,
-                    kind,
-                    stream.as_raw()
-                )
+                aclrtMemcpyAsync(to, len, from, len, kind, stream.as_raw())
             ),
-            None => blocking(device, to.pointer(), from.pointer(), len, kind),
+            None => blocking(&device, to, from, len, kind),
         }
     })
+}
+
+/// Makes one copy or memset through [`access`], or keeps it for a graph that is not native.
+fn transfer(
+    stream: Option<&Stream>,
+    uses: &[BufferUse<'_>],
+    call: impl Fn(Option<&Stream>, &[BufferUse<'_>]) -> Result<()> + Send + Sync + 'static,
+) -> Result<()> {
+    match stream.filter(|_| wants_steps()) {
+        Some(stream) => add_raw_step(stream, uses, move |stream, uses| {
+            announce(Some(stream), uses);
+            access(Some(stream), uses, || call(Some(stream), uses))
+        }),
+        None => access(stream, uses, || call(stream, uses)),
+    }
 }
 
 /// Copies between any two device spans of one length, on a stream of the target's device.
 pub(crate) fn copy_on_devices(to: &Span, from: &Span, stream: &Stream) -> Result<()> {
     if to.block.device != from.block.device {
+        check_not_capturing("a copy between devices")?;
         let copied = copy_between_devices(to, from, stream);
         // The source's next writer waits for this copy on the host. With no checkpoint it would wait
         // for all of the stream, which may by then hold a collective that waits for that writer.
@@ -204,6 +216,7 @@ pub(crate) fn write(to: &Span, bytes: &[u8], stream: &Stream) -> Result<()> {
 /// # Safety
 /// `to` is valid for writing `from.len()` bytes.
 pub(crate) unsafe fn read(from: &Span, to: *mut u8) -> Result<()> {
+    check_not_capturing("reading on the host, as `to_vec` and `read` do,")?;
     if from.len() == 0 {
         return Ok(());
     }
@@ -228,8 +241,10 @@ pub(crate) fn set(to: &Span, byte: u8, stream: Option<&Stream>) -> Result<()> {
     }
     let uses = [BufferUse::new(to, Use::Overwrite)];
     announce(None, &uses);
-    // SAFETY: the span holds `len` bytes of ours, and `access` orders this with their other uses.
-    access(stream, &uses, || unsafe {
+    let device = device.clone();
+    // SAFETY: the span holds `len` bytes of ours, and `transfer` orders this with their other uses.
+    transfer(stream, &uses, move |stream, uses| unsafe {
+        let to = uses[0].0;
         match stream {
             Some(stream) => acl_call!(
                 device,

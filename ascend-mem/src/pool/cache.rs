@@ -123,7 +123,7 @@ impl Cache {
             lease: Lease {
                 requested: request.bytes,
                 size: request.size,
-                origin: request.stream.map_or(0, |stream| stream.as_raw().addr()),
+                origin: request.stream.map_or(0, |stream| stream.id()),
                 node: taken.node,
                 heap: heap as u32,
             },
@@ -232,7 +232,7 @@ impl Cache {
     pub(super) fn oldest_past(&self, bound: usize, stream: Option<&Stream>) -> Option<Pending> {
         let counts = |(lease, pending): &&(Lease, Pending)| {
             stream.is_none_or(|stream| {
-                lease.origin == stream.as_raw().addr()
+                lease.origin == stream.id()
                     || (pending.iter()).any(|mark| mark.is_on(stream) && !mark.has_passed())
             })
         };

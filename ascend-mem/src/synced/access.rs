@@ -3,6 +3,8 @@
 use std::ops::{Range, RangeBounds};
 use std::sync::Arc;
 
+use ascend_rt::internal::uncaptured;
+
 use super::state::{State, Where, lock_for_host, wait_for};
 use super::{HostMut, HostRef, StoredAs, SyncedMemory};
 use crate::launch::{BufferUse, Use};
@@ -83,7 +85,10 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     fn on_device(&self, range: Range<usize>, kind: Use) -> Result<DeviceBuffer<D>> {
         let mut state = self.mirror.lock();
         let handle = self.handle(&mut state, &range)?;
-        state.before_device_use(&BufferUse::new(&handle.span, kind), Some(&self.stream))?;
+        // A graph brings its operands up to date at each replay.
+        uncaptured(|| {
+            state.before_device_use(&BufferUse::new(&handle.span, kind), Some(&self.stream))
+        })?;
         if kind == Use::Write {
             state.runs.set(&range, Where::Device);
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ascend_rt::internal::check_not_forked;
+use ascend_rt::internal::{check_not_capturing, check_not_forked};
 
 use super::state::{Where, lock_for_host};
 use super::{Head, StoredAs, SyncedMemory};
@@ -59,6 +59,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
 
     fn fill_range(&self, range: &Range<usize>, value: T, prefer_device: bool) -> Result<()> {
         check_not_forked()?;
+        check_not_capturing("filling a `SyncedMemory`")?;
         let (mut state, mut stored) = (self.mirror.lock(), [D::zeroed()]);
         state.check_loans(range, true)?;
         T::narrow(&[value], &mut stored);

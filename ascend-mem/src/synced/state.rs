@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ascend_rt::internal::{check_not_forked, wait_for_conflicts};
+use ascend_rt::internal::{check_not_capturing, check_not_forked, uncaptured, wait_for_conflicts};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::format::Format;
@@ -65,6 +65,7 @@ pub(super) fn lock_for_host<'a>(
     kind: Use,
 ) -> Result<MutexGuard<'a, State>> {
     check_not_forked()?;
+    check_not_capturing("the host's use of a `SyncedMemory`")?;
     let mut state = mirror.lock();
     state.check_loans(range, kind != Use::Read)?;
     let fetches =
@@ -97,7 +98,11 @@ fn allocated(
 ) -> Result<Span> {
     match side {
         Some(span) => Ok(span.clone()),
-        None => Ok(side.insert(Span::whole(allocate(bytes)?, bytes)).clone()),
+        None => {
+            // It is no intermediate of a graph, so it must not share a block with one.
+            let block = uncaptured(|| allocate(bytes))?;
+            Ok(side.insert(Span::whole(block, bytes)).clone())
+        }
     }
 }
 
@@ -204,6 +209,7 @@ impl State {
 
     /// Brings the device up to date, on a stream or at once.
     pub(super) fn push(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
+        check_not_capturing("a push of a `SyncedMemory`")?;
         for run in self.runs.matching(range, |at| at == Where::Nowhere) {
             transfer::set(&self.device_side(&run, stream)?, 0, stream)?;
             self.runs.set(&run, Where::Device);
@@ -240,6 +246,7 @@ impl State {
 
     /// Copies what is newer on the device to the link, on a stream or at once.
     pub(super) fn pull(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
+        check_not_capturing("a pull of a `SyncedMemory`")?;
         let mut runs = self.runs.matching(range, |at| at == Where::Device);
         // A strided write leaves many short runs. Where the link is not the host's side, the
         // bytes between them may be copied too, since they are the same there or mean nothing.
@@ -347,6 +354,7 @@ impl State {
     /// The same contents with another capacity, no smaller, on the device of `stream`. On failure
     /// nothing has changed.
     pub(super) fn relocate(&mut self, capacity: usize, stream: &Stream) -> Result<()> {
+        check_not_capturing("growing or moving a `SyncedMemory`")?;
         let (all, mut new) = (
             0..self.capacity,
             Self::new(self.format, capacity, stream.device()),
