@@ -5,10 +5,11 @@
 
 use ascend_mem::Elements;
 use ascend_sys::hccl::{HCCL_DATA_TYPE_FP32, HCCL_REDUCE_SUM, HcclDataType};
+use smallvec::SmallVec;
 
 use crate::chip::Collective;
 use crate::error::{hccl_call, require};
-use crate::queue::Route;
+use crate::queue::{Route, Site};
 use crate::{Communicator, Contiguous, Reduction, Result, Stream};
 
 /// How the lengths of the input and the output relate.
@@ -91,7 +92,7 @@ impl Communicator {
         kind: Collective,
         pair: &Pair<'_>,
         stream: &Stream,
-        mut call: impl FnMut() -> Result<()>,
+        call: impl FnMut(Site<'_>) -> Result<()> + 'static,
     ) -> Result<()> {
         self.check(kind, stream)?;
         if pair.input.is_empty() {
@@ -104,7 +105,7 @@ impl Communicator {
             self.token.writes(),
         ];
         // SAFETY: the caller's promise.
-        unsafe { self.queue(&[route], &uses, stream, &mut |_| call()) }
+        unsafe { self.queue(&[route], &uses, stream, call) }
     }
 
     /// Combines all ranks' inputs, element by element, into every rank's output.
@@ -119,17 +120,18 @@ impl Communicator {
     ) -> Result<()> {
         let (pair, device) = (self.pair(input, output, Shape::InPlace)?, self.device());
         let op = reduction.to_raw(device.family(), pair.input.dtype())?;
-        let (from, to, count) = (
+        let (from, to, count, dtype) = (
             pair.input.as_raw(),
             pair.output.as_raw(),
             pair.input.len() as u64,
+            pair.dtype,
         );
         // SAFETY: both have `count` elements.
         unsafe {
-            self.queue_pair(Collective::AllReduce, &pair, stream, || {
+            self.queue_pair(Collective::AllReduce, &pair, stream, move |site| {
                 hccl_call!(
-                    device,
-                    HcclAllReduce(from, to, count, pair.dtype, op, self.raw.0, stream.as_raw())
+                    site.device,
+                    HcclAllReduce(from, to, count, dtype, op, site.comm, site.stream)
                 )
             })
         }
@@ -163,19 +165,10 @@ impl Communicator {
         let uses = [input.reads(), output.writes(), self.token.writes()];
         // SAFETY: both have `count` elements.
         unsafe {
-            self.queue(&[route], &uses, stream, &mut |_| {
+            self.queue(&[route], &uses, stream, move |site| {
                 hccl_call!(
-                    device,
-                    HcclReduce(
-                        from,
-                        to,
-                        count,
-                        dtype,
-                        op,
-                        root,
-                        self.raw.0,
-                        stream.as_raw()
-                    )
+                    site.device,
+                    HcclReduce(from, to, count, dtype, op, root, site.comm, site.stream)
                 )
             })
         }
@@ -195,10 +188,10 @@ impl Communicator {
         let uses = [data.writes(), self.token.writes()];
         // SAFETY: it has `count` elements.
         unsafe {
-            self.queue(&[route], &uses, stream, &mut |_| {
+            self.queue(&[route], &uses, stream, move |site| {
                 hccl_call!(
-                    self.device(),
-                    HcclBroadcast(address, count, dtype, root, self.raw.0, stream.as_raw())
+                    site.device,
+                    HcclBroadcast(address, count, dtype, root, site.comm, site.stream)
                 )
             })
         }
@@ -212,17 +205,18 @@ impl Communicator {
         stream: &Stream,
     ) -> Result<()> {
         let pair = self.pair(input, output, Shape::Gather)?;
-        let (from, to, count) = (
+        let (from, to, count, dtype) = (
             pair.input.as_raw(),
             pair.output.as_raw(),
             pair.input.len() as u64,
+            pair.dtype,
         );
         // SAFETY: the output has `count` elements for each rank.
         unsafe {
-            self.queue_pair(Collective::AllGather, &pair, stream, || {
+            self.queue_pair(Collective::AllGather, &pair, stream, move |site| {
                 hccl_call!(
-                    self.device(),
-                    HcclAllGather(from, to, count, pair.dtype, self.raw.0, stream.as_raw())
+                    site.device,
+                    HcclAllGather(from, to, count, dtype, site.comm, site.stream)
                 )
             })
         }
@@ -238,17 +232,18 @@ impl Communicator {
     ) -> Result<()> {
         let (pair, device) = (self.pair(input, output, Shape::Scatter)?, self.device());
         let op = reduction.to_raw(device.family(), pair.input.dtype())?;
-        let (from, to, count) = (
+        let (from, to, count, dtype) = (
             pair.input.as_raw(),
             pair.output.as_raw(),
             pair.output.len() as u64,
+            pair.dtype,
         );
         // SAFETY: the input has `count` elements for each rank.
         unsafe {
-            self.queue_pair(Collective::ReduceScatter, &pair, stream, || {
+            self.queue_pair(Collective::ReduceScatter, &pair, stream, move |site| {
                 hccl_call!(
-                    device,
-                    HcclReduceScatter(from, to, count, pair.dtype, op, self.raw.0, stream.as_raw())
+                    site.device,
+                    HcclReduceScatter(from, to, count, dtype, op, site.comm, site.stream)
                 )
             })
         }
@@ -291,10 +286,10 @@ impl Communicator {
         let uses = &uses[..2 + usize::from(input.is_some())];
         // SAFETY: the root's input has `count` elements for each rank.
         unsafe {
-            self.queue(&[route], uses, stream, &mut |_| {
+            self.queue(&[route], uses, stream, move |site| {
                 hccl_call!(
-                    self.device(),
-                    HcclScatter(from, to, count, dtype, root, self.raw.0, stream.as_raw())
+                    site.device,
+                    HcclScatter(from, to, count, dtype, root, site.comm, site.stream)
                 )
             })
         }
@@ -313,19 +308,10 @@ impl Communicator {
         let count = pair.input.len() as u64 / u64::from(self.size);
         // SAFETY: both have `count` elements for each rank.
         unsafe {
-            self.queue_pair(Collective::AllToAll, &pair, stream, || {
+            self.queue_pair(Collective::AllToAll, &pair, stream, move |site| {
                 hccl_call!(
-                    self.device(),
-                    HcclAlltoAll(
-                        from,
-                        count,
-                        dtype,
-                        to,
-                        count,
-                        dtype,
-                        self.raw.0,
-                        stream.as_raw()
-                    )
+                    site.device,
+                    HcclAlltoAll(from, count, dtype, to, count, dtype, site.comm, site.stream)
                 )
             })
         }
@@ -380,23 +366,25 @@ impl Communicator {
             0,
         );
         let uses = [input.reads(), output.overwrites(), self.token.writes()];
+        // Each side's counts, and then where its parts start. Up to 16 ranks need no allocation.
+        let mut numbers = SmallVec::<[u64; 64]>::from_elem(0, 4 * ranks);
+        for (half, given) in
+            (numbers.chunks_exact_mut(2 * ranks)).zip([input_counts, output_counts])
+        {
+            let ((counts, starts), mut next) = (half.split_at_mut(ranks), 0);
+            for ((count, start), given) in counts.iter_mut().zip(starts).zip(given) {
+                (*count, *start) = (*given as u64, next);
+                next += *count;
+            }
+        }
         // SAFETY: the parts cover each operand exactly. HCCL has read the arrays when it returns,
         // which torch_npu relies on too.
         unsafe {
-            self.queue(&[route], &uses, stream, &mut |numbers| {
-                numbers.resize(4 * ranks, 0);
-                let halves = numbers.chunks_exact_mut(2 * ranks);
-                for (half, given) in halves.zip([input_counts, output_counts]) {
-                    let ((counts, starts), mut next) = (half.split_at_mut(ranks), 0);
-                    for ((count, start), given) in counts.iter_mut().zip(starts).zip(given) {
-                        (*count, *start) = (*given as u64, next);
-                        next += *count;
-                    }
-                }
+            self.queue(&[route], &uses, stream, move |site| {
                 let [sent, sent_at, received, received_at] =
                     [0, 1, 2, 3].map(|array| numbers[array * ranks..].as_ptr().cast());
                 hccl_call!(
-                    self.device(),
+                    site.device,
                     HcclAlltoAllV(
                         from,
                         sent,
@@ -406,8 +394,8 @@ impl Communicator {
                         received,
                         received_at,
                         dtype,
-                        self.raw.0,
-                        stream.as_raw()
+                        site.comm,
+                        site.stream
                     )
                 )
             })
@@ -425,17 +413,17 @@ impl Communicator {
         let route = Route::new(Collective::AllReduce, dtype, 1, 0);
         // SAFETY: the token has more than one element, whose values mean nothing.
         unsafe {
-            self.queue(&[route], &[self.token.writes()], stream, &mut |_| {
+            self.queue(&[route], &[self.token.writes()], stream, move |site| {
                 hccl_call!(
-                    self.device(),
+                    site.device,
                     HcclAllReduce(
                         element,
                         element,
                         1,
                         dtype,
                         HCCL_REDUCE_SUM,
-                        self.raw.0,
-                        stream.as_raw()
+                        site.comm,
+                        site.stream
                     )
                 )
             })

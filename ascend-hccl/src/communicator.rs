@@ -4,19 +4,21 @@
 //! a communicator whose work cannot be shown to be over is leaked, together with its streams, whose own
 //! `Drop` would wait for it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ptr::NonNull;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use ascend_mem::internal::Participant;
 use ascend_rt::Backend;
-use ascend_rt::internal::{MAX_DEVICES, check_not_forked, defer};
+use ascend_rt::internal::{MAX_DEVICES, check_not_forked, defer, uncaptured};
 use ascend_sys::Source;
 use ascend_sys::hccl::{Hccl, HcclComm};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::error::hccl_call;
-use crate::queue::Calls;
+use crate::queue::Route;
 use crate::{Device, DeviceBuffer, Error, Result, Stream};
 
 const DROP_TIMEOUT: Duration = Duration::from_secs(60);
@@ -29,22 +31,28 @@ const DROP_TIMEOUT: Duration = Duration::from_secs(60);
 /// its links in the first call of each kind, which returns only once the peers have made it too.
 ///
 /// Dropping it waits for its queued work, for at most [`set_drop_timeout`](Self::set_drop_timeout).
+/// A [`Graph`](ascend_mem::Graph) that has captured its calls keeps it alive until that is dropped too.
 pub struct Communicator {
-    pub(crate) raw: Raw,
+    pub(crate) shared: Arc<Shared>,
     pub(crate) rank: u32,
     pub(crate) size: u32,
     /// Every call counts as a write of it, which keeps calls from overlapping. It also holds the
     /// barrier's element, and lends its addresses to empty operands.
     pub(crate) token: DeviceBuffer<f32>,
-    /// Only locked by a thread that has the device's [`turn`].
-    pub(crate) calls: Mutex<Calls>,
-    /// Never held across a call or a wait.
-    pub(crate) work: Mutex<Work>,
-    drop_timeout: Duration,
 }
 
-#[derive(Default)]
+/// The part of a communicator that a graph keeps alive.
+pub(crate) struct Shared {
+    pub(crate) raw: Raw,
+    pub(crate) device: Device,
+    /// The routes that have their links. Only locked by a thread that has the device's [`turn`].
+    pub(crate) routes: Mutex<BTreeSet<Route>>,
+    /// Never held across a call or a wait.
+    pub(crate) work: Mutex<Work>,
+}
+
 pub(crate) struct Work {
+    drop_timeout: Duration,
     /// The streams that may have calls left to run.
     pub(crate) streams: Vec<Stream>,
     /// Whether a wait has timed out, with no call and no successful wait since.
@@ -107,13 +115,19 @@ impl Communicator {
         };
         match complete() {
             Ok((size, token)) => Ok(Self {
-                raw,
+                shared: Arc::new(Shared {
+                    raw,
+                    device: device.clone(),
+                    routes: Mutex::default(),
+                    work: Mutex::new(Work {
+                        drop_timeout: DROP_TIMEOUT,
+                        streams: Vec::new(),
+                        is_overdue: false,
+                    }),
+                }),
                 rank,
                 size,
                 token,
-                calls: Mutex::default(),
-                work: Mutex::default(),
-                drop_timeout: DROP_TIMEOUT,
             }),
             Err(error) => {
                 // SAFETY: it has queued nothing.
@@ -147,13 +161,13 @@ impl Communicator {
     /// which is half an hour by default. After [`Error::Timeout`] you may wait again, or drop the
     /// communicator, which then returns at once.
     pub fn wait(&self, timeout: Duration) -> Result<()> {
-        let (begun, streams) = (Instant::now(), self.work.lock().streams.clone());
+        let (begun, streams) = (Instant::now(), self.shared.work.lock().streams.clone());
         let mut fault = None;
         for stream in streams {
             match stream.synchronize_timeout(timeout.saturating_sub(begun.elapsed())) {
                 Ok(true) => {}
                 Ok(false) => {
-                    self.work.lock().is_overdue = true;
+                    self.shared.work.lock().is_overdue = true;
                     let rank = self.rank;
                     return Err(Error::Timeout { rank, timeout });
                 }
@@ -161,7 +175,7 @@ impl Communicator {
                 Err(error) => return Err(error.into()),
             }
         }
-        self.work.lock().is_overdue = false;
+        self.shared.work.lock().is_overdue = false;
         fault.map_or(Ok(()), Err)
     }
 
@@ -170,18 +184,24 @@ impl Communicator {
     /// If the work is not over by then, the communicator and its streams are leaked, and the work
     /// stays queued.
     pub fn set_drop_timeout(&mut self, timeout: Duration) {
-        self.drop_timeout = timeout;
+        self.shared.work.lock().drop_timeout = timeout;
+    }
+}
+
+impl Participant for Shared {
+    fn before_replay(&self, stream: &Stream) {
+        self.keep(stream);
     }
 
-    /// Gives false if the work may still be running.
-    fn finish(&mut self) -> bool {
-        let work = self.work.get_mut();
+    fn finish(&self) -> bool {
+        let work = self.work.lock();
         let timeout = match work.is_overdue {
             true => Duration::ZERO,
-            false => self.drop_timeout,
+            false => work.drop_timeout,
         };
-        let begun = Instant::now();
-        work.streams.iter().all(|stream| {
+        let (begun, streams) = (Instant::now(), work.streams.clone());
+        drop(work);
+        let finish = |stream: &Stream| {
             let left = timeout.saturating_sub(begun.elapsed());
             stream.synchronize_timeout(left).unwrap_or_else(|error| {
                 // A fault stays with the device. Any other error is kept for its next synchronize.
@@ -190,21 +210,28 @@ impl Communicator {
                 }
                 stream.is_complete().unwrap_or(false)
             })
-        })
+        };
+        let is_over = uncaptured(|| streams.iter().all(finish));
+        // A graph asks first, and then the communicator's own drop must not wait a second time.
+        self.work.lock().is_overdue = !is_over;
+        is_over
     }
 }
 
-impl Drop for Communicator {
+impl Drop for Shared {
     fn drop(&mut self) {
         if !self.finish() {
-            tracing::warn!("leaked {self:?} and its streams, since its work is not over");
+            tracing::warn!(
+                "leaked a communicator of {:?} and its streams, since its work is not over",
+                self.device
+            );
             return std::mem::forget(std::mem::take(&mut self.work.get_mut().streams));
         }
         // It takes no turn, which a thread that waits for a dead peer could hold for minutes. HCCL
         // allows this call from another thread (hcomm, `HcclCommDestroy.md`).
         // SAFETY: its work is over, and nothing else refers to it.
-        if let Err(error) = unsafe { destroy(self.device(), &self.raw) } {
-            tracing::warn!(%error, "failed while dropping {self:?}");
+        if let Err(error) = unsafe { destroy(&self.device, &self.raw) } {
+            tracing::warn!(%error, "failed while dropping a communicator of {:?}", self.device);
         }
     }
 }

@@ -1,15 +1,17 @@
 //! The one way in which a call is queued.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use ascend_mem::internal::launch_unlocked;
+use ascend_mem::internal::{add_participant, add_raw_step, launch_unlocked, wants_steps};
 use ascend_mem::{BufferUse, Elements, launch};
-use ascend_sys::hccl::HcclDataType;
+use ascend_rt::internal::is_capturing;
+use ascend_sys::acl::aclrtStream;
+use ascend_sys::hccl::{HcclComm, HcclDataType};
 
 use crate::chip::{Collective, raw_dtype};
-use crate::communicator::turn;
+use crate::communicator::{Shared, turn};
 use crate::error::require;
-use crate::{Communicator, Contiguous, Result, Stream};
+use crate::{Communicator, Contiguous, Device, Error, Result, Stream};
 
 /// HCCL's limit on a count (`CheckCount`, under `src/ops/op_common/`).
 const MAX_COUNT: usize = 0x7_FFFF_FFFF;
@@ -31,12 +33,23 @@ impl Route {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Calls {
-    routes: BTreeSet<Route>,
-    /// For the arrays of an all-to-all, which then needs no allocation.
-    numbers: Vec<u64>,
+/// What every HCCL call takes besides its operands.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub(crate) device: &'a Device,
+    pub(crate) comm: HcclComm,
+    pub(crate) stream: aclrtStream,
 }
+
+type Call<'a> = dyn FnMut(Site<'_>) -> Result<()> + 'a;
+
+/// A call that a graph keeps.
+struct Kept<F>(F);
+
+// SAFETY: a call holds only numbers and device addresses, by the contract of `Communicator::queue`.
+unsafe impl<F> Send for Kept<F> {}
+// SAFETY: as above.
+unsafe impl<F> Sync for Kept<F> {}
 
 impl Communicator {
     /// Checks an operand, and gives its elements and HCCL's number for their type.
@@ -82,36 +95,87 @@ impl Communicator {
         Ok(())
     }
 
-    /// Makes `call` in the device's turn, ordered after the other uses of `operands`. It lends `call`
-    /// a vector, whose contents mean nothing.
+    /// Makes `call` in the device's turn, ordered after the other uses of `operands`.
     ///
     /// # Safety
-    /// As for [`launch`]. `operands` includes a write of the token.
+    /// As for [`launch`]. `operands` includes a write of the token. `call` holds only numbers and the
+    /// operands' addresses, since a graph may make it again on any thread.
+    #[inline]
     pub(crate) unsafe fn queue(
         &self,
         routes: &[Route],
         operands: &[BufferUse<'_>],
         stream: &Stream,
-        call: &mut dyn FnMut(&mut Vec<u64>) -> Result<()>,
+        mut call: impl FnMut(Site<'_>) -> Result<()> + 'static,
     ) -> Result<()> {
-        let _turn = turn(self.device())?;
+        if is_capturing() {
+            add_participant(self.shared.clone());
+            if wants_steps() {
+                // SAFETY: the caller's promise.
+                return unsafe { self.add_step(routes, operands, stream, Kept(Box::new(call))) };
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.shared.queue(routes, operands, stream, &mut call) }
+    }
+
+    /// # Safety
+    /// As for [`Self::queue`].
+    #[cold]
+    unsafe fn add_step(
+        &self,
+        routes: &[Route],
+        operands: &[BufferUse<'_>],
+        stream: &Stream,
+        mut call: Kept<Box<Call<'static>>>,
+    ) -> Result<()> {
+        let (shared, routes) = (Arc::clone(&self.shared), routes.to_vec());
+        Ok(add_raw_step(stream, operands, move |stream, operands| {
+            let whole = &mut call;
+            // SAFETY: the caller's promise, and the graph keeps the operands.
+            let queued = unsafe { shared.queue(&routes, operands, stream, &mut whole.0) };
+            queued.map_err(|error| match error {
+                Error::Runtime(error) => error,
+                other => ascend_rt::Error::Backend(other.to_string()),
+            })
+        })?)
+    }
+}
+
+impl Shared {
+    /// # Safety
+    /// As for [`Communicator::queue`].
+    unsafe fn queue(
+        &self,
+        routes: &[Route],
+        operands: &[BufferUse<'_>],
+        stream: &Stream,
+        call: &mut Call<'_>,
+    ) -> Result<()> {
+        let (device, comm) = (&self.device, self.raw.0);
+        let _turn = turn(device)?;
         self.keep(stream);
-        let calls = &mut *self.calls.lock();
-        let call = || call(&mut calls.numbers);
-        if routes.iter().all(|route| calls.routes.contains(route)) {
+        let mut known = self.routes.lock();
+        let site = Site {
+            device,
+            comm,
+            stream: stream.as_raw(),
+        };
+        if routes.iter().all(|route| known.contains(route)) {
             // SAFETY: the caller's promise.
-            return unsafe { launch(stream, operands, call) };
+            return unsafe { launch(stream, operands, || call(site)) };
         }
         // A peer's thread may read our inputs before it makes the call that this one waits for.
         // SAFETY: the caller's promise.
-        unsafe { launch_unlocked(stream, operands, call)? };
-        calls.routes.extend(routes);
+        unsafe { launch_unlocked(stream, operands, || call(site))? };
+        // A graph may have links of its own.
+        known.extend(routes.iter().filter(|_| !is_capturing()));
         Ok(())
     }
 
     /// Keeps the stream for `wait` and `drop`.
     #[inline]
-    fn keep(&self, stream: &Stream) {
+    pub(crate) fn keep(&self, stream: &Stream) {
         let mut work = self.work.lock();
         work.is_overdue = false;
         if work.streams.contains(stream) {

@@ -64,10 +64,10 @@ impl Communicator {
                 &[route],
                 &[data.reads(), self.token.writes()],
                 stream,
-                &mut |_| {
+                move |site| {
                     hccl_call!(
-                        self.device(),
-                        HcclSend(address, count, dtype, to, self.raw.0, stream.as_raw())
+                        site.device,
+                        HcclSend(address, count, dtype, to, site.comm, site.stream)
                     )
                 },
             )
@@ -90,10 +90,10 @@ impl Communicator {
                 &[route],
                 &[data.overwrites(), self.token.writes()],
                 stream,
-                &mut |_| {
+                move |site| {
                     hccl_call!(
-                        self.device(),
-                        HcclRecv(address, count, dtype, from, self.raw.0, stream.as_raw())
+                        site.device,
+                        HcclRecv(address, count, dtype, from, site.comm, site.stream)
                     )
                 },
             )
@@ -153,14 +153,18 @@ impl Communicator {
                 _ => data.overwrites(),
             });
         }
-        let (first, len) = (items.as_mut_ptr(), items.len() as u32);
         // SAFETY: each item is one of the operands. HCCL has read the items when it returns, which
         // torch_npu relies on too.
         unsafe {
-            self.queue(&routes, &uses, stream, &mut |_| {
+            self.queue(&routes, &uses, stream, move |site| {
                 hccl_call!(
-                    self.device(),
-                    HcclBatchSendRecv(first, len, self.raw.0, stream.as_raw())
+                    site.device,
+                    HcclBatchSendRecv(
+                        items.as_mut_ptr(),
+                        items.len() as u32,
+                        site.comm,
+                        site.stream
+                    )
                 )
             })
         }

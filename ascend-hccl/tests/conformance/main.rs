@@ -158,3 +158,35 @@ fn a_wait_ends_at_its_deadline_and_can_be_repeated() {
         communicator.wait(Duration::from_secs(120)).unwrap();
     });
 }
+
+#[test]
+fn a_graph_repeats_collectives_and_outlives_its_communicator() {
+    with_devices(|devices| {
+        let Some(devices) = devices.get(..2) else {
+            return skip("there is one device");
+        };
+        let work = |communicator: Communicator| -> Result<(), Error> {
+            let (stream, rank) = (communicator.device().stream()?, communicator.rank() as i32);
+            let input = DeviceBuffer::from_slice(&stream, &[rank; 16])?;
+            let all = DeviceBuffer::<i32>::zeroed(&stream, 32)?;
+            let (mut graph, ()) = ascend_mem::Graph::capture(&stream, || {
+                let sum = input.to_device(&stream)?;
+                communicator.all_reduce(&sum, &sum, Reduction::Sum, &stream)?;
+                communicator.all_gather(&sum, &all, &stream)
+            })?;
+            assert_eq!(all.to_vec()?, [1; 32]);
+            drop(communicator);
+            for round in 1..4 {
+                input.fill(round + 10 * rank, &stream)?;
+                graph.replay()?;
+                assert_eq!(all.to_vec()?, [2 * round + 10; 32]);
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            for communicator in Communicator::for_devices(devices).unwrap() {
+                scope.spawn(move || work(communicator).unwrap());
+            }
+        });
+    });
+}
