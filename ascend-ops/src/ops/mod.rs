@@ -46,7 +46,7 @@ pub use index::set_index_checking;
 pub use matmul::Precision;
 pub use method::{Method, methods, supports};
 use output::Output;
-pub use paged::{CacheShape, PagedCache, Sequence, Step};
+pub use paged::{CacheShape, DecodeGraph, PagedCache, Sequence, Step};
 pub use quantized::{Bits, QuantizedWeight};
 pub use random::Generator;
 pub use reduce::Axes;

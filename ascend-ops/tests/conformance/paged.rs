@@ -1,7 +1,8 @@
 //! The paged cache, against attention over plain lists.
 
 use ascend_ops::{
-    CacheShape, DType, ErrorKind, PagedCache, Prepared, Sequence, Stream, Tensor, f16,
+    CacheShape, DType, DecodeGraph, ErrorKind, PagedCache, Prepared, Sequence, Step, Stream,
+    Tensor, f16,
 };
 
 use crate::{stream, tensor};
@@ -215,4 +216,63 @@ fn a_refused_or_unfinished_step_leaves_the_lengths_as_they_were() {
     assert_eq!(cache.len(a).unwrap(), 0);
     cache.remove(a).unwrap();
     assert_eq!(cache.free_blocks(), 5);
+}
+
+#[test]
+fn a_decode_graph_follows_sequences_that_grow_and_leave_in_blocks_that_held_nan() {
+    let (stream, mut random) = (stream(), fastrand::Rng::with_seed(6));
+    let (mut cache, mut graph, mut captures) = (cache(&stream), DecodeGraph::new(), 0);
+    let head = |_| std::array::from_fn(|_| f16::from_f32(random.f32() * 4.0 - 2.0));
+    // A token's query, key and value are all its row of this table.
+    let rows = Vec::from_iter((0..300).map(head));
+    let table = upload(&stream, &rows, 1).squeeze(1).unwrap();
+    let mut start = |prompt: &[Head]| {
+        let sequence = cache.add();
+        let (mut step, x) = (
+            cache.step(&[(sequence, prompt.len())]).unwrap(),
+            upload(&stream, prompt, 1),
+        );
+        (0..2).for_each(|layer| step.write(layer, &x, &x).unwrap());
+        if prompt[0][0].is_nan() {
+            cache.remove(sequence).unwrap();
+        }
+        (sequence, Vec::from_iter(prompt.iter().map(|row| [*row; 2])))
+    };
+    start(&[[f16::NAN; SIZE]; 5 * PagedCache::BLOCK]);
+    let mut live = vec![start(&rows[..126]), start(&rows[200..203])];
+    for round in 0..7 {
+        if round == 5 {
+            cache.remove(live.remove(0).0).unwrap();
+        }
+        let tokens = Vec::from_iter(
+            (0..)
+                .zip(&live)
+                .map(|(at, it)| (it.0, 250 + 2 * round + at)),
+        );
+        let found = graph.step(&mut cache, &tokens, |step, ids| {
+            captures += 1;
+            let x = table.embedding(ids)?.unsqueeze(1)?;
+            (0..2).try_for_each(|layer| step.write(layer, &x, &x))?;
+            step.attention(1, &x, None)
+        });
+        let found = found.unwrap().to_vec::<f16>().unwrap();
+        for (((_, past), (_, id)), found) in live.iter_mut().zip(tokens).zip(found.chunks(SIZE)) {
+            past.push([rows[id as usize]; 2]);
+            for (found, expected) in found.iter().zip(attend(&rows[id as usize], past)) {
+                assert!(
+                    (found.to_f64() - expected).abs() < 0.02,
+                    "{found} in round {round}"
+                );
+            }
+        }
+    }
+    // For the first step, for the second block, and for the smaller batch.
+    assert_eq!((captures, cache.len(live[0].0).unwrap()), (3, 10));
+
+    let skips_a_layer = |_: &mut Step, _: &Tensor| Ok::<_, ascend_ops::Error>(());
+    let error = DecodeGraph::new()
+        .step(&mut cache, &[(live[0].0, 0)], skips_a_layer)
+        .cloned();
+    assert!(error.unwrap_err().to_string().contains("every layer"));
+    assert_eq!(cache.len(live[0].0).unwrap(), 10);
 }
