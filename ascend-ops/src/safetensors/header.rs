@@ -84,6 +84,25 @@ pub(super) fn read(path: &Path) -> Result<Vec<Weight>> {
     }
 }
 
+/// The first bytes of the files that people take for safetensors.
+const OTHER_FORMATS: [(&[u8], &str); 6] = [
+    (b"version ", "a Git LFS pointer to one; run `git lfs pull`"),
+    (b"GGUF", "a GGUF file; use the model that it was made from"),
+    (
+        b"\x93NUMPY",
+        "a NumPy .npy file; save it with safetensors.numpy",
+    ),
+    (
+        b"PK\x03\x04",
+        "a zip archive, such as a PyTorch .pt, .pth or .bin file or an .npz; save it with safetensors",
+    ),
+    (
+        b"\x80\x02",
+        "a pickle, such as an older PyTorch .pt file; save it with safetensors.torch",
+    ),
+    (b"\x89HDF", "an HDF5 file"),
+];
+
 /// Why a file is refused.
 type Reason = Box<dyn std::error::Error>;
 
@@ -96,10 +115,10 @@ fn read_json(file: &File, size: u64) -> Result<Vec<u8>, Reason> {
     let mut start = [0; 8];
     file.read_exact_at(&mut start, 0)?;
     let len = u64::from_le_bytes(start);
-    if &start == b"version " {
-        return Err(
-            "not a safetensors file but a Git LFS pointer to one; run `git lfs pull`".into(),
-        );
+    let other = (OTHER_FORMATS.iter()).find(|(magic, _)| start.starts_with(magic));
+    // A header's length may happen to begin with the same bytes.
+    if let Some((_, format)) = other.filter(|_| len > MAX_JSON.min(size)) {
+        return Err(format!("not a safetensors file but {format}").into());
     } else if len > MAX_JSON {
         return Err(format!("not a safetensors file: it does not start with a JSON header of at most {MAX_JSON} bytes").into());
     } else if 8 + len > size {

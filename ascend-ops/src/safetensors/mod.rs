@@ -94,7 +94,7 @@ impl Weights {
         require!(
             !files.is_empty(),
             File,
-            "the folder {folder:?} has no .safetensors file"
+            "{folder:?} is not a regular file, and as a folder it has no .safetensors file"
         );
         Self::merge(&files, &BTreeMap::new())
     }

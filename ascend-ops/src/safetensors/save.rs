@@ -11,7 +11,7 @@ use super::header::{METADATA, Record};
 use super::weight::PIECE;
 use super::{MAX_JSON, fault};
 use crate::error::require;
-use crate::launch::is_recording;
+use crate::launch::is_repeated;
 use crate::{Result, Tensor};
 
 /// Waits for the tensors, and writes them to a file. An earlier file of that name is replaced only
@@ -21,7 +21,11 @@ pub fn save(path: impl AsRef<Path>, tensors: &[(&str, &Tensor)]) -> Result<()> {
 }
 
 fn write(path: &Path, mut tensors: Vec<(&str, &Tensor)>) -> Result<()> {
-    require!(!is_recording(), Argument, "saving cannot be prepared");
+    require!(
+        !is_repeated(),
+        Argument,
+        "saving cannot be prepared or captured"
+    );
     // The widest first, so that each is aligned for a reader that maps the file.
     tensors.sort_by_key(|(name, tensor)| (Reverse(tensor.dtype().size()), *name));
     let (header, failed) = (header(&tensors)?, |error| fault(path, error));

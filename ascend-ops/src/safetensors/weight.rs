@@ -11,7 +11,7 @@ use half::slice::HalfFloatSliceExt;
 
 use super::header::{self, Record};
 use crate::error::{named, refusal, require};
-use crate::launch::{Queue, is_recording};
+use crate::launch::{Queue, is_repeated};
 use crate::tensor::layout::axis_among;
 use crate::{DType, Result, Stream, Tensor, bf16, f16};
 
@@ -183,7 +183,11 @@ impl Weight {
                 "the output must have shape {:?}",
                 self.shape
             );
-            require!(!is_recording(), Argument, "an upload cannot be prepared");
+            require!(
+                !is_repeated(),
+                Argument,
+                "an upload cannot be prepared or captured"
+            );
             self.upload(out)
         })
     }
