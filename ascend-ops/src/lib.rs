@@ -15,13 +15,13 @@ mod scalar;
 mod tensor;
 
 pub use ascend_mem as mem;
-pub use ascend_mem::{DeviceBuffer, StoredAs, SyncedMemory};
+pub use ascend_mem::{DeviceBuffer, Download, Graph, StoredAs, SyncedMemory};
 pub use ascend_rt as rt;
 pub use ascend_rt::{Bool, DType, Device, Element, Stream, bf16, f16};
 pub use error::{Error, ErrorKind, Result};
 pub use launch::{Prepared, set_launch_blocking};
 pub use ops::Pairs;
-pub use ops::{Attention, CacheShape, PagedCache, Sequence, Step};
+pub use ops::{Attention, CacheShape, DecodeGraph, PagedCache, Sequence, Step};
 pub use ops::{Axes, Gelu, Generator, Precision, set_index_checking, supports};
 pub use ops::{Bits, QuantizedWeight};
 pub use ops::{Conv, Pool};

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use ascend_affinity::AffinityManager;
 use ascend_hccl::{Communicator, Reduction};
-use ascend_mem::{Device, DeviceBuffer, PinnedBuffer, Pool, Stream, SyncedMemory};
+use ascend_mem::{Device, DeviceBuffer, Graph, PinnedBuffer, Pool, Stream, SyncedMemory};
 use ascend_ops::Tensor;
 use ascend_rt::sim::{CannVersion, Machine, control};
 use ascend_tdt::Feeder;
@@ -138,7 +138,7 @@ impl Worker<'_> {
             self.random.usize(1..=LEN),
         );
         let (to, from, value) = (self.range(len), self.range(len), self.random.i32(-99..99));
-        let (mut new, kind) = (source.model[from.clone()].to_vec(), self.random.u8(..7));
+        let (mut new, kind) = (source.model[from.clone()].to_vec(), self.random.u8(..9));
         let mut queue = || -> Outcome {
             let handle = target.handle(&to)?;
             match kind {
@@ -177,6 +177,25 @@ impl Worker<'_> {
                         &stream,
                     )?,
                 },
+                6 => {
+                    new.iter_mut().for_each(|element| *element = -element.abs());
+                    let input = source.handle(&from)?.to_device(&stream)?;
+                    let [x, out] =
+                        [&input, &handle].map(|it| Tensor::from_buffer(&stream, it, [len]));
+                    let (x, out) = (x?, out?);
+                    let staged = Tensor::zeros(&stream, x.dtype(), [len])?;
+                    let (mut graph, y) = Graph::capture(&stream, || staged.abs()?.neg())?;
+                    staged
+                        .to_stream(&self.stream_of(stream.device()))?
+                        .copy_from(&x)?;
+                    graph.replay()?;
+                    out.copy_from(&y)?;
+                }
+                7 => {
+                    let reader = self.stream_of(&source.device().clone());
+                    let read = source.handle(&from)?.to_vec_async(&reader)?;
+                    handle.write(&read.wait()?, &stream)?;
+                }
                 // A feeder starts threads, so it comes more rarely.
                 _ if value % 8 == 0 => {
                     let data = new.clone();

@@ -29,7 +29,9 @@ pub use list::ArgumentList;
 pub use operator::Operator;
 pub use plan::set_launch_blocking;
 pub use prepared::Prepared;
-pub(crate) use prepared::{check_before_last_step, is_recording, read_on_host, unrecorded};
+pub(crate) use prepared::{
+    check_before_last_step, is_recording, is_repeated, read_on_host, unrecorded,
+};
 pub(crate) use queue::{Queue, Scratch};
 
 /// Whether a variable for debugging is `1`.

@@ -3,13 +3,14 @@
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
+use ascend_mem::internal::wants_steps;
 use ascend_rt::Backend;
 use ascend_sys::aclnn::signature;
 
 use super::argument::Arguments;
 use super::operands::Operands;
 use super::plan::Plan;
-use super::prepared::{is_recording, record};
+use super::prepared::{add_to_graph, is_recording, record};
 use super::queue::Queue;
 use crate::{Error, Result, Stream};
 
@@ -140,7 +141,7 @@ impl Operator {
     ///   place if an output is an input. An operator that CANN generates from its kernel ignores an
     ///   output's strides, so its outputs must be contiguous.
     /// - What a raw pointer points to is valid for as long as the operator, or a
-    ///   [`Prepared`](crate::Prepared) that records it, uses it.
+    ///   [`Prepared`](crate::Prepared) or a [`Graph`](crate::Graph) that keeps it, uses it.
     pub unsafe fn launch<A: Arguments>(&self, stream: &Stream, arguments: A) -> Result<()> {
         let traits = Traits {
             in_place: true,
@@ -170,6 +171,10 @@ impl Operator {
         if is_recording() {
             // SAFETY: the caller's promise.
             return unsafe { record(*functions, queue, args, A::PHASE_1, traits) };
+        }
+        if wants_steps() {
+            // SAFETY: the caller's promise.
+            return unsafe { add_to_graph(*functions, queue, args, A::PHASE_1, traits) };
         }
         let device = queue.stream.device();
         let _bound = device.bind()?;

@@ -8,10 +8,12 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::{Arc, Once, Weak};
 
+use ascend_rt::internal::{is_capturing, uncaptured};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::is_recording;
+use super::prepared::intermediate;
+use super::{is_recording, is_repeated};
 use crate::tensor::layout::Layout;
 use crate::{DType, Device, DeviceBuffer, Result, Stream, Tensor};
 
@@ -51,7 +53,7 @@ pub(crate) struct Queue {
 
 impl Queue {
     pub(crate) fn of(stream: &Stream) -> Arc<Self> {
-        let key = stream.as_raw().addr();
+        let key = stream.id();
         let known = QUEUES.lock().get(&key).and_then(Weak::upgrade);
         known
             .filter(|queue| queue.stream == *stream)
@@ -81,7 +83,8 @@ impl Queue {
         let (mut kept, single);
         launch(match bytes {
             0 => None,
-            1..=MAX_SPARE_BYTES => {
+            // A graph takes its workspaces from its own pool.
+            1..=MAX_SPARE_BYTES if !is_capturing() => {
                 kept = self.workspace.lock();
                 if kept.as_ref().is_none_or(|kept| kept.len() < bytes) {
                     // Freed first, so that its memory can be part of the new one.
@@ -108,7 +111,7 @@ impl Queue {
         }
         // Not locked meanwhile, since an allocation may drop this stream's scratch.
         let kept = self.triangle.lock().clone();
-        let triangle = kept.map_or_else(make, Ok)?;
+        let triangle = kept.map_or_else(|| uncaptured(make), Ok)?;
         Ok(self.triangle.lock().insert(triangle).clone())
     }
 
@@ -143,16 +146,26 @@ impl Queue {
         })
     }
 
+    /// `bytes` of garbage, all of which this thread's next launches will write.
+    #[inline]
+    pub(crate) fn for_result(&self, bytes: usize) -> Result<DeviceBuffer<u8>> {
+        if is_recording() {
+            return intermediate(&self.stream, bytes);
+        }
+        // SAFETY: every caller writes all of it, or drops it.
+        Ok(unsafe { DeviceBuffer::uninit(&self.stream, bytes)? })
+    }
+
     /// A tensor of garbage, for a value that passes between two launches of one operator.
     pub(crate) fn scratch<'a>(
         self: &'a Arc<Self>,
         dtype: DType,
         shape: &[usize],
     ) -> Result<Scratch<'a>> {
-        if is_recording() {
-            // A recording keeps its tensors, so it cannot share them.
+        if is_repeated() {
+            // A later run could come between two launches of the spare's next borrower.
             return Ok(Scratch {
-                tensor: Tensor::allocate(self, dtype, shape)?,
+                tensor: Tensor::for_result(self, dtype, shape)?,
                 _loan: None,
             });
         }

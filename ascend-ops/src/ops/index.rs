@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use ascend_rt::internal::check_not_capturing;
+
 use super::conditional::clamp;
 use super::output::{Output, with_dtype};
 use crate::dtypes::{ALL, COMMON};
@@ -56,10 +58,15 @@ pub fn set_index_checking(checking: bool) {
     CHECKS_INDICES.store(checking, Ordering::Relaxed);
 }
 
+pub(super) fn checks_indices() -> bool {
+    CHECKS_INDICES.load(Ordering::Relaxed)
+}
+
 fn check_indices(index: &Tensor, valid: Range<i64>) -> Result<()> {
-    if !CHECKS_INDICES.load(Ordering::Relaxed) {
+    if !checks_indices() {
         return Ok(());
     }
+    check_not_capturing("checking indices, which reads them on the host,")?;
     let indices = unrecorded(|| index.cast(DType::I64)?.to_vec::<i64>())?;
     match indices.iter().position(|index| !valid.contains(index)) {
         Some(at) => Err(refusal!(

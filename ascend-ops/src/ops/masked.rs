@@ -8,7 +8,7 @@ use super::conditional::check_mask;
 use super::movement::convert;
 use crate::dtypes::{ALL, COMMON};
 use crate::error::{named, require};
-use crate::launch::{Out, aclnn, is_recording};
+use crate::launch::{Out, aclnn, is_repeated};
 use crate::tensor::layout::broadcast;
 use crate::{DType, Result, Tensor};
 
@@ -27,7 +27,7 @@ impl Tensor {
     pub fn nonzero(&self) -> Result<Self> {
         named("nonzero", &[self], || {
             COMMON.check(self.device(), self.dtype())?;
-            check_not_recording()?;
+            check_not_repeated()?;
             let mask = self.ne(false)?;
             let room = self
                 .queue
@@ -47,7 +47,7 @@ impl Tensor {
         named("masked_select", &[self, mask], || {
             ALL.check(self.device(), self.dtype())?;
             check_mask(mask)?;
-            check_not_recording()?;
+            check_not_repeated()?;
             // Only the A2 and later broadcast before the kernel (`aclnn_masked_select.cpp`).
             let x = self.expand(broadcast(self.shape(), mask.shape())?)?;
             let own_mask = self.queue.scratch(DType::Bool, x.shape())?;
@@ -61,11 +61,11 @@ impl Tensor {
     }
 }
 
-fn check_not_recording() -> Result<()> {
+fn check_not_repeated() -> Result<()> {
     require!(
-        !is_recording(),
+        !is_repeated(),
         Argument,
-        "the shape of its result depends on the data, so it cannot be prepared"
+        "the shape of its result depends on the data, so it cannot be prepared or captured"
     );
     Ok(())
 }

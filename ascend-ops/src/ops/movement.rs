@@ -125,7 +125,7 @@ impl Tensor {
             return Ok(self.clone());
         }
         named("contiguous", &[self], || {
-            let copy = Self::allocate(&self.queue, self.dtype(), self.shape())?;
+            let copy = Self::for_result(&self.queue, self.dtype(), self.shape())?;
             convert(&self.queue, self, &copy).map(|()| copy)
         })
     }

@@ -53,7 +53,7 @@ impl<'a> Output<'a> {
     }
 
     fn allocate(&self, queue: &Arc<Queue>, dtype: DType, shape: &[usize]) -> Result<&Tensor> {
-        let tensor = Tensor::allocate(queue, dtype, shape)?;
+        let tensor = Tensor::for_result(queue, dtype, shape)?;
         Ok(self.made.get_or_init(|| tensor))
     }
 

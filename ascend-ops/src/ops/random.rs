@@ -2,7 +2,7 @@
 
 use crate::dtypes::CORE_FLOATS;
 use crate::error::{named, require};
-use crate::launch::{Out, Queue, aclnn, is_recording};
+use crate::launch::{Out, Queue, aclnn, is_repeated};
 use crate::{DType, Result, Scalar, Stream, Tensor};
 
 other_methods! {
@@ -31,9 +31,9 @@ impl Generator {
     fn draw(&mut self, out: &Tensor, launch: &dyn Fn(u64, u64) -> Result<()>) -> Result<()> {
         CORE_FLOATS.check(out.device(), out.dtype())?;
         require!(
-            !is_recording(),
+            !is_repeated(),
             Argument,
-            "random numbers cannot be prepared; draw them before each run"
+            "random numbers cannot be prepared or captured; draw them before each run"
         );
         launch(self.seed, self.offset)?;
         // The 950 takes only offsets that are multiples of 4 (`aclnnInplaceNormal.md`).

@@ -13,9 +13,13 @@ use std::sync::Arc;
 
 use self::layout::{Layout, axis_among};
 pub use self::views::INFER;
+use ascend_rt::internal::check_not_capturing;
+
 use crate::error::{named, require};
-use crate::launch::{BLOCK, Description, Queue, is_recording, read_on_host};
-use crate::{Bool, DType, Device, DeviceBuffer, Element, Result, StoredAs, Stream, SyncedMemory};
+use crate::launch::{BLOCK, Description, Queue, is_recording, is_repeated, read_on_host};
+use crate::{
+    Bool, DType, Device, DeviceBuffer, Download, Element, Result, StoredAs, Stream, SyncedMemory,
+};
 
 /// A strided view of elements on a device, with the stream on which its operators are queued.
 ///
@@ -156,11 +160,28 @@ impl Tensor {
 
     /// A tensor that must reach the user only once all of it is written.
     pub(crate) fn allocate(queue: &Arc<Queue>, dtype: DType, shape: &[usize]) -> Result<Self> {
-        let layout = Layout::contiguous(shape)?;
         // SAFETY: every caller writes all of it, or drops it, or is itself unsafe.
-        let buffer = unsafe { DeviceBuffer::uninit(&queue.stream, layout.count * dtype.size())? };
+        let uninit = |bytes| Ok(unsafe { DeviceBuffer::uninit(&queue.stream, bytes)? });
+        Self::with_buffer(queue, dtype, shape, uninit)
+    }
+
+    /// Like [`Self::allocate`], for a tensor that operators alone write. In a recording it may share
+    /// its memory with a result that has been dropped.
+    #[inline]
+    pub(crate) fn for_result(queue: &Arc<Queue>, dtype: DType, shape: &[usize]) -> Result<Self> {
+        Self::with_buffer(queue, dtype, shape, |bytes| queue.for_result(bytes))
+    }
+
+    #[inline(always)]
+    fn with_buffer(
+        queue: &Arc<Queue>,
+        dtype: DType,
+        shape: &[usize],
+        allocate: impl FnOnce(usize) -> Result<DeviceBuffer<u8>>,
+    ) -> Result<Self> {
+        let layout = Layout::contiguous(shape)?;
         Ok(Self {
-            buffer,
+            buffer: allocate(layout.count * dtype.size())?,
             queue: Arc::clone(queue),
             layout,
             dtype,
@@ -316,12 +337,39 @@ impl Tensor {
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         named("to_vec", &[self], || {
             self.check_holds::<T>()?;
+            check_not_capturing("reading on the host")?;
             let read = || Ok(self.contiguous()?.buffer()?.to_vec()?);
             if is_recording() {
                 read_on_host(self, read)
             } else {
                 read()
             }
+        })
+    }
+
+    /// Queues a copy to the host, which does not wait for work that is queued later.
+    ///
+    /// See [`Download`] for what it can say of a fault.
+    ///
+    /// ```
+    /// # use ascend_ops::*;
+    /// # rt::allow_simulator();
+    /// # let stream = Device::new(0)?.stream()?;
+    /// let x = Tensor::from_slice(&stream, &[1, 2], [2])?;
+    /// let before = x.to_vec_async::<i32>()?;
+    /// x.fill(7)?;
+    /// assert_eq!(before.wait()?, [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn to_vec_async<T: Element>(&self) -> Result<Download<T>> {
+        named("to_vec_async", &[self], || {
+            self.check_holds::<T>()?;
+            require!(
+                !is_repeated(),
+                Argument,
+                "reading on the host cannot be prepared or captured"
+            );
+            Ok(self.contiguous()?.buffer()?.to_vec_async(self.stream())?)
         })
     }
 

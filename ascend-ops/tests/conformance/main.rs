@@ -2,6 +2,7 @@
 
 mod chips;
 mod errors;
+mod graphs;
 mod kthvalue;
 mod memory;
 mod operators;

@@ -1,5 +1,6 @@
 //! What can be seen only by steering the simulator. Each test also fails on a finding or a leak.
 
+mod graphs;
 mod heap;
 mod indices;
 mod limits;

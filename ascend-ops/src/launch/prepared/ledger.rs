@@ -138,7 +138,7 @@ impl Observer for Ledger {
 
 impl State {
     fn stream(&mut self, stream: &Stream) -> &mut StreamUses {
-        self.streams.entry(stream.as_raw().addr()).or_default()
+        self.streams.entry(stream.id()).or_default()
     }
 
     fn fail_if(&mut self, condition: bool, cause: &'static str) {

@@ -6,12 +6,18 @@ mod rebind;
 mod recording;
 mod step;
 
+use std::collections::HashMap;
 use std::fmt;
 
+use ascend_rt::internal::check_not_capturing;
+
 use self::recording::Recording;
-pub(super) use self::recording::record;
-pub(crate) use self::recording::{check_before_last_step, is_recording, read_on_host, unrecorded};
+pub(crate) use self::recording::{
+    check_before_last_step, is_recording, is_repeated, read_on_host, unrecorded,
+};
+pub(super) use self::recording::{intermediate, record};
 use self::step::Step;
+pub(super) use self::step::add_to_graph;
 use crate::Result;
 use crate::error::require;
 
@@ -19,7 +25,11 @@ use crate::error::require;
 ///
 /// Each step keeps a repeatable executor. CANN refuses that for some plans, such as a plain copy or
 /// one that runs on the AI CPU;
-/// those steps are planned anew on each run, with the same result.
+/// those steps are planned anew on each run, with the same result. A result that is dropped during
+/// the recording gives its memory to a later one.
+///
+/// A [`Graph`](crate::Graph) costs the host less, and also repeats copies and collectives. Only a
+/// prepared sequence can be [rebound](Self::rebind), or span several streams.
 ///
 /// ```
 /// use ascend_ops::{Device, Prepared, Tensor};
@@ -39,6 +49,8 @@ use crate::error::require;
 /// ```
 pub struct Prepared {
     steps: Vec<Step>,
+    /// For each block that several results share, by its address: the first step of the last of them.
+    shared: HashMap<usize, usize>,
     /// Whether other threads launched work during the recording.
     saw_other_threads: bool,
 }
@@ -65,6 +77,7 @@ impl Prepared {
     /// A sequence with no step is an error if other threads launched work while it was recorded,
     /// since that work may be what it was meant to repeat.
     pub fn run(&mut self) -> Result<()> {
+        check_not_capturing("`Prepared::run`")?;
         require!(
             !is_recording(),
             Argument,

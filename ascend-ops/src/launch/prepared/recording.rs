@@ -1,9 +1,11 @@
 //! The recording that a thread is making.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use ascend_mem::internal::Observing;
+use ascend_mem::internal::{Observing, Recycler};
+use ascend_rt::internal::{check_not_capturing, is_capturing};
 
 use super::Prepared;
 use super::ledger::{Ledger, READ_RESULT};
@@ -12,7 +14,7 @@ use crate::error::require;
 use crate::launch::argument::{Args, Phase1};
 use crate::launch::operator::{Functions, Traits};
 use crate::launch::queue::Queue;
-use crate::{Result, Tensor};
+use crate::{DeviceBuffer, Result, Stream, Tensor};
 
 thread_local! {
     /// Apart from the rest, so that a plain launch reads one flag that has no destructor.
@@ -23,6 +25,15 @@ thread_local! {
 struct Recorded {
     steps: Vec<Step>,
     ledger: Arc<Ledger>,
+    results: Recycler,
+    /// As in [`Prepared`].
+    shared: HashMap<usize, usize>,
+}
+
+/// Whether this thread's launches will be queued again, by a [`Prepared`] or by a graph.
+#[inline]
+pub(crate) fn is_repeated() -> bool {
+    is_recording() || is_capturing()
 }
 
 #[inline]
@@ -46,10 +57,13 @@ impl Recording {
             Argument,
             "a recording cannot be made inside another"
         );
+        check_not_capturing("`Prepared::record`")?;
         let ledger = Arc::new(Ledger::for_this_thread());
         let recorded = Recorded {
             steps: Vec::new(),
             ledger: Arc::clone(&ledger),
+            results: Recycler::default(),
+            shared: HashMap::new(),
         };
         require!(
             RECORDED
@@ -65,13 +79,21 @@ impl Recording {
     }
 
     pub(super) fn end(self) -> Result<Prepared> {
-        with_recorded(|Recorded { steps, ledger }| {
-            ledger.check()?;
-            Ok(Prepared {
-                steps: std::mem::take(steps),
-                saw_other_threads: ledger.saw_other_threads(),
-            })
-        })
+        with_recorded(
+            |Recorded {
+                 steps,
+                 ledger,
+                 shared,
+                 ..
+             }| {
+                ledger.check()?;
+                Ok(Prepared {
+                    steps: std::mem::take(steps),
+                    shared: std::mem::take(shared),
+                    saw_other_threads: ledger.saw_other_threads(),
+                })
+            },
+        )
     }
 }
 
@@ -107,6 +129,19 @@ pub(crate) fn read_on_host<R>(tensor: &Tensor, read: impl FnOnce() -> Result<R>)
     unrecorded(read)
 }
 
+/// Memory for a result of the next steps, which may be that of a result that has been dropped.
+#[cold]
+pub(in crate::launch) fn intermediate(stream: &Stream, bytes: usize) -> Result<DeviceBuffer<u8>> {
+    with_recorded(|recorded| {
+        // SAFETY: the steps write it before they read it.
+        let (buffer, is_shared) = unsafe { recorded.results.allocate(stream, bytes)? };
+        if is_shared {
+            (recorded.shared).insert(buffer.as_raw().addr(), recorded.steps.len());
+        }
+        Ok(buffer)
+    })
+}
+
 /// Makes each run call `check` on the first tensor of the step that was recorded last.
 pub(crate) fn check_before_last_step(check: Check) {
     with_recorded(|recorded| {
@@ -134,6 +169,9 @@ pub(in crate::launch) unsafe fn record(
     unrecorded(|| step.run())?;
     with_recorded(|recorded| {
         recorded.ledger.add_step(&queue.stream, &step.operands());
+        for (tensor, _) in step.operands().0 {
+            recorded.results.note_kept(&tensor.buffer.reads());
+        }
         recorded.steps.push(step);
     });
     Ok(())

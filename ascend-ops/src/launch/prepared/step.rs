@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use ascend_mem::internal::add_step;
+use smallvec::SmallVec;
+
 use super::owned::{Owned, operands_of, with_args};
 use crate::launch::Described;
 use crate::launch::argument::{Arg, Args, Phase1, Role};
@@ -10,7 +13,7 @@ use crate::launch::operands::Operands;
 use crate::launch::operator::{Functions, Traits};
 use crate::launch::plan::Plan;
 use crate::launch::queue::Queue;
-use crate::{Error, Result, Tensor};
+use crate::{Error, Result, Stream, Tensor};
 
 /// A test of a step's first tensor.
 pub(crate) type Check = Box<dyn Fn(&Tensor) -> Result<()> + Send + Sync>;
@@ -185,6 +188,32 @@ fn is_plain(args: &[Owned]) -> bool {
         && tensors
             .iter()
             .all(|(tensor, role)| *role == Role::In || (*role == Role::Out && is_alone(tensor)))
+}
+
+/// Keeps a launch, without running it, for the graph that this thread captures where CANN cannot.
+///
+/// # Safety
+/// As for [`Step::new`].
+#[cold]
+pub(in crate::launch) unsafe fn add_to_graph(
+    functions: Functions,
+    queue: &Arc<Queue>,
+    args: &impl Args,
+    phase_1: Phase1,
+    traits: Traits,
+) -> Result<()> {
+    let (mut operands, mut uses) = (Operands::default(), SmallVec::new());
+    operands.add(args)?;
+    operands.push_uses(&mut uses);
+    // SAFETY: the caller's promise.
+    let mut step = unsafe { Step::new(functions, queue, args, phase_1, traits)? };
+    let run = move |_: &Stream| {
+        step.run().map_err(|error| match error.runtime() {
+            Some(runtime) => runtime.clone(),
+            None => ascend_rt::Error::InvalidArgument(step.blame(error).to_string()),
+        })
+    };
+    Ok(add_step(&queue.stream, &uses, Box::new(run))?)
 }
 
 impl Drop for Step {
