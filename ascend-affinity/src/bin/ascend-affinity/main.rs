@@ -73,6 +73,9 @@ struct Source {
     /// Divide these CPUs, such as 0-95 [default: those that this process, or the file, allows].
     #[arg(long, value_name = "LIST")]
     cpus: Option<CpuSet>,
+    /// Keep no CPUs for the devices that are not mounted here, as in a pod with CPUs of its own.
+    #[arg(long)]
+    exclusive: bool,
 }
 
 impl Source {
@@ -86,6 +89,9 @@ impl Source {
             (None, None) => Host::discover()?,
         };
         host.cpus_allowed = self.cpus.unwrap_or(host.cpus_allowed);
+        if self.exclusive {
+            host.devices.retain(|device| device.logic_id.is_some());
+        }
         warn(&host.warnings);
         Ok(host)
     }
