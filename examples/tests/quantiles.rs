@@ -269,3 +269,202 @@ fn the_table_names_the_back_end_and_keeps_names_as_text() {
         "{table}"
     );
 }
+
+/// Seeded values with ties, of each float type, and those values as f32.
+fn mixed_model(special: &[f32]) -> (Vec<u8>, [Vec<f32>; 3]) {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut draw = |len| Vec::from_iter((0..len).map(|_| (random.f32() - 0.5).powi(3)));
+    let (a, b, c) = (
+        draw(40_000),
+        draw(600),
+        [draw(6000 - special.len()), special.into()].concat(),
+    );
+    let (a, b) = (
+        Vec::from_iter(
+            a.into_iter()
+                .chain([0.0, -0.0, f32::NAN])
+                .map(bf16::from_f32),
+        ),
+        Vec::from_iter(b.into_iter().map(f16::from_f32)),
+    );
+    let file = safetensors(&[
+        (
+            "a.weight",
+            Dtype::BF16,
+            &[a.len()],
+            bytemuck::cast_slice(&a),
+        ),
+        ("b.bias", Dtype::F16, &[20, 30], bytemuck::cast_slice(&b)),
+        ("c.weight", Dtype::F32, &[3, 2000], bytemuck::cast_slice(&c)),
+    ]);
+    let widened = [
+        a.into_iter().map(f32::from).collect(),
+        b.into_iter().map(f32::from).collect(),
+        c,
+    ];
+    (file, widened)
+}
+
+/// The places of the values in the order of a stable sort, with NaN last.
+fn stable_order(values: &[f32]) -> Vec<usize> {
+    let mut order = Vec::from_iter(0..values.len());
+    let by_nan = |a: f32, b: f32| a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()));
+    order.sort_by(|a, b| by_nan(values[*a], values[*b]));
+    order
+}
+
+#[track_caller]
+fn assert_value(line: &Value, expected: f32) {
+    match expected.is_finite() {
+        true => assert_eq!(line["value"], f64::from(expected), "{line}"),
+        false => assert_eq!(line["value"], expected.to_string(), "{line}"),
+    }
+}
+
+#[test]
+fn many_quantiles_come_from_one_sort_and_equal_a_stable_sorts() {
+    let (folder, (file, tensors)) = (Folder::new(), mixed_model(&[]));
+    let found = lines(&quantiles(
+        A2,
+        &[&folder.file("m", &file)],
+        "--json --q 0,0.3,0.5,0.9,1",
+    ));
+    for (lines, values) in found.chunks(5).zip(tensors) {
+        let order = stable_order(&values);
+        for line in lines {
+            let index = order[line["k"].as_u64().unwrap() as usize - 1];
+            assert_eq!(line["index"], index);
+            assert_value(line, values[index]);
+        }
+    }
+}
+
+#[test]
+fn global_ranks_all_float_types_as_one() {
+    let odd = [
+        0xFFC0_0000,
+        0x7F80_0001,
+        0xFF80_0001,
+        0xFF80_0000,
+        0x7F80_0000,
+        0x8000_0000,
+        1,
+    ];
+    let (folder, (file, tensors)) = (Folder::new(), mixed_model(&odd.map(f32::from_bits)));
+    let path = folder.file("model.safetensors", &file);
+    for (soc, abs) in [(A2, ""), (A2, "--abs"), ("Ascend310P3", "--abs")] {
+        let fold = |value: &f32| if abs.is_empty() { *value } else { value.abs() };
+        let tensors = tensors
+            .each_ref()
+            .map(|it| Vec::from_iter(it.iter().map(fold)));
+        let (all, q) = (tensors.concat(), "0,0.07,0.3,0.5,0.77,0.9999,0.99991,1");
+        let found = lines(&quantiles(
+            soc,
+            &[folder.0.path()],
+            &format!("--global --json --q {q} {abs}"),
+        ));
+        let order = stable_order(&all);
+        assert_eq!(
+            (found.len(), &found[1]["k"]),
+            (8, &json!((7 * all.len()).div_ceil(100)))
+        );
+        for line in &found {
+            assert_eq!(line["n"], all.len());
+            assert_value(line, all[order[line["k"].as_u64().unwrap() as usize - 1]]);
+        }
+        let table = quantiles(soc, &[&path], &format!("--global --q 0.3 {abs}")).stdout;
+        let (table, limit) = (
+            String::from_utf8(table).unwrap(),
+            found[2]["value"].as_f64().unwrap(),
+        );
+        for (row, values) in table.lines().filter(|row| row.ends_with('%')).zip(&tensors) {
+            let under = values.iter().filter(|it| f64::from(**it) <= limit).count();
+            let share = 100.0 * under as f64 / values.len() as f64;
+            assert!(row.ends_with(&format!(" {share:.2}%")), "{row}");
+        }
+        assert_eq!(table.matches('%').count(), 3);
+    }
+}
+
+#[test]
+fn values_along_a_dimension_are_saved_whole_or_not_at_all() {
+    let (folder, (file, [.., values])) = (Folder::new(), mixed_model(&[]));
+    let (path, output) = (
+        folder.file("m", &file),
+        folder.0.path().join("out.safetensors"),
+    );
+    let run = |options: &str| {
+        quantiles(
+            A2,
+            &[&path],
+            &format!("{options} --output {}", output.display()),
+        )
+    };
+    for (q, ranks, shape) in [
+        ("0.5", &[1000][..], &[3][..]),
+        ("0,0.5,1", &[1, 1000, 2000], &[3, 3]),
+    ] {
+        let ran = run(&format!("--dim 1 --q {q}"));
+        assert!(
+            stderr(&ran).contains("skipping a.weight: it has 1 dimensions"),
+            "{}",
+            stderr(&ran)
+        );
+        let saved = std::fs::read(&output).unwrap();
+        let saved = safetensors::SafeTensors::deserialize(&saved).unwrap();
+        let kth = |k: &usize| {
+            Vec::from_iter(values.chunks(2000).map(|row| row[stable_order(row)[k - 1]]))
+        };
+        let (found, expected) = (
+            saved.tensor("c.weight").unwrap(),
+            Vec::from_iter(ranks.iter().flat_map(kth)),
+        );
+        assert_eq!(
+            (found.shape(), found.data()),
+            (shape, bytemuck::cast_slice(&expected))
+        );
+    }
+    std::fs::remove_file(&output).unwrap();
+    assert!(stderr(&run("--dim 5")).contains("no tensor is left"));
+    assert_eq!(folder.0.path().read_dir().unwrap().count(), 1);
+    let over_input = quantiles(
+        A2,
+        &[&path],
+        &format!("--dim 0 --output {}", path.display()),
+    );
+    assert!(stderr(&over_input).contains("is one of the inputs"));
+}
+
+#[test]
+fn patterns_choose_tensors_and_must_leave_one() {
+    let folder = Folder::new();
+    let path = folder.file("m", &mixed_model(&[]).0);
+    let found = lines(&quantiles(
+        A2,
+        &[&path],
+        "--json --q 1 --only *.weight --only b.* --except ?.bias --except a*",
+    ));
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|line| &line["tensor"])),
+        ["c.weight"]
+    );
+    let none = quantiles(A2, &[&path], "--only weight");
+    assert!(!none.status.success() && stderr(&none).contains("leave none of the 3 tensors"));
+}
+
+#[test]
+fn a_file_of_another_format_is_named_as_such() {
+    let folder = Folder::new();
+    for (start, name) in [
+        (&b"GGUF\x03\0\0\0"[..], "GGUF"),
+        (b"\x93NUMPY\x01\0", ".npy"),
+        (b"PK\x03\x04\0\0\x08\x08", ".pt"),
+    ] {
+        let output = quantiles(A2, &[&folder.file("w", &[start, &[0; 64]].concat())], "");
+        assert!(
+            !output.status.success() && stderr(&output).contains(name),
+            "{}",
+            stderr(&output)
+        );
+    }
+}

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use ascend_affinity::AffinityManager;
 use ascend_ops::Tensor;
-use ascend_rt::{DType, Device, bf16, f16};
+use ascend_rt::{DType, Device};
 use ascend_tdt::{Feeder, Transport};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -21,22 +21,14 @@ pub(crate) struct Job {
     pub(crate) quantiles: Vec<Quantile>,
     pub(crate) abs: bool,
     pub(crate) transport: Transport,
+    pub(crate) manager: AffinityManager,
+    pub(crate) devices: usize,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) enum Value {
-    /// Every float type that can be sorted fits in one exactly.
-    Float(f32),
-    Integer(i128),
-}
-
-pub(crate) struct Answer {
-    /// Places in the job's lists.
-    pub(crate) input: usize,
-    pub(crate) quantile: usize,
-    pub(crate) k: usize,
-    pub(crate) value: Value,
-    pub(crate) index: i64,
+/// The places in a job's inputs that the devices have yet to take.
+struct Remaining {
+    places: Vec<usize>,
+    next: AtomicUsize,
 }
 
 impl Job {
@@ -44,23 +36,44 @@ impl Job {
         self.inputs.iter().map(|(input, _)| input.bytes()).sum()
     }
 
-    /// The answers, by tensor and then by quantile.
-    pub(crate) fn run(&self, manager: &AffinityManager, devices: usize) -> Result<Vec<Answer>> {
+    /// Loads each input as a vector, and gives what `work` makes of it and its place, in order.
+    pub(crate) fn map<T: Send>(
+        &self,
+        work: impl Fn(usize, &Tensor) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let results = self.map_some((0..self.inputs.len()).collect(), work)?;
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    /// Like [`Self::map`], for the inputs at `places`.
+    pub(crate) fn map_some<T: Send>(
+        &self,
+        mut places: Vec<usize>,
+        work: impl Fn(usize, &Tensor) -> Result<T> + Sync,
+    ) -> Result<Vec<(usize, T)>> {
+        let size = |place: &usize| self.inputs[*place].0.bytes() as u64;
+        // The largest first, so that the devices end together and the first buffers serve all.
+        places.sort_by_key(|place| std::cmp::Reverse(size(place)));
         // It draws only on a terminal.
-        let progress = ProgressBar::new(self.bytes() as u64).with_style(
+        let progress = ProgressBar::new(places.iter().map(size).sum()).with_style(
             ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?,
         );
-        let next = Arc::new(AtomicUsize::new(0));
-        // A failure leaves the other devices no more tensors to take.
-        let work = |device| {
-            self.run_on(&device, &next, &progress)
-                .inspect_err(|_| next.store(self.inputs.len(), Ordering::Relaxed))
+        let (count, next) = (places.len(), AtomicUsize::new(0));
+        let remaining = Arc::new(Remaining { places, next });
+        let counted = |place: usize, tensor: &Tensor| {
+            let name = self.inputs[place].0.name();
+            let result = work(place, tensor).with_context(|| format!("in {name:?}"))?;
+            progress.inc(size(&place));
+            Ok(result)
         };
-        let answers = std::thread::scope(|scope| {
-            let workers = manager
-                .device_ids()
-                .take(devices)
-                .map(|id| manager.spawn_scoped(scope, id, work))
+        // A failure leaves the other devices no more tensors to take.
+        let on_device = |device| {
+            self.run_on(&device, Arc::clone(&remaining), &counted)
+                .inspect_err(|_| remaining.next.store(count, Ordering::Relaxed))
+        };
+        let results = std::thread::scope(|scope| {
+            let workers = (self.manager.device_ids().take(self.devices))
+                .map(|id| self.manager.spawn_scoped(scope, id, on_device))
                 .collect::<Result<Vec<_>, _>>()?;
             workers
                 .into_iter()
@@ -72,92 +85,41 @@ impl Job {
                 .collect::<Result<Vec<_>>>()
         });
         progress.finish_and_clear();
-        let mut answers: Vec<_> = answers?.into_iter().flatten().collect();
-        answers.sort_by_key(|answer| (answer.input, answer.quantile));
-        Ok(answers)
+        let mut results: Vec<_> = results?.into_iter().flatten().collect();
+        results.sort_by_key(|(place, _)| *place);
+        Ok(results)
     }
 
-    fn run_on(
+    fn run_on<T>(
         &self,
         device: &Device,
-        next: &Arc<AtomicUsize>,
-        progress: &ProgressBar,
-    ) -> Result<Vec<Answer>> {
-        let (stream, inputs, next) = (device.stream()?, self.inputs.clone(), next.clone());
-        let depth = if inputs
-            .iter()
-            .all(|(input, _)| input.bytes() <= MAX_PREFETCH)
-        {
-            2
-        } else {
-            1
-        };
+        remaining: Arc<Remaining>,
+        work: &dyn Fn(usize, &Tensor) -> Result<T>,
+    ) -> Result<Vec<(usize, T)>> {
+        let (stream, inputs) = (device.stream()?, self.inputs.clone());
+        let is_small = (inputs.iter()).all(|(input, _)| input.bytes() <= MAX_PREFETCH);
         // The producer inherits this thread's CPUs.
         let feeder = Feeder::builder(&stream)
             .transport(self.transport)
-            .depth(depth)
+            .depth(1 + usize::from(is_small))
             .spawn(move |batch| {
-                let place = next.fetch_add(1, Ordering::Relaxed);
-                let Some((input, dtype)) = inputs.get(place) else {
+                let next = remaining.next.fetch_add(1, Ordering::Relaxed);
+                let Some(&place) = remaining.places.get(next) else {
                     return Ok(None);
                 };
+                let (input, dtype) = &inputs[place];
                 input.read_into(batch.bytes(*dtype, &[input.bytes() / dtype.size()])?)?;
                 Ok(Some(place))
             })?;
 
-        let mut answers = Vec::new();
+        let mut results = Vec::new();
         for batch in feeder {
             let batch = batch?;
-            let (loaded, (input, _)) = (&batch.tensors[0], &self.inputs[batch.tag]);
+            let loaded = &batch.tensors[0];
             let tensor =
                 Tensor::from_bytes(&stream, loaded.bytes(), loaded.dtype(), loaded.shape())?;
-            answers.extend(
-                self.answer(batch.tag, &tensor)
-                    .with_context(|| format!("in {:?}", input.name()))?,
-            );
-            progress.inc(input.bytes() as u64);
+            results.push((batch.tag, work(batch.tag, &tensor)?));
         }
-        Ok(answers)
+        Ok(results)
     }
-
-    fn answer(&self, input: usize, tensor: &Tensor) -> Result<Vec<Answer>> {
-        if self.abs {
-            tensor.abs_into(tensor)?;
-        }
-        // All are queued before the first is waited for.
-        let ranks = self
-            .quantiles
-            .iter()
-            .map(|quantile| quantile.rank_among(tensor.numel()));
-        let queued = ranks
-            .map(|k| Ok((k, tensor.kthvalue(k, 0, false)?)))
-            .collect::<Result<Vec<_>>>()?;
-        let read = |(quantile, (k, (value, index))): (usize, (usize, (Tensor, Tensor)))| {
-            Ok(Answer {
-                input,
-                quantile,
-                k,
-                value: value_of(&value)?,
-                index: index.item()?,
-            })
-        };
-        queued.into_iter().enumerate().map(read).collect()
-    }
-}
-
-fn value_of(tensor: &Tensor) -> Result<Value> {
-    Ok(match tensor.dtype() {
-        DType::F32 => Value::Float(tensor.item()?),
-        DType::F16 => Value::Float(tensor.item::<f16>()?.into()),
-        DType::BF16 => Value::Float(tensor.item::<bf16>()?.into()),
-        DType::I8 => Value::Integer(tensor.item::<i8>()?.into()),
-        DType::I16 => Value::Integer(tensor.item::<i16>()?.into()),
-        DType::I32 => Value::Integer(tensor.item::<i32>()?.into()),
-        DType::I64 => Value::Integer(tensor.item::<i64>()?.into()),
-        DType::U8 => Value::Integer(tensor.item::<u8>()?.into()),
-        DType::U16 => Value::Integer(tensor.item::<u16>()?.into()),
-        DType::U32 => Value::Integer(tensor.item::<u32>()?.into()),
-        DType::U64 => Value::Integer(tensor.item::<u64>()?.into()),
-        other => bail!("kthvalue gave a value of {other}"),
-    })
 }

@@ -16,11 +16,28 @@ pub(crate) enum Input {
     },
 }
 
+/// A file, a shard index, a model's folder, or with the feature `models` a name on the hub.
+fn open(path: &Path) -> Result<Weights> {
+    let is_hub_name = path.components().count() == 2
+        && !path.parent().is_some_and(Path::exists)
+        && path
+            .extension()
+            .is_none_or(|it| it != "safetensors" && it != "json");
+    if is_hub_name {
+        #[cfg(feature = "models")]
+        return ascend_examples::models::Source::open(path)?.weights();
+        #[cfg(not(feature = "models"))]
+        anyhow::bail!("there is no {path:?}; for a name on the hub, build with --features models");
+    }
+    // A safetensors file is read as one whatever its name is.
+    Ok(Weights::open(path).or_else(|error| Weights::open_file(path).or(Err(error)))?)
+}
+
 /// The tensors of all the files, in order of name, and then of file.
 pub(crate) fn from_files(files: &[PathBuf]) -> Result<Vec<Input>> {
     let mut all = Vec::new();
     for file in files {
-        all.extend(Weights::open_file(file)?.iter().cloned().map(Input::Stored));
+        all.extend(open(file)?.iter().cloned().map(Input::Stored));
     }
     all.sort_by(|a, b| a.name().cmp(b.name()));
     Ok(all)
