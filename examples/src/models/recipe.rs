@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use tokenizers::TruncationDirection;
 
 use super::settings::Settings;
 use super::source::Source;
+use super::tokenizer;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Pooling {
@@ -28,6 +30,8 @@ pub(super) struct Recipe {
     pub normalize: bool,
     pub lower_case: bool,
     pub max_tokens: usize,
+    /// The end at which a longer text loses tokens.
+    pub cut: TruncationDirection,
 }
 
 #[derive(Deserialize)]
@@ -39,15 +43,20 @@ struct Module {
 
 impl Recipe {
     pub(super) fn read(source: &Source) -> Result<Self> {
-        let tokenizer = source.optional_settings("tokenizer_config.json")?;
-        // A tokenizer with no limit says 1e30.
-        let limit = tokenizer.map(|file| file.get::<f64>("model_max_length"));
         let mut recipe = Self {
             pooling: None,
             normalize: false,
             lower_case: false,
-            max_tokens: limit.transpose()?.flatten().unwrap_or(f64::MAX) as usize,
+            max_tokens: usize::MAX,
+            cut: TruncationDirection::Right,
         };
+        if let Some(file) = source.optional_settings(tokenizer::CONFIG)? {
+            // A tokenizer with no limit says 1e30. Older files call the limit `max_len`.
+            let limit = file.get("model_max_length")?.or(file.get("max_len")?);
+            recipe.max_tokens = limit.unwrap_or(f64::MAX) as usize;
+            let sides = [("right", recipe.cut), ("left", TruncationDirection::Left)];
+            recipe.cut = file.choice("truncation_side", Some("right"), &sides)?;
+        }
         let Some(file) = source.optional_settings("modules.json")? else {
             return Ok(recipe);
         };
@@ -74,6 +83,11 @@ impl Recipe {
         if let Some(file) = source.optional_settings("sentence_bert_config.json")? {
             recipe.max_tokens = file.get("max_seq_length")?.unwrap_or(recipe.max_tokens);
             recipe.lower_case = file.flag("do_lower_case")?;
+            // These would pass other settings on to transformers.
+            for part in ["model", "tokenizer", "processor", "config"] {
+                file.refuse_unless(&format!("{part}_args"), &json!({}))?;
+                file.refuse_unless(&format!("{part}_kwargs"), &json!({}))?;
+            }
         }
         if let Some(file) = source.optional_settings("config_sentence_transformers.json")? {
             file.refuse("default_prompt_name")?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// The largest tokenizers in use have about 35 MB.
 const MAX_FILE: u64 = 256 << 20;
@@ -73,8 +73,10 @@ impl Settings {
         Ok(self.get(key)?.unwrap_or(false))
     }
 
+    /// An empty object counts as not set.
     pub(super) fn object(&self, key: &str) -> Result<Option<Self>> {
-        Ok(self.get(key)?.map(|object| Self {
+        let object = self.get::<Map<_, _>>(key)?.filter(|it| !it.is_empty());
+        Ok(object.map(|object| Self {
             path: self.path.clone(),
             value: Value::Object(object),
         }))
@@ -116,8 +118,16 @@ impl Settings {
 
     /// Refuses a key that is set to anything but null or false.
     pub(super) fn refuse(&self, key: &str) -> Result<()> {
+        self.refuse_unless(key, &Value::Bool(false))
+    }
+
+    /// Refuses a key that is set to anything but null or `neutral`.
+    pub(super) fn refuse_unless(&self, key: &str, neutral: &Value) -> Result<()> {
+        let is_same_number =
+            |value: &Value| value.is_number() && value.as_f64() == neutral.as_f64();
         match self.get::<Value>(key)? {
-            None | Some(Value::Bool(false)) => Ok(()),
+            None => Ok(()),
+            Some(value) if value == *neutral || is_same_number(&value) => Ok(()),
             Some(_) => Err(self.fault(format!("{key} is set, and is not implemented"))),
         }
     }

@@ -6,9 +6,12 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
 use hf_hub::{HFClientSync, HFError, HFRepositorySync, RepoTypeModel};
 use indicatif::{ProgressBar, ProgressStyle};
-use tokenizers::Tokenizer;
 
-use super::settings::{Settings, read_text};
+use super::settings::Settings;
+
+/// Optional files that change every result. Offline, the cache must have them, or know that the model
+/// has none.
+const DECISIVE: [&str; 2] = ["modules.json", "sentence_bert_config.json"];
 
 /// The files of one model. Those on the hub are downloaded when first asked for.
 #[derive(Debug)]
@@ -58,7 +61,19 @@ impl Source {
         bar.finish_and_clear();
         match found {
             Ok(path) => Ok(Some(path)),
-            Err(HFError::EntryNotFound { .. } | HFError::LocalEntryNotFound { .. }) => Ok(None),
+            Err(HFError::LocalEntryNotFound { .. }) if DECISIVE.contains(&file) => {
+                Err(self.lacks(file))
+            }
+            Err(HFError::LocalEntryNotFound { .. }) => {
+                if file.ends_with("config.json") && file != "config.json" {
+                    eprintln!(
+                        "warning: {}, so its settings are left out",
+                        self.lacks(file)
+                    );
+                }
+                Ok(None)
+            }
+            Err(HFError::EntryNotFound { .. }) => Ok(None),
             Err(error) => Err(error).with_context(|| {
                 format!(
                     "{:?} is not a folder here, and the hub did not give its {file}",
@@ -94,16 +109,6 @@ impl Source {
     pub(super) fn optional_settings(&self, file: &str) -> Result<Option<Settings>> {
         let path = self.find(file)?;
         path.map(|path| Settings::read(&path)).transpose()
-    }
-
-    /// The tokenizer, without the padding and truncation that were last used with it.
-    pub(super) fn tokenizer(&self) -> Result<Tokenizer> {
-        let path = self.file("tokenizer.json")?;
-        let mut tokenizer: Tokenizer = serde_json::from_str(&read_text(&path)?)
-            .with_context(|| format!("{path:?} is not a tokenizer"))?;
-        let unlimited = tokenizer.with_padding(None).with_truncation(None);
-        unlimited.map_err(anyhow::Error::from_boxed)?;
-        Ok(tokenizer)
     }
 }
 

@@ -26,6 +26,18 @@ impl<'a> TextStream<'a> {
         }
     }
 
+    /// A stream that goes on from `prompt`. A SentencePiece tokenizer drops the space before a text's
+    /// first word, so the first new token must not be taken for that.
+    pub fn after(tokenizer: &'a Tokenizer, prompt: &[u32]) -> Self {
+        // Enough for one character of four bytes, and a token before it.
+        let tokens = prompt[prompt.len().saturating_sub(5)..].to_vec();
+        Self {
+            tokenizer,
+            given: tokens.len(),
+            tokens,
+        }
+    }
+
     /// The text that `token` completes, which may be none.
     pub fn push(&mut self, token: u32) -> Result<String> {
         self.tokens.push(token);
@@ -43,7 +55,8 @@ impl<'a> TextStream<'a> {
         Ok(self.held_back()?.trim_end_matches(INCOMPLETE).to_owned())
     }
 
-    fn held_back(&self) -> Result<String> {
+    /// The text that has not been given yet, in which an incomplete character is U+FFFD.
+    pub fn held_back(&self) -> Result<String> {
         let (old, new) = self.tokens.split_at(self.given);
         let whole = decode(self.tokenizer, &self.tokens)?;
         match whole.strip_prefix(&decode(self.tokenizer, old)?) {
