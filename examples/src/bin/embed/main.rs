@@ -1,11 +1,13 @@
 //! Prints sentence embeddings.
 
-use std::io::Write;
+mod lines;
+
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use ascend_examples::models::{Compute, DEFAULT_ENCODER, Embedder, Float, Source};
+use ascend_examples::models::{Compute, DEFAULT_ENCODER, Embedder, Embedding, Float, Source};
 use ascend_examples::program::{self, printable};
 use clap::Parser;
 
@@ -25,8 +27,11 @@ struct Arguments {
     /// Print each whole embedding, as one array a line
     #[arg(long)]
     json: bool,
+    /// Read one text a line from this file, or for - from standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "texts")]
+    input: Option<PathBuf>,
     /// The texts
-    #[arg(value_name = "TEXT", required = true)]
+    #[arg(value_name = "TEXT", required_unless_present = "input")]
     texts: Vec<String>,
 }
 
@@ -35,48 +40,80 @@ fn main() -> ExitCode {
 }
 
 fn embed(arguments: &Arguments) -> Result<()> {
+    let input = arguments.input.as_deref().map(lines::open).transpose()?;
     let source = Source::open(&arguments.model)?;
     let compute = Compute::new(arguments.device, arguments.dtype)?;
     eprintln!("embed: {} on {compute}", arguments.dtype);
     if let Some(warning) = compute.overflow_warning()? {
         eprintln!("embed: {warning}");
     }
-    let embedder = Embedder::load(&source, &compute)?;
+    let embedder =
+        Embedder::load(&source, &compute).map_err(|error| compute.explain_shortage(error))?;
     if !embedder.names_its_pooling() {
         eprintln!(
             "embed: the model has no modules.json, so tokens are averaged, and not normalised"
         );
     }
-    let embeddings = embedder.embed(&arguments.texts)?;
-    compute.finish()?;
+    let mut printer = Printer {
+        is_json: arguments.json,
+        max_tokens: embedder.max_tokens(),
+        first: None,
+        count: 0,
+        cut: 0,
+    };
+    match input {
+        None => printer.print(&arguments.texts, &embedder.embed(&arguments.texts)?)?,
+        Some((lines, progress)) => {
+            let printed = embedder.stream(lines)?.try_for_each(|window| {
+                let (texts, embeddings) = window?;
+                progress.suspend(|| printer.print(&texts, &embeddings))
+            });
+            progress.finish_and_clear();
+            printed?;
+        }
+    }
+    if printer.cut > MAX_NOTES {
+        eprintln!("embed: in all, {} texts were cut", printer.cut);
+    }
+    compute.finish()
+}
 
-    let mut out = std::io::stdout().lock();
-    if !arguments.json {
-        let width = embeddings[0].values.len();
-        writeln!(
-            out,
-            "{:<40}cosine to first  text",
-            format!("embedding ({width} values)")
-        )?;
-    }
-    for (at, (embedding, text)) in embeddings.iter().zip(&arguments.texts).enumerate() {
-        if embedding.truncated {
-            let limit = embedder.max_tokens();
-            eprintln!(
-                "embed: text {} was cut to the model's {limit} tokens",
-                at + 1
-            );
+/// How many of the texts that were cut get a line of their own.
+const MAX_NOTES: usize = 100;
+
+struct Printer {
+    is_json: bool,
+    max_tokens: usize,
+    first: Option<Vec<f32>>,
+    count: usize,
+    cut: usize,
+}
+
+impl Printer {
+    fn print(&mut self, texts: &[String], embeddings: &[Embedding]) -> Result<()> {
+        let mut out = BufWriter::new(std::io::stdout().lock());
+        for (Embedding { values, truncated }, text) in embeddings.iter().zip(texts) {
+            self.count += 1;
+            self.cut += usize::from(*truncated);
+            if *truncated && self.cut <= MAX_NOTES {
+                let (number, limit) = (self.count, self.max_tokens);
+                eprintln!("embed: text {number} was cut to the model's {limit} tokens");
+            }
+            if self.is_json {
+                writeln!(out, "{}", serde_json::to_string(values)?)?;
+                continue;
+            }
+            if self.first.is_none() {
+                let heading = format!("embedding ({} values)", values.len());
+                writeln!(out, "{heading:<40}cosine to first  text")?;
+            }
+            let cosine = cosine(values, self.first.get_or_insert_with(|| values.clone()));
+            let start = values.iter().take(4).map(|value| format!("{value:7.4}, "));
+            let start = String::from_iter(start);
+            writeln!(out, "{start}... {cosine:15.4}  {}", printable(text))?;
         }
-        if arguments.json {
-            writeln!(out, "{}", serde_json::to_string(&embedding.values)?)?;
-        } else {
-            let first = embedding.values.iter().take(4);
-            let first: String = first.map(|value| format!("{value:7.4}, ")).collect();
-            let cosine = cosine(&embedding.values, &embeddings[0].values);
-            writeln!(out, "{first}... {cosine:15.4}  {}", printable(text))?;
-        }
+        Ok(out.flush()?)
     }
-    Ok(())
 }
 
 fn cosine(a: &[f32], b: &[f32]) -> f32 {

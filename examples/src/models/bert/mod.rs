@@ -15,7 +15,6 @@ pub(super) use config::Config;
 #[derive(Debug)]
 pub(super) struct Bert {
     config: Config,
-    compute: Compute,
     words: Tensor,
     /// Each position's embedding, plus that of the only token type that one text has.
     positions: Tensor,
@@ -60,16 +59,14 @@ impl Bert {
             positions: table("position", config.context)?.add(&first_type)?,
             norm: Norm::load(&weights, &config, "embeddings")?,
             layers: layers.collect::<Result<_>>()?,
-            compute: compute.clone(),
             config,
         })
     }
 
-    /// Gives `[texts, tokens, width]`. `mask` is `[texts, tokens]`, and is added to attention's scores.
-    pub(super) fn forward(&self, tokens: &[u32], mask: &Tensor) -> Result<Tensor> {
+    /// Gives `[texts, tokens, width]`. Both inputs are `[texts, tokens]`, and `mask` is added to attention's scores.
+    pub(super) fn forward(&self, ids: &Tensor, mask: &Tensor) -> Result<Tensor> {
         let (texts, len) = (mask.size(0)?, mask.size(1)?);
-        let words = self.compute.look_up(&self.words, tokens)?;
-        let words = words.view([texts, len, self.config.width])?;
+        let words = self.words.embedding(ids)?;
         let mut x = self
             .norm
             .of_sum(&words, &self.positions.narrow(0, 0, len)?)?;
