@@ -13,9 +13,33 @@ use super::source::Source;
 const SINGLE: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
 
+/// Which side of a layer the ranks share out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Split {
+    Outputs,
+    Inputs,
+}
+
 pub(super) struct Checkpoint<'a> {
     weights: HashMap<String, Weight>,
     compute: &'a Compute,
+}
+
+impl Source {
+    /// The model's weights, from one file or from shards.
+    pub fn weights(&self) -> Result<Weights> {
+        if let Some(file) = self.find(SINGLE)? {
+            return Ok(Weights::open_file(file)?);
+        }
+        let index = self.optional_settings(INDEX)?;
+        let index = index.ok_or_else(|| self.lacks(SINGLE))?;
+        // A download puts each shard beside the index.
+        let places: BTreeMap<String, String> = index.require("weight_map")?;
+        for shard in BTreeSet::from_iter(places.values()) {
+            self.file(shard)?;
+        }
+        Ok(Weights::open(self.file(INDEX)?)?)
+    }
 }
 
 impl<'a> Checkpoint<'a> {
@@ -25,21 +49,8 @@ impl<'a> Checkpoint<'a> {
         compute: &'a Compute,
         rename: fn(&str) -> String,
     ) -> Result<Self> {
-        let stored = match source.find(SINGLE)? {
-            Some(file) => Weights::open_file(file)?,
-            None => {
-                let index = source.optional_settings(INDEX)?;
-                let index = index.ok_or_else(|| source.lacks(SINGLE))?;
-                // A download puts each shard beside the index.
-                let places: BTreeMap<String, String> = index.require("weight_map")?;
-                for shard in BTreeSet::from_iter(places.values()) {
-                    source.file(shard)?;
-                }
-                Weights::open(source.file(INDEX)?)?
-            }
-        };
         let mut weights = HashMap::new();
-        for weight in stored.iter() {
+        for weight in source.weights()?.iter() {
             if let Some(twin) = weights.insert(rename(weight.name()), weight.clone()) {
                 bail!(
                     "{:?} is stored twice, also as {:?}",
@@ -73,6 +84,20 @@ impl<'a> Checkpoint<'a> {
         self.compute.dtype()
     }
 
+    pub(super) fn compute(&self) -> &Compute {
+        self.compute
+    }
+
+    /// This rank's columns of a matrix.
+    pub(super) fn columns(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
+        let columns = self.slice(self.find(name, shape)?, 1)?;
+        Ok(columns.load_as(self.compute.stream(), self.dtype())?)
+    }
+
+    fn slice(&self, weight: &Weight, dim: isize) -> Result<Weight> {
+        Ok(weight.shard(dim, self.compute.rank(), self.compute.ranks())?)
+    }
+
     /// One layer that gives the outputs of all `parts` side by side, so that they cost one launch.
     /// Each is the end of a name and a number of outputs.
     pub(super) fn linear(
@@ -82,25 +107,42 @@ impl<'a> Checkpoint<'a> {
         inputs: usize,
         has_bias: bool,
     ) -> Result<Linear> {
+        self.split_linear(prefix, parts, inputs, has_bias, Split::Outputs)
+    }
+
+    /// This rank's slice of such a layer.
+    pub(super) fn split_linear(
+        &self,
+        prefix: &str,
+        parts: &[(&str, usize)],
+        inputs: usize,
+        has_bias: bool,
+        split: Split,
+    ) -> Result<Linear> {
         let stack = |kind: &str, row: &[usize]| {
             let find = |(part, outputs): &(&str, usize)| {
-                self.find(
-                    &format!("{prefix}{part}.{kind}"),
-                    &[&[*outputs], row].concat(),
-                )
+                let name = format!("{prefix}{part}.{kind}");
+                let whole = self.find(&name, &[&[*outputs], row].concat())?;
+                match split {
+                    Split::Outputs => self.slice(whole, 0),
+                    Split::Inputs if row.is_empty() => Ok(whole.clone()),
+                    Split::Inputs => self.slice(whole, 1),
+                }
             };
             let weights = parts.iter().map(find).collect::<Result<Vec<_>>>()?;
-            let lens: Vec<_> = parts.iter().map(|(_, outputs)| *outputs).collect();
-            let all = self.compute.zeros(&[&[lens.iter().sum()], row].concat())?;
+            let lens = Vec::from_iter(weights.iter().map(|weight| weight.shape()[0]));
+            let shape = [&[lens.iter().sum()], &weights[0].shape()[1..]].concat();
+            let all = self.compute.zeros(&shape)?;
             for (weight, rows) in weights.iter().zip(all.split_with_sizes(lens, 0)?) {
                 weight.load_into(&rows)?;
             }
             anyhow::Ok(all)
         };
-        Ok(Linear {
-            weight: stack("weight", &[inputs])?,
-            bias: has_bias.then(|| stack("bias", &[])).transpose()?,
-        })
+        // The ranks' results are added, so only one of them adds the bias.
+        let has_bias = has_bias && (split == Split::Outputs || self.compute.rank() == 0);
+        let weight = stack("weight", &[inputs])?;
+        let bias = has_bias.then(|| stack("bias", &[])).transpose()?;
+        Ok(Linear::new(weight, bias))
     }
 
     fn find(&self, name: &str, shape: &[usize]) -> Result<&Weight> {

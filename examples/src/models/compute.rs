@@ -1,9 +1,11 @@
 //! The stream that a model runs on, and the type that it computes in.
 
 use std::fmt;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use ascend_ops::rt::OverflowMode;
+use ascend_hccl::{Communicator, Reduction};
+use ascend_ops::rt::{self, OverflowMode};
 use ascend_ops::{DType, Device, Precision, Stream, Tensor, bf16, f16};
 use half::vec::HalfFloatVecExt;
 
@@ -35,11 +37,23 @@ impl fmt::Display for Float {
     }
 }
 
+/// The integers in which a decoder keeps its layers' weights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Quantization {
+    /// With a scale for each row
+    Int8,
+    /// With a scale for each 32 values
+    Int4,
+}
+
 /// A stream, and a type that its chip can multiply. It displays as the back end and the chip.
 #[derive(Debug, Clone)]
 pub struct Compute {
     stream: Stream,
     float: Float,
+    quantization: Option<Quantization>,
+    /// The other devices that hold slices of the model, if there are any.
+    group: Option<Arc<Communicator>>,
 }
 
 impl Compute {
@@ -56,7 +70,95 @@ impl Compute {
             "the {chip} has no bf16; use --dtype f16"
         );
         let stream = device.stream()?;
-        Ok(Self { stream, float })
+        Ok(Self {
+            stream,
+            float,
+            quantization: None,
+            group: None,
+        })
+    }
+
+    /// One for each of `count` devices from `first` on, which share a decoder. Each needs a thread.
+    pub fn group(first: u32, count: usize, float: Float) -> Result<Vec<Self>> {
+        let all = (first..=u32::MAX)
+            .take(count)
+            .map(|at| Self::new(at, float));
+        let mut all = all.collect::<Result<Vec<_>>>()?;
+        if count > 1 {
+            let devices = Vec::from_iter(all.iter().map(|it| it.device().clone()));
+            for (compute, rank) in all.iter_mut().zip(Communicator::for_devices(&devices)?) {
+                compute.group = Some(Arc::new(rank));
+            }
+        }
+        Ok(all)
+    }
+
+    /// Makes a decoder that is loaded with this quantize its layers' weights.
+    pub fn with_quantization(mut self, quantization: Option<Quantization>) -> Self {
+        self.quantization = quantization;
+        self
+    }
+
+    /// Its device.
+    pub fn device(&self) -> &Device {
+        self.stream.device()
+    }
+
+    /// Its place in its [group](Self::group).
+    pub fn rank(&self) -> usize {
+        self.group.as_ref().map_or(0, |group| group.rank() as usize)
+    }
+
+    pub(super) fn ranks(&self) -> usize {
+        self.group.as_ref().map_or(1, |group| group.size() as usize)
+    }
+
+    pub(super) fn quantization(&self) -> Option<Quantization> {
+        self.quantization
+    }
+
+    pub(super) fn sum_over_ranks(&self, part: Tensor) -> Result<Tensor> {
+        if let Some(group) = &self.group {
+            group.all_reduce(&part, &part, Reduction::Sum, &self.stream)?;
+        }
+        Ok(part)
+    }
+
+    /// Like [`Self::sum_over_ranks`], with the same bits on every rank. HCCL does not promise that of
+    /// an all-reduce, and ranks that drew different tokens would fall out of step.
+    pub(super) fn agreed_sum(&self, part: Tensor) -> Result<Tensor> {
+        let sum = self.sum_over_ranks(part)?;
+        if let Some(group) = &self.group {
+            group.broadcast(&sum, 0, &self.stream)?;
+        }
+        Ok(sum)
+    }
+
+    /// Puts the ranks' matrices side by side.
+    pub(super) fn join_columns(&self, part: Tensor) -> Result<Tensor> {
+        let Some(group) = &self.group else {
+            return Ok(part);
+        };
+        let (rows, columns) = (part.size(0)?, part.size(1)?);
+        let all = self.zeros(&[self.ranks(), rows, columns])?;
+        group.all_gather(&part, &all, &self.stream)?;
+        Ok((all.transpose(0, 1)?).reshape([rows, self.ranks() * columns])?)
+    }
+
+    /// Adds the way out to an error that says that the device is full.
+    pub fn explain_shortage(&self, error: anyhow::Error) -> anyhow::Error {
+        let is_shortage = |cause: &(dyn std::error::Error + 'static)| {
+            let runtime = cause.downcast_ref().and_then(ascend_ops::Error::runtime);
+            matches!(runtime, Some(rt::Error::OutOfMemory { .. }))
+        };
+        if self.float != Float::F32 || !error.chain().any(is_shortage) {
+            return error;
+        }
+        error.context("the model does not fit in f32; --dtype bf16 needs half the memory")
+    }
+
+    pub(super) fn saturates(&self) -> Result<bool> {
+        Ok(self.device().overflow_mode()? == OverflowMode::Saturate)
     }
 
     /// Whether the simulator stands in for the chip.
@@ -66,8 +168,7 @@ impl Compute {
 
     /// A warning for the user, if f16 may overflow with no sign in the result.
     pub fn overflow_warning(&self) -> Result<Option<&'static str>> {
-        let saturates = self.stream.device().overflow_mode()? == OverflowMode::Saturate;
-        Ok((saturates && self.float == Float::F16)
+        Ok((self.saturates()? && self.float == Float::F16)
             .then_some("this chip turns an overflow into the largest f16, so it may pass unseen"))
     }
 
@@ -97,26 +198,17 @@ impl Compute {
     pub(super) fn zeros(&self, shape: &[usize]) -> Result<Tensor> {
         Ok(Tensor::zeros(&self.stream, self.float.into(), shape)?)
     }
-
-    /// The rows of `table` for `tokens`. They are checked here, since the operator would clamp them.
-    pub(super) fn look_up(&self, table: &Tensor, tokens: &[u32]) -> Result<Tensor> {
-        let (known, largest) = (table.size(0)?, tokens.iter().max().copied().unwrap_or(0));
-        ensure!(
-            (largest as usize) < known,
-            "token {largest} is past the model's vocab_size of {known}; is the tokenizer its own?"
-        );
-        let ids: &[i32] = bytemuck::cast_slice(tokens);
-        Ok(table.embedding(&Tensor::from_slice(&self.stream, ids, [ids.len()])?)?)
-    }
 }
 
 impl fmt::Display for Compute {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = self.stream.device();
         let (chip, ordinal) = (device.soc_name(), device.ordinal());
-        match self.is_simulated() {
-            true => write!(f, "a simulated {chip}"),
-            false => write!(f, "CANN device {ordinal} ({chip})"),
+        match (self.is_simulated(), self.ranks()) {
+            (true, 1) => write!(f, "a simulated {chip}"),
+            (false, 1) => write!(f, "CANN device {ordinal} ({chip})"),
+            (true, ranks) => write!(f, "{ranks} simulated {chip}"),
+            (false, ranks) => write!(f, "{ranks} CANN devices ({chip})"),
         }
     }
 }

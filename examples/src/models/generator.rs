@@ -1,20 +1,25 @@
 //! From a prompt to the tokens that follow it.
 
-use anyhow::{Result, ensure};
-use serde::Deserialize;
+use anyhow::Result;
 use tokenizers::Tokenizer;
 
+use super::batch::Batch;
 use super::compute::Compute;
-use super::llama::{Cache, Config, Llama};
+use super::llama::{Config, Llama};
+use super::rules::Rules;
 use super::sampler::Sampler;
 use super::source::Source;
+use super::tokenizer;
 
 /// A decoder and its tokenizer.
 #[derive(Debug)]
 pub struct Generator {
-    llama: Llama,
+    pub(super) llama: Llama,
     tokenizer: Tokenizer,
-    end_tokens: Vec<u32>,
+    pub(super) rules: Rules,
+    pub(super) uses_graphs: bool,
+    /// Whether the chip gives the largest number in the place of infinity.
+    pub(super) saturates: bool,
 }
 
 /// Why a generation ended.
@@ -30,43 +35,26 @@ pub enum Stop {
 
 /// The tokens that follow a prompt, each computed when it is asked for.
 #[derive(Debug)]
-pub struct Generation<'a> {
-    generator: &'a Generator,
-    cache: Cache,
-    sampler: Sampler,
-    /// The tokens that the model has yet to read.
-    unread: Vec<u32>,
-    left: usize,
-    stop: Stop,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a token id or a list of them")]
-enum Ids {
-    One(u32),
-    Many(Vec<u32>),
-}
+pub struct Generation<'a>(Batch<'a>);
 
 impl Generator {
     /// Reads a model's files, and uploads its weights.
     pub fn load(source: &Source, compute: &Compute) -> Result<Self> {
         let file = source.settings("config.json")?;
         let config = Config::read(&file)?;
-        let generation = source.optional_settings("generation_config.json")?;
-        let preferred = generation
-            .map(|file| file.get("eos_token_id"))
-            .transpose()?;
-        let end_tokens = match preferred.flatten().or(file.get("eos_token_id")?) {
-            Some(Ids::One(id)) => vec![id],
-            Some(Ids::Many(ids)) => ids,
-            None => Vec::new(),
-        };
         Ok(Self {
-            tokenizer: source.tokenizer()?,
+            rules: Rules::read(source, file)?,
+            tokenizer: tokenizer::load(source)?,
+            saturates: compute.saturates()?,
+            uses_graphs: true,
             // Last, so that nothing else can fail after a long download.
             llama: Llama::configured(config, source, compute)?,
-            end_tokens,
         })
+    }
+
+    /// Fails unless the model can be split over this many devices.
+    pub fn check_ranks(source: &Source, ranks: usize) -> Result<()> {
+        Config::read(&source.settings("config.json")?)?.check_ranks(ranks)
     }
 
     /// The model's tokenizer.
@@ -74,13 +62,29 @@ impl Generator {
         &self.tokenizer
     }
 
+    /// The model.
+    pub fn llama(&self) -> &Llama {
+        &self.llama
+    }
+
+    /// The model's own suggestions for sampling, such as `temperature 0.6`. A [`Sampler`] replaces them.
+    pub fn suggestions(&self) -> &[String] {
+        &self.rules.suggestions
+    }
+
+    /// Whether decoding replays a graph, as it does by default, or launches each operator.
+    pub fn set_graphs(&mut self, uses_graphs: bool) {
+        self.uses_graphs = uses_graphs;
+    }
+
     /// The tokens of `prompt`, with only the marks that the tokenizer itself adds.
     pub fn encode(&self, prompt: &str) -> Result<Vec<u32>> {
-        let encoding = self.tokenizer.encode_fast(prompt, true);
-        Ok(encoding
-            .map_err(anyhow::Error::from_boxed)?
-            .get_ids()
-            .to_vec())
+        tokenizer::encode(&self.tokenizer, prompt, true)
+    }
+
+    /// The tokens of a text that has its marks already, as one from a [`Chat`](super::Chat) does.
+    pub fn encode_marked(&self, text: &str) -> Result<Vec<u32>> {
+        tokenizer::encode(&self.tokenizer, text, false)
     }
 
     /// Allocates all that is needed for up to `max_tokens` after `prompt`.
@@ -90,48 +94,14 @@ impl Generator {
         max_tokens: usize,
         sampler: Sampler,
     ) -> Result<Generation<'_>> {
-        let (len, context) = (prompt.len(), self.llama.context());
-        ensure!(
-            len > 0,
-            "the prompt is empty, and this model needs a token to start from"
-        );
-        ensure!(
-            len < context,
-            "the prompt has {len} tokens, which leaves no room in the model's context of {context}"
-        );
-        let left = max_tokens.min(context - len);
-        Ok(Generation {
-            generator: self,
-            cache: self.llama.cache(len + left)?,
-            sampler,
-            unread: prompt.to_vec(),
-            left,
-            stop: if left < max_tokens {
-                Stop::ContextFull
-            } else {
-                Stop::MaxTokens
-            },
-        })
+        (self.generate_batch(&[prompt], max_tokens, &sampler)).map(Generation)
     }
 }
 
 impl Generation<'_> {
     /// Why it ended, if it has.
     pub fn stop(&self) -> Option<Stop> {
-        (self.left == 0).then_some(self.stop)
-    }
-
-    fn step(&mut self) -> Result<u32> {
-        let logits = self
-            .generator
-            .llama
-            .forward(&self.unread, &mut self.cache)?;
-        let token = self.sampler.choose(&logits)?;
-        self.unread = vec![token];
-        if self.generator.end_tokens.contains(&token) {
-            (self.left, self.stop) = (0, Stop::EndOfSequence);
-        }
-        Ok(token)
+        self.0.stop(0)
     }
 }
 
@@ -139,7 +109,6 @@ impl Iterator for Generation<'_> {
     type Item = Result<u32>;
 
     fn next(&mut self) -> Option<Result<u32>> {
-        self.left = self.left.checked_sub(1)?;
-        Some(self.step())
+        Some(self.0.next()?.map(|step| step[0].1))
     }
 }

@@ -1,24 +1,47 @@
 //! What the encoder and the decoder share.
 
-use ascend_ops::{Result, Tensor};
+use ascend_ops::{Bits, QuantizedWeight, Result, Tensor};
+
+use super::compute::Quantization;
+
+/// How many 4-bit values share a scale. It is the least that CANN takes.
+const GROUP: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Linear {
-    /// `[outputs, inputs]`.
-    pub weight: Tensor,
-    pub bias: Option<Tensor>,
+    weight: Weight,
+    bias: Option<Tensor>,
+}
+
+/// `[outputs, inputs]`.
+#[derive(Debug)]
+enum Weight {
+    Floats(Tensor),
+    Integers(QuantizedWeight),
 }
 
 impl Linear {
-    pub(super) fn apply(&self, x: &Tensor) -> Result<Tensor> {
-        x.linear(&self.weight, self.bias.as_ref())
+    pub(super) fn new(weight: Tensor, bias: Option<Tensor>) -> Self {
+        let weight = Weight::Floats(weight);
+        Self { weight, bias }
     }
 
-    /// `residual + self(x)`, for matrices.
-    pub(super) fn add_to(&self, residual: &Tensor, x: &Tensor) -> Result<Tensor> {
-        match self.bias {
-            Some(_) => residual.add(&self.apply(x)?),
-            None => residual.addmm(x, &self.weight.t()?),
+    pub(super) fn quantized(mut self, quantization: Option<Quantization>) -> anyhow::Result<Self> {
+        if let (Weight::Floats(floats), Some(quantization)) = (&self.weight, quantization) {
+            let has_groups = floats.size(1)?.is_multiple_of(GROUP);
+            let (bits, group) = match quantization {
+                Quantization::Int8 => (Bits::Eight, None),
+                Quantization::Int4 => (Bits::Four, has_groups.then_some(GROUP)),
+            };
+            self.weight = Weight::Integers(QuantizedWeight::quantize(floats, bits, group)?);
+        }
+        Ok(self)
+    }
+
+    pub(super) fn apply(&self, x: &Tensor) -> Result<Tensor> {
+        match &self.weight {
+            Weight::Floats(weight) => x.linear(weight, self.bias.as_ref()),
+            Weight::Integers(weight) => x.quantized_linear(weight, self.bias.as_ref()),
         }
     }
 }
@@ -38,9 +61,4 @@ pub(super) fn attend(
         scores.add_into(mask, &scores)?;
     }
     scores.softmax(-1)?.matmul(values)
-}
-
-/// The element of a mask that leaves a score as it is, or hides it.
-pub(super) fn mask_value(visible: bool) -> f32 {
-    if visible { 0.0 } else { f32::NEG_INFINITY }
 }

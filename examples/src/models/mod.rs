@@ -1,6 +1,8 @@
 //! Models from the Hugging Face hub: a BERT sentence encoder, a Llama-family decoder and a ResNet.
 
+mod batch;
 mod bert;
+mod chat;
 mod checkpoint;
 mod classifier;
 mod compute;
@@ -12,13 +14,17 @@ mod preprocessor;
 mod recipe;
 mod resize;
 mod resnet;
+mod rules;
 mod sampler;
 mod settings;
 mod source;
 pub mod text;
+mod tokenizer;
 
+pub use batch::Batch;
+pub use chat::Chat;
 pub use classifier::{Classifier, Verdict};
-pub use compute::{Compute, Float};
+pub use compute::{Compute, Float, Quantization};
 pub use embedder::{Embedder, Embedding};
 pub use generator::{Generation, Generator, Stop};
 pub use llama::{Cache, Llama};

@@ -47,7 +47,7 @@ impl Rope {
                 factor: number("factor")?,
                 low: number("low_freq_factor")?,
                 high: number("high_freq_factor")?,
-                context: number("original_max_position_embeddings")?,
+                context: original_context(file, &rope)?,
             },
             Some(other) => {
                 let known = "known here: default, linear, llama3";
@@ -81,17 +81,23 @@ impl Rope {
         }
     }
 
-    /// Two tables of `[positions, head_width]`. A head is rotated by multiplying it by the first,
-    /// and adding the second times the head with its halves swapped.
-    pub(super) fn tables(&self, positions: usize, head_width: usize) -> (Vec<f32>, Vec<f32>) {
+    /// `[positions, 2, head_width]`: each position's cosines and sines, with each angle twice.
+    pub(super) fn table(&self, positions: usize, head_width: usize) -> Vec<f32> {
         let half = (0..head_width / 2).map(|pair| self.frequency(pair, head_width));
-        let signed = |sign: f32| half.clone().map(move |frequency| sign * frequency);
-        let row: Vec<_> = signed(-1.0).chain(signed(1.0)).collect();
-        (0..positions)
-            .flat_map(|position| row.iter().map(move |frequency| position as f32 * frequency))
-            .map(|angle| (angle.cos(), angle.sin()))
-            .unzip()
+        let frequencies = Vec::from_iter(half).repeat(2);
+        let row = |position: usize| {
+            let angles = frequencies.iter().map(move |it| position as f32 * it);
+            angles.clone().map(f32::cos).chain(angles.map(f32::sin))
+        };
+        (0..positions).flat_map(row).collect()
     }
+}
+
+/// In transformers the outer setting wins here, unlike for `rope_theta`.
+fn original_context(file: &Settings, rope: &Settings) -> Result<f32> {
+    let key = "original_max_position_embeddings";
+    let context = file.positive("max_position_embeddings", None)?;
+    file.positive(key, Some(rope.positive(key, Some(context))?))
 }
 
 fn require_whole_heads(settings: &Settings) -> Result<()> {
