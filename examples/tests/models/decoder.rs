@@ -161,13 +161,15 @@ fn steady_decoding_allocates_nothing_and_waits_once_a_token() {
         for sampler in [Sampler::greedy(), top(5, 0.7, 0)] {
             let mut generation = generator.generate(&bytes("Hi"), 60, sampler).unwrap();
             generation.next().unwrap().unwrap();
-            for _ in 1..60 {
+            for token in 1..60 {
                 let counted = Counters::during(|| assert!(generation.next().unwrap().is_ok()));
                 assert_eq!(counted.calls_matching("Malloc"), 0);
                 assert_eq!(counted.calls_matching("Synchronize"), 1);
+                // The first of these captures the graph.
+                assert!(token == 1 || counted.total_calls() <= 20);
                 assert!(
                     counted.host_to_device <= 8,
-                    "only the last token is uploaded"
+                    "only the last token and its slot are uploaded"
                 );
             }
         }

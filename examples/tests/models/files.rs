@@ -203,3 +203,44 @@ fn a_token_that_the_model_lacks_is_refused_and_not_clamped() -> Result<()> {
     assert_refused(tokens.collect::<Result<Vec<_>>>(), "token 258");
     Ok(())
 }
+
+#[test]
+fn a_tied_model_may_store_only_its_head() -> Result<()> {
+    let mut tiny = Tiny::llama(json!({"tie_word_embeddings": true}));
+    let (expected, table) = (
+        greedy(&tiny)?,
+        tiny.weights.remove("model.embed_tokens.weight"),
+    );
+    tiny.weights.insert("lm_head.weight".into(), table.unwrap());
+    tiny.save();
+    assert_eq!(greedy(&tiny)?, expected);
+    Ok(())
+}
+
+#[test]
+fn a_rule_of_generation_that_we_lack_is_refused_unless_it_changes_nothing() -> Result<()> {
+    let tiny = Tiny::llama(json!({}));
+    let expected = greedy(&tiny)?;
+    let neutral =
+        json!({"num_beams": 1, "suppress_tokens": [], "guidance_scale": 1.0, "min_length": null});
+    tiny.write("generation_config.json", &neutral);
+    assert_eq!(greedy(&tiny)?, expected);
+    for (key, value) in [("num_beams", json!(4)), ("suppress_tokens", json!([1]))] {
+        tiny.write("generation_config.json", &json!({key: value}));
+        assert_refused(tiny.generator(), key);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_tokenizer_that_its_config_would_change_is_refused_by_name() {
+    for (key, value) in [
+        ("do_lower_case", json!(true)),
+        ("add_prefix_space", json!(true)),
+        ("added_tokens_decoder", json!({"258": {"content": "<new>"}})),
+    ] {
+        let tiny = Tiny::bert(json!({}));
+        tiny.write("tokenizer_config.json", &json!({key: value}));
+        assert_refused(tiny.embedder(), key);
+    }
+}

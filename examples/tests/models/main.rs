@@ -1,5 +1,6 @@
 //! The models and their programs, on tiny seeded weights.
 
+mod batches;
 mod decoder;
 mod encoder;
 mod files;

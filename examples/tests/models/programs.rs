@@ -101,6 +101,7 @@ fn streaming_keeps_the_spaces_of_a_sentencepiece_tokenizer() -> Result<()> {
     let mut stream = TextStream::new(&tokenizer);
     let pieces = [0, 1, 2, 3, 2, 0].map(|token| stream.push(token).unwrap());
     assert_eq!(pieces, ["a", " b", "", "é", "", "\u{fffd} a"]);
+    assert_eq!(TextStream::after(&tokenizer, &[0]).push(1)?, " b");
     Ok(())
 }
 
@@ -160,8 +161,8 @@ fn a_hub_name_is_found_in_the_cache_under_hf_home_when_offline() -> Result<()> {
     }
     std::fs::write(model.join("refs/main"), &commit)?;
     std::os::unix::fs::symlink(tiny.path(), model.join("snapshots").join(commit))?;
-    let run = |name: &str| {
-        let mut command = Command::new(GENERATE);
+    let run_as = |program: &str, name: &str| {
+        let mut command = Command::new(program);
         command
             .env_clear()
             .env("HF_HOME", home.path())
@@ -171,7 +172,116 @@ fn a_hub_name_is_found_in_the_cache_under_hf_home_when_offline() -> Result<()> {
             .args(["--model", name, "a"])
             .output()
     };
+    let run = |name| run_as(GENERATE, name);
     assert_eq!(run("tiny/llama")?.stdout, b"b\n");
     assert!(String::from_utf8(run("tiny/other")?.stderr)?.contains("HF_HUB_OFFLINE is set"));
+
+    // Without modules.json the vectors would be others, unless the model is known to have none.
+    let (bert, snapshot) = (
+        Tiny::bert(json!({})),
+        model.join("snapshots").join("0".repeat(40)),
+    );
+    std::fs::remove_file(&snapshot)?;
+    std::os::unix::fs::symlink(bert.path(), snapshot)?;
+    let unknown = run_as(EMBED, "tiny/llama")?;
+    assert!(!unknown.status.success());
+    assert!(String::from_utf8(unknown.stderr)?.contains("the cache has no modules.json"));
+    let absent = model.join(".no_exist").join("0".repeat(40));
+    std::fs::create_dir_all(&absent)?;
+    std::fs::write(absent.join("modules.json"), "")?;
+    assert!(run_as(EMBED, "tiny/llama")?.status.success());
     Ok(())
+}
+
+#[test]
+fn a_batch_prints_its_answers_in_order_on_one_device_or_two() {
+    let tiny = Tiny::reciting(&[bytes("abcd"), vec![END]].concat());
+    for devices in ["1", "2"] {
+        let arguments = ["--devices", devices, "--top-k", "1", "a", "c", "b"];
+        assert_eq!(run(GENERATE, &tiny, &arguments).out, "bcd\nd\ncd\n");
+    }
+    let lines = run(GENERATE, &tiny, &["--json", "b", "d"]).out;
+    let texts = lines
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap()["text"].clone());
+    assert_eq!(Vec::from_iter(texts), ["cd", ""]);
+    let ran = run_on("Ascend910B3", GENERATE, &tiny, &["--devices", "3", "a"]);
+    assert!(
+        ran.errors.contains("these counts work: [1, 2]"),
+        "{}",
+        ran.errors
+    );
+}
+
+#[test]
+fn a_chat_model_hints_at_its_template_and_applies_it_on_request() {
+    let tiny = Tiny::reciting(&[bytes(">ok?"), vec![END]].concat());
+    let ran = run_on("Ascend910B3", GENERATE, &tiny, &["--chat", "Why?"]);
+    assert!(ran.errors.contains("no chat template"), "{}", ran.errors);
+    let template = "{{ bos_token }}{{ messages[0].content.strip() }}{% if add_generation_prompt %}>{% endif %}";
+    let config = json!({"chat_template": template, "bos_token": {"content": "<s>"}});
+    tiny.write("tokenizer_config.json", &config);
+    assert!(
+        run(GENERATE, &tiny, &["Why?"])
+            .errors
+            .contains("add --chat")
+    );
+    // The message is text, not a template.
+    let ran = run(GENERATE, &tiny, &["--chat", " {{ x }} "]);
+    assert!(
+        ran.out == "ok?\n" && ran.errors.contains("a prompt of 9,"),
+        "{}",
+        ran.errors
+    );
+}
+
+#[test]
+fn a_model_that_does_not_fit_in_f32_suggests_bf16() {
+    let tiny = Tiny::llama(json!({}));
+    let mut command = Command::new(GENERATE);
+    command.envs([("ASCEND_BACKEND", "sim"), ("ASCEND_SIM_MEMORY", "4096")]);
+    let output = command
+        .arg("--model")
+        .arg(tiny.path())
+        .arg("a")
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(errors.contains("--dtype bf16"), "{errors}");
+}
+
+#[test]
+fn embed_reads_lines_as_people_save_them_and_names_a_bad_one() {
+    let tiny = Tiny::bert(json!({}));
+    let path = tiny.file("texts.txt");
+    let from_file = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        run_on(
+            "Ascend910B3",
+            EMBED,
+            &tiny,
+            &["--json", "--input", path.to_str().unwrap()],
+        )
+    };
+    let expected = run(EMBED, &tiny, &["--json", "één", "", "three"]).out;
+    for text in ["één\n\nthree\n", "\u{feff}één\r\n\r\nthree"] {
+        assert_eq!(from_file(text.as_bytes()).out, expected);
+    }
+    // More than one window, and in order.
+    let many = from_file("a\nlonger\n".repeat(150).as_bytes()).out;
+    let many = Vec::from_iter(
+        many.lines()
+            .map(|line| serde_json::from_str::<Vec<f32>>(line).unwrap()[0]),
+    );
+    assert!(many.len() == 300 && many[0] != many[1]);
+    assert!((2..300).all(|at| (many[at] - many[at % 2]).abs() < 1e-5));
+    for (bytes, printed, cause) in [
+        (&b"one\ntwo\n\xe9\n"[..], 2, "line 3: it is not UTF-8"),
+        (b"\xff\xfea\0\n\0", 0, "line 1: it is not UTF-8"),
+        (b"one\rtwo\r", 0, "line 1: it has a carriage return"),
+    ] {
+        let ran = from_file(bytes);
+        assert_eq!((ran.code, ran.out.lines().count()), (Some(1), printed));
+        assert!(ran.errors.contains(cause), "{}", ran.errors);
+    }
 }

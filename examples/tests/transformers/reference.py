@@ -2,11 +2,13 @@
 
 `classify MODEL`, `embed MODEL` and `generate MODEL` answer each line of JSON with one line of JSON.
 `save FOLDER TOKENIZER` writes tiny seeded decoders, with settings that the real one lacks.
-`save-resnets FOLDER` does the same for ResNets.
+`save-resnets FOLDER` does the same for ResNets, and `save-cased FOLDER MODEL` for an encoder.
 """
 
+import functools
 import json
 import math
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -14,6 +16,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import hf_hub_download
 
 # Its factories pick their class at run time, so their annotations say nothing useful.
 hf: Any = transformers
@@ -35,6 +38,18 @@ TINY: dict[str, tuple[str, dict[str, Any]]] = {
     "biased": ("llama", {"attention_bias": True, "mlp_bias": True}),
     "mistral": ("mistral", {"sliding_window": 128}),
     "qwen2": ("qwen2", {"tie_word_embeddings": True}),
+    "qwen3": ("qwen3", {"head_dim": 16, "attention_bias": True}),
+}
+# Changes to the files of the tiny "llama3", as people publish them.
+EDITS: dict[str, dict[str, dict[str, Any]]] = {
+    "empty_scaling": {"config.json": {"rope_scaling": {}}},
+    "outer_context": {"config.json": {"original_max_position_embeddings": 8}},
+    "null_end": {
+        "config.json": {"eos_token_id": [*range(1, 49152, 2)]},
+        "generation_config.json": {"eos_token_id": None},
+    },
+    "penalty": {"generation_config.json": {"repetition_penalty": 0.6}},
+    "unused_mark": {"tokenizer_config.json": {"add_bos_token": True}},
 }
 
 TINY_RESNETS: dict[str, dict[str, Any]] = {
@@ -78,12 +93,45 @@ def embed(name: str) -> None:
         print(json.dumps(torch.nn.functional.normalize(mean).tolist()), flush=True)
 
 
-def generate(name: str) -> None:
-    """Continues each prompt greedily, and times that."""
-    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+@functools.cache
+def load_decoder(name: str) -> tuple[Any, Any]:
     model = hf.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    return hf.AutoTokenizer.from_pretrained(name), model
+
+
+def edit(file: Path, changes: dict[str, Any]) -> None:
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def save_cased(folder: str, name: str) -> None:
+    """Copies an encoder, with a tokenizer_config.json that disagrees with its tokenizer.json."""
+    files = ["config.json", "model.safetensors", "tokenizer.json", "modules.json"]
+    Path(folder, "1_Pooling").mkdir()
+    for file in [*files, "tokenizer_config.json", "1_Pooling/config.json"]:
+        shutil.copyfile(hf_hub_download(name, file), Path(folder, file))
+    changes = {
+        "do_lower_case": False,
+        "tokenize_chinese_chars": False,
+        "truncation_side": "left",
+        "model_max_length": SENTENCE_TOKENS,
+    }
+    edit(Path(folder, "tokenizer_config.json"), changes)
+
+
+def generate(name: str) -> None:
+    """Continues each prompt greedily, and times that. An object may name another model, or a chat."""
     for line in sys.stdin:
-        prompt = tokenizer(json.loads(line), return_tensors="pt")
+        asked = json.loads(line)
+        asked = asked if isinstance(asked, dict) else {"prompt": asked}
+        tokenizer, model = load_decoder(asked.get("model", name))
+        if asked.get("chat"):
+            prompt = tokenizer.apply_chat_template(
+                [{"role": "user", "content": asked["prompt"]}],
+                add_generation_prompt=True,
+                return_tensors="pt",
+            )
+        else:
+            prompt = tokenizer(asked["prompt"], return_tensors="pt")
         start = time.perf_counter()
         output = model.generate(**prompt, max_new_tokens=NEW_TOKENS, do_sample=False)
         seconds = time.perf_counter() - start
@@ -115,6 +163,10 @@ def save(folder: str, tokenizer_name: str) -> None:
             parameter.normal_(std=0.5)
         model.save_pretrained(Path(folder, name), max_shard_size="10KB")
         tokenizer.save_pretrained(Path(folder, name))
+    for name, edits in EDITS.items():
+        shutil.copytree(Path(folder, "llama3"), Path(folder, name))
+        for file, changes in edits.items():
+            edit(Path(folder, name, file), changes)
 
 
 def save_resnets(folder: str) -> None:
@@ -147,6 +199,8 @@ def main() -> None:
                 classify(model)
             case ["save-resnets", folder]:
                 save_resnets(folder)
+            case ["save-cased", folder, model]:
+                save_cased(folder, model)
             case ["embed", model]:
                 embed(model)
             case ["generate", model]:
