@@ -41,7 +41,7 @@ fn main() -> Result<()> {
             let start = Instant::now();
             let mut generation = generator.generate(&ids, NEW_TOKENS, Sampler::greedy())?;
             let mut tokens = vec![generation.next().context("no token")];
-            let counted = Counters::during(|| tokens.extend(generation.map(Ok)));
+            let counted = Counters::during(|| tokens.extend(generation.by_ref().map(Ok)));
             our_best = our_best.min(start.elapsed().as_secs_f64());
             let tokens = tokens.into_iter().map(|token| token?);
             let tokens = tokens.collect::<Result<Vec<_>>>()?;

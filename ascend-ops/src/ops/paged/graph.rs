@@ -45,8 +45,8 @@ struct Captured<T> {
     numbers: [Tensor; 2],
     /// What the second of them holds now.
     places: Vec<i32>,
-    /// The number of sequences, the width of the table, and the address of the cache.
-    key: [usize; 3],
+    /// The address of the cache, and [`Numbers::blocks`].
+    key: (usize, Vec<usize>),
 }
 
 /// All that a step needs to know of its sequences.
@@ -55,8 +55,8 @@ struct Numbers {
     tokens: Vec<i32>,
     /// The position before each new token, and then the table of blocks.
     places: Vec<i32>,
-    /// That of the table.
-    width: usize,
+    /// How many blocks of each sequence attention reads. The largest number is the table's width.
+    blocks: Vec<usize>,
 }
 
 impl<T> DecodeGraph<T> {
@@ -70,7 +70,7 @@ impl<T> DecodeGraph<T> {
     ///
     /// `work` gets the step, of which it must write every layer, and the tokens as i32 on the device.
     /// It is called only to capture: for the first step, when the number of sequences changes, and
-    /// when the longest passes a power of two of blocks. So it must do the same each time, under the
+    /// when one passes a power of two of blocks, or in a nearly full cache any block. So it must do the same each time, under the
     /// rules of [`Graph::capture`]. After an error, no sequence has grown.
     pub fn step<E: From<Error> + From<ascend_rt::Error>>(
         &mut self,
@@ -79,8 +79,8 @@ impl<T> DecodeGraph<T> {
         work: impl FnOnce(&mut Step<'_>, &Tensor) -> Result<T, E>,
     ) -> Result<&T, E> {
         let new = named("DecodeGraph::step", &[], || cache.numbers(tokens))?;
-        let (batch, width) = (tokens.len(), new.width);
-        let key = [batch, width, cache.layers[0][0].buffer.as_raw().addr()];
+        let batch = tokens.len();
+        let key = (cache.layers[0][0].buffer.as_raw().addr(), new.blocks);
         let is_current = |captured: &Captured<T>| captured.key == key && !checks_indices();
         // A graph that no longer serves is dropped first, so that the next can have its memory.
         let mut captured = match self.0.take().filter(is_current) {
@@ -97,7 +97,7 @@ impl<T> DecodeGraph<T> {
                 let upload = |values: &[i32]| Tensor::from_slice(&stream, values, [values.len()]);
                 let numbers = [upload(&new.tokens)?, upload(&new.places)?];
                 let run = || {
-                    let mut step = cache.padded_step(tokens, &numbers, width)?;
+                    let mut step = cache.padded_step(tokens, &numbers, &key.1)?;
                     // A copy, so that `work` cannot reach the slots.
                     let ids = numbers[0].narrow(0, batch, batch)?.cast(DType::I32)?;
                     let result = work(&mut step, &ids)?;
@@ -125,6 +125,10 @@ impl<T> DecodeGraph<T> {
     }
 }
 
+fn width_of(blocks: &[usize]) -> usize {
+    blocks.iter().copied().max().unwrap_or(1)
+}
+
 fn check_written(step: &Step<'_>) -> Result<()> {
     require!(
         !step.is_written.contains(&false),
@@ -140,14 +144,19 @@ impl PagedCache {
         self.reserve(&Vec::from_iter(tokens.iter().map(|(it, _)| (*it, 1))))?;
         (tokens.iter()).try_for_each(|(sequence, _)| self.clear_tail(*sequence))?;
         let members = || tokens.iter().map(|(sequence, _)| &self.sequences[sequence]);
-        let blocks = members().map(|it| it.len / BLOCK + 1).max().unwrap_or(1);
-        let width = blocks.next_power_of_two().min(self.shape.blocks);
+        let exact = Vec::from_iter(members().map(|it| it.len / BLOCK + 1));
+        let rounded = Vec::from_iter(exact.iter().map(|it| it.next_power_of_two()));
+        let equal = vec![width_of(&rounded); tokens.len()];
+        // The roundest numbers change least often. CANN refuses more blocks in all than the cache has.
+        let fits = |blocks: &Vec<usize>| blocks.iter().sum::<usize>() <= self.shape.blocks;
+        let blocks = [equal, rounded].into_iter().find(fits).unwrap_or(exact);
+        let width = width_of(&blocks);
         let ids = (tokens.iter()).map(|(_, id)| i32::try_from(*id).unwrap_or(i32::MAX));
         let table = members().flat_map(|it| it.table_row(width));
         Ok(Numbers {
             tokens: members().map(|it| it.slot(it.len)).chain(ids).collect(),
             places: members().map(|it| it.len as i32 - 1).chain(table).collect(),
-            width,
+            blocks,
         })
     }
 
@@ -171,9 +180,9 @@ impl PagedCache {
         &mut self,
         tokens: &[(Sequence, u32)],
         [slots, places]: &[Tensor; 2],
-        width: usize,
+        blocks: &[usize],
     ) -> Result<Step<'_>> {
-        let (batch, longest) = (tokens.len(), width * BLOCK);
+        let (batch, width) = (tokens.len(), width_of(blocks));
         let sequences = Vec::from_iter(tokens.iter().map(|(sequence, _)| *sequence));
         let (position_ids, table) = (places.narrow(0, 0, batch)?, places.slice(0, batch.., 1)?);
         position_ids.add_into(1, &position_ids)?;
@@ -185,8 +194,8 @@ impl PagedCache {
             runs: vec![Run {
                 sequences,
                 rows: 0..batch,
-                lengths: vec![longest as i64; batch],
-                longest,
+                lengths: Vec::from_iter(blocks.iter().map(|it| (it * BLOCK) as i64)),
+                longest: width * BLOCK,
                 table: table.view([batch, width])?,
                 lookup: Default::default(),
             }],

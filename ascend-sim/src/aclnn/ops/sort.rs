@@ -4,7 +4,7 @@ use half::{bf16, f16};
 
 use super::prelude::*;
 use super::select::kth;
-use crate::select::Sortable;
+use crate::select::{Sortable, prefetch};
 
 kernels! {
     aclnnSort = sort;
@@ -110,6 +110,8 @@ impl Ranking {
             for (at, bits) in row.iter().enumerate() {
                 let next = &mut next[usize::from(run_of[usize::from(*bits)])];
                 places[*next] = at as i64;
+                // Thousands of runs grow at once, which is more than the CPU can follow by itself.
+                prefetch(places.as_ptr().wrapping_add(*next + 8).cast::<u8>());
                 *next += 1;
             }
             sorted.store_bits(|sorted: &mut [u16]| {

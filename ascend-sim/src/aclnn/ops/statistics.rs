@@ -262,21 +262,20 @@ fn bincount(
         }
         let (bins, len) = (narrow.load_bits::<i32>(), out.count());
         let outside = |at: usize| checked(at, bins[at].into(), len, false).map(drop);
-        let mut sums = vec![0f64; len];
-        if let Some(weights) = &weights {
-            for (at, weight) in memory.view(weights).load::<f64>().iter().enumerate() {
-                outside(at)?;
-                sums[bins[at] as usize] += weight;
-            }
-        } else {
-            let mut counts = vec![0u64; len];
+        let Some(weights) = &weights else {
+            let mut counts = vec![0i64; len];
             for (at, bin) in bins.iter().enumerate() {
                 match counts.get_mut(*bin as usize) {
                     Some(count) => *count += 1,
                     None => outside(at)?,
                 }
             }
-            (sums.iter_mut().zip(counts)).for_each(|(sum, count)| *sum = count as f64);
+            return memory.view(&out).store(&counts);
+        };
+        let mut sums = vec![0f64; len];
+        for (at, weight) in memory.view(weights).load::<f64>().iter().enumerate() {
+            outside(at)?;
+            sums[bins[at] as usize] += weight;
         }
         memory.view(&out).store(&sums)
     })

@@ -1,11 +1,11 @@
 //! One bound thread and one feeder for each device, all taking tensors from one list.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use ascend_affinity::AffinityManager;
-use ascend_ops::Tensor;
+use ascend_ops::{DeviceBuffer, Tensor};
 use ascend_rt::{DType, Device};
 use ascend_tdt::{Feeder, Transport};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -13,8 +13,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::input::Input;
 use crate::quantile::Quantile;
 
-/// The next tensor is loaded while one is sorted, unless holding two would cost this much more.
-const MAX_PREFETCH: usize = 32 << 20;
+/// A larger tensor travels in pieces of about this size, so that little pinned memory serves any model.
+const PIECE: usize = 2 << 20;
+/// How many pieces are loaded ahead.
+const DEPTH: usize = 3;
 
 pub(crate) struct Job {
     pub(crate) inputs: Arc<[(Input, DType)]>,
@@ -52,7 +54,7 @@ impl Job {
         work: impl Fn(usize, &Tensor) -> Result<T> + Sync,
     ) -> Result<Vec<(usize, T)>> {
         let size = |place: &usize| self.inputs[*place].0.bytes() as u64;
-        // The largest first, so that the devices end together and the first buffers serve all.
+        // The largest first, so that the devices end together.
         places.sort_by_key(|place| std::cmp::Reverse(size(place)));
         // It draws only on a terminal.
         let progress = ProgressBar::new(places.iter().map(size).sum()).with_style(
@@ -97,28 +99,45 @@ impl Job {
         work: &dyn Fn(usize, &Tensor) -> Result<T>,
     ) -> Result<Vec<(usize, T)>> {
         let (stream, inputs) = (device.stream()?, self.inputs.clone());
-        let is_small = (inputs.iter()).all(|(input, _)| input.bytes() <= MAX_PREFETCH);
+        let current = Mutex::new((0, 0..0));
         // The producer inherits this thread's CPUs.
-        let feeder = Feeder::builder(&stream)
-            .transport(self.transport)
-            .depth(1 + usize::from(is_small))
-            .spawn(move |batch| {
+        let builder = Feeder::builder(&stream).transport(self.transport);
+        let feeder = builder.depth(DEPTH).spawn(move |batch| {
+            let (place, rows) = &mut *current.lock().unwrap_or_else(PoisonError::into_inner);
+            if rows.start == rows.end {
                 let next = remaining.next.fetch_add(1, Ordering::Relaxed);
-                let Some(&place) = remaining.places.get(next) else {
+                let Some(&next) = remaining.places.get(next) else {
                     return Ok(None);
                 };
-                let (input, dtype) = &inputs[place];
-                input.read_into(batch.bytes(*dtype, &[input.bytes() / dtype.size()])?)?;
-                Ok(Some(place))
-            })?;
+                (*place, *rows) = (next, 0..inputs[next].0.rows());
+            }
+            let (input, dtype) = &inputs[*place];
+            let row = input.bytes() / input.rows();
+            let piece = rows.start..rows.end.min(rows.start + PIECE.div_ceil(row));
+            rows.start = piece.end;
+            let target = batch.bytes(*dtype, &[piece.len() * row / dtype.size()])?;
+            input.read_rows(piece.clone(), target)?;
+            Ok(Some((*place, piece.start * row)))
+        })?;
 
-        let mut results = Vec::new();
+        let (mut results, mut joined) = (Vec::new(), None);
         for batch in feeder {
             let batch = batch?;
-            let loaded = &batch.tensors[0];
-            let tensor =
-                Tensor::from_bytes(&stream, loaded.bytes(), loaded.dtype(), loaded.shape())?;
-            results.push((batch.tag, work(batch.tag, &tensor)?));
+            let ((place, start), mut bytes) = (batch.tag, batch.tensors[0].bytes().clone());
+            let (end, (input, dtype)) = (start + bytes.len(), &self.inputs[place]);
+            if bytes.len() < input.bytes() {
+                // SAFETY: it is used only once the pieces have covered it.
+                let allocate = || unsafe { DeviceBuffer::uninit(&stream, input.bytes()) };
+                let whole = joined.take().map_or_else(allocate, Ok)?;
+                whole.view(start..end)?.copy_from(&bytes, &stream)?;
+                if end < whole.len() {
+                    joined = Some(whole);
+                    continue;
+                }
+                bytes = whole;
+            }
+            let tensor = Tensor::from_bytes(&stream, &bytes, *dtype, [bytes.len() / dtype.size()])?;
+            results.push((place, work(place, &tensor)?));
         }
         Ok(results)
     }

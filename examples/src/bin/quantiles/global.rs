@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ascend_ops::raw::{Operator, Out};
 use ascend_ops::{DType, Tensor, f16};
 
@@ -14,7 +14,7 @@ use crate::compute::Job;
 
 const BINS: usize = 1 << 16;
 /// Elements are counted this many at a time. CANN needs 12 bytes for each, and the 950 counts in f32.
-const PIECE: usize = 1 << 20;
+const PIECE: usize = 1 << 21;
 const SIGN: u32 = 1 << 31;
 /// The upper bits of the two infinities of f32, which some NaNs have too.
 const MIXED_BINS: [u32; 2] = [0x7F80, 0xFF80];
@@ -52,18 +52,21 @@ fn value_of(key: u32) -> f32 {
 unsafe fn count(
     elements: &Tensor,
     bins_of: impl Fn(&Tensor) -> ascend_ops::Result<Tensor>,
-) -> Result<impl Iterator<Item = (u32, usize)>> {
-    let (stream, mut totals) = (elements.stream(), None::<Tensor>);
+) -> Result<Vec<(u32, usize)>> {
+    let (stream, mut totals) = (elements.stream(), Vec::new());
+    // SAFETY: each launch writes all of it.
+    let counts = unsafe { Tensor::uninit(stream, DType::I32, [BINS + 2])? };
     for piece in elements.split(PIECE, 0)? {
-        let counts = Tensor::zeros(stream, DType::I64, [BINS + 2])?;
         let arguments = (&bins_of(&piece)?, None::<&Tensor>, 0i64, Out(&counts));
         // SAFETY: its parameters are (self, weights, minlength, out), and every bin is within `out`.
         unsafe { BINCOUNT.launch(stream, arguments)? };
-        totals = Some(totals.map_or(Ok(counts.clone()), |totals| totals.add(&counts))?);
+        let found = (0..).zip(counts.to_vec::<i32>()?).filter(|it| it.1 > 0);
+        totals.extend(found.map(|(bin, count): (u32, _)| (bin, count as usize)));
+        // Two sorted runs, which this merges in linear time.
+        totals.sort_by_key(|(bin, _)| *bin);
+        totals.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 += next.1).is_some());
     }
-    let totals = totals.context("it is empty")?.to_vec::<i64>()?;
-    let counts = (0..).zip(totals).filter(|(_, count)| *count > 0);
-    Ok(counts.map(|(bin, count)| (bin, count as usize)))
+    Ok(totals)
 }
 
 fn as_dtype(tensor: &Tensor, dtype: DType, shape: &[usize]) -> Result<Tensor> {
@@ -98,7 +101,9 @@ fn count_lower_bits(tensor: &Tensor, upper: u32, abs: bool) -> Result<Counts> {
     let bins_of = |piece: &Tensor| piece.sub(first as i32)?.clamp(-1, BINS as i32)?.add(1);
     // SAFETY: the bins are clamped.
     let counts = unsafe { count(&bits, bins_of)? };
-    let inside = counts.filter(|(bin, _)| (1..=BINS as u32).contains(bin));
+    let inside = counts
+        .into_iter()
+        .filter(|(bin, _)| (1..=BINS as u32).contains(bin));
     Ok(Vec::from_iter(inside.map(|(bin, count)| {
         (key_of(first | (bin - 1), abs), count)
     })))

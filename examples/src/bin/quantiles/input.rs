@@ -1,5 +1,6 @@
 //! The tensors to work on.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -116,10 +117,21 @@ impl Input {
         }
     }
 
-    pub(crate) fn read_into(&self, target: &mut [u8]) -> Result<()> {
+    /// The length of the first dimension. A single number is one row.
+    pub(crate) fn rows(&self) -> usize {
+        self.shape().first().copied().unwrap_or(1)
+    }
+
+    pub(crate) fn read_rows(&self, rows: Range<usize>, target: &mut [u8]) -> Result<()> {
         match self {
-            Self::Stored(weight) => weight.read_into(target)?,
-            Self::Seeded { bytes, .. } => target.copy_from_slice(bytes),
+            Self::Stored(weight) if rows.len() == self.rows() => weight.read_into(target)?,
+            Self::Stored(weight) => weight
+                .narrow(0, rows.start, rows.len())?
+                .read_into(target)?,
+            Self::Seeded { bytes, .. } => {
+                let start = rows.start * (bytes.len() / self.rows());
+                target.copy_from_slice(&bytes[start..][..target.len()]);
+            }
         }
         Ok(())
     }
