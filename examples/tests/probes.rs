@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ascend_hccl::Communicator;
 use ascend_hccl::Reduction::{Max, Sum};
-use ascend_mem::{Device, DeviceBuffer, PinnedBuffer, Stream, launch};
+use ascend_mem::{Device, DeviceBuffer, Graph, PinnedBuffer, Stream, launch};
 use ascend_ops::Tensor;
 use ascend_rt::{ChipFamily, acl_call};
 use ascend_sim::skip;
@@ -31,6 +31,21 @@ fn a_queued_memset_fills_bytes_at_any_address() {
         bytes.to_vec().unwrap(),
         [0, 0xAB, 0xAB, 0xAB, 0xAB, 0xAB, 0, 0]
     );
+}
+
+#[test]
+fn a_graph_replays_on_a_stream_that_stayed_usable_during_its_capture() {
+    let stream = stream(0).unwrap();
+    let bytes = DeviceBuffer::<u8>::zeroed(&stream, 4).unwrap();
+    let (graph, ()) = Graph::capture(&stream, || {
+        std::thread::scope(|scope| scope.spawn(|| stream.synchronize()).join().unwrap())?;
+        bytes.fill(7, &stream)
+    })
+    .unwrap();
+    if !graph.is_native() {
+        return skip("the chip or the driver cannot capture");
+    }
+    assert_eq!(bytes.to_vec().unwrap(), [7; 4]);
 }
 
 #[test]

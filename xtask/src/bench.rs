@@ -1,7 +1,7 @@
 //! `cargo xtask bench`: runs the benchmarks, and writes their figures to docs/performance.md.
 //!
 //! A benchmark prints each figure as `figure: what | measured | target`, and the comment at the top
-//! of its file is the method.
+//! of its file is the method. The text before the first section is kept as it is.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,17 +10,6 @@ use anyhow::{Result, ensure};
 
 use crate::shell::{self, cargo, root};
 use crate::workspace::{self, Target};
-
-const INTRODUCTION: &str = "# Performance
-
-`cargo xtask bench [NAME...]` measures these figures and writes this page. **No NPU was involved in
-any of them**: where a device appears, it is the simulator, and a time is this project's own cost on
-a CPU.
-
-The benchmarks need valgrind; a Python with numpy, torch and transformers in `ASCEND_PYTHON`; etcd
-and the Kubernetes servers on `PATH`; and job traces in `ASCEND_REFERENCE_DATA` for the packing
-figures. Times on a shared machine move by up to half from run to run, so compare ratios.
-";
 
 pub(crate) fn run(wanted: &[String]) -> Result<()> {
     let packages = workspace::packages()?;
@@ -43,7 +32,8 @@ pub(crate) fn run(wanted: &[String]) -> Result<()> {
         root().join("docs/performance.md"),
         |package, target: &Target| format!("{package}: {}", target.name),
     );
-    let old = fs::read_to_string(&page).unwrap_or_default();
+    let old = fs::read_to_string(&page)?;
+    let introduction = old.split("\n## ").next().unwrap_or_default();
     let split = old
         .split("\n## ")
         .skip(1)
@@ -63,7 +53,7 @@ pub(crate) fn run(wanted: &[String]) -> Result<()> {
         let text: String = titles
             .filter_map(|title| Some(format!("\n## {title}\n{}", sections.get(&title)?)))
             .collect();
-        fs::write(&page, INTRODUCTION.to_owned() + &text)?;
+        fs::write(&page, introduction.to_owned() + &text)?;
     }
     Ok(())
 }

@@ -76,9 +76,9 @@ enum Task {
         /// The benchmarks to run [default: all].
         names: Vec<String>,
     },
-    /// Package each crate, and use it from a new project outside the checkout.
+    /// Package each crate and the wheel, and use them outside the checkout.
     Package,
-    /// Publish to crates.io, in dependency order.
+    /// Publish to crates.io, in dependency order, and build and check the wheel.
     Publish {
         /// Only this crate, and those of ours that it needs.
         #[arg(value_name = "CRATE")]

@@ -7,6 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::shell::{self, cargo, root};
+use crate::sim_lib::Profile;
+use crate::wheel;
 use crate::workspace::{self, Package};
 
 const INSTALLED: [(&str, &str, &str); 3] = [
@@ -97,7 +99,7 @@ pub(crate) fn package() -> Result<()> {
         shell::read(Command::new(scratch.path().join("bin").join(program)).arg("--help"))?;
         println!("{package}: installs from git");
     }
-    Ok(())
+    wheel::check(Profile::Debug).map(drop)
 }
 
 fn try_readme(package: &Package, unpacked: &Path, source: &str, patches: &str) -> Result<()> {
@@ -174,6 +176,10 @@ pub(crate) fn publish(only: Option<&str>, dry_run: bool) -> Result<()> {
         missing.extend((!exists).then_some(package));
     }
     ensure!(!missing.is_empty(), "there is nothing to publish");
+    if only.is_none_or(|only| only == "ascend-sim") {
+        let wheel = wheel::check(Profile::Release)?;
+        println!("upload it yourself: twine upload {}", wheel.display());
+    }
     // Cargo uploads each after those that it depends on.
     shell::run(selecting(cargo("publish"), &missing).args(dry_run.then_some("--dry-run")))
 }

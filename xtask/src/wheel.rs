@@ -30,3 +30,19 @@ pub(crate) fn build(profile: Profile) -> Result<PathBuf> {
     }
     Ok(shell::read(&mut pack)?.trim_end().into())
 }
+
+/// Builds the wheel, installs it in a new folder, and runs its command there.
+pub(crate) fn check(profile: Profile) -> Result<PathBuf> {
+    let (wheel, folder) = (build(profile)?, tempfile::tempdir()?);
+    let mut install = Command::new("python3");
+    install.args("-m pip install --quiet --no-index --target".split(' '));
+    shell::run(install.arg(folder.path()).arg(&wheel))?;
+    let load = "import ctypes; assert ctypes.CDLL('libascendcl.so').aclInit(None) == 0";
+    shell::run(
+        Command::new(folder.path().join("bin/ascend-sim"))
+            .env("PYTHONPATH", folder.path())
+            .args(["run", "--", "python3", "-c", load]),
+    )?;
+    println!("{}: installs and runs", wheel.display());
+    Ok(wheel)
+}

@@ -15,8 +15,9 @@ use crate::workspace::{self, Package};
 /// These add to a package's command, and nothing to its library.
 const COMMAND_FEATURES: [&str; 2] = ["cli", "kube"];
 
-/// The flags that cargo-semver-checks would give to rustdoc.
-const RUSTDOC_FLAGS: &str = "-Z unstable-options --output-format=json --document-private-items --document-hidden-items --cap-lints=allow";
+/// The flags that cargo-semver-checks would give to rustdoc. The last one shows it the released
+/// functions that the docs now hide, so that it goes on checking them.
+const RUSTDOC_FLAGS: &str = "-Z unstable-options --output-format=json --document-private-items --document-hidden-items --cap-lints=allow --cfg ascend_api_check";
 
 pub(super) fn check(released: &Path) -> Result<()> {
     shell::read(&mut cargo("semver-checks --version"))
