@@ -18,6 +18,7 @@ use crate::state;
 /// Makes streams run nothing until they are forced to, which shows a missing wait at once.
 ///
 /// It has no effect after `aclInit`, or where `ASCEND_SIM_SEED` is set.
+#[cfg_attr(not(ascend_api_check), doc(hidden))]
 pub fn prefer_lazy_streams() {
     state::lock().engine.prefer_lazy();
 }

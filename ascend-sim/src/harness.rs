@@ -21,6 +21,7 @@ const PASSED: &str = "ascend-sim ran the test to its end";
 static CLEAN_UPS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
 /// Registers a function that empties a library's caches, so that they do not count as leaks.
+#[cfg_attr(not(ascend_api_check), doc(hidden))]
 pub fn before_leak_check(clean_up: fn()) {
     CLEAN_UPS.lock().push(clean_up);
 }

@@ -4,6 +4,7 @@ use half::{bf16, f16};
 
 use super::prelude::*;
 use super::select::kth;
+use crate::aclnn::tile::zeroed;
 use crate::select::{Sortable, prefetch};
 
 kernels! {
@@ -161,10 +162,12 @@ impl Ranking {
                 // A key and its place make one integer, so that ties keep their order.
                 if is_narrow {
                     let pack = |place: usize| key(row[place]) << 32 | place as i64;
-                    sort_packed(wanted, sorted, pack, |packed| packed & 0xFFFF_FFFF, places);
+                    let unpack = |packed| packed & 0xFFFF_FFFF;
+                    sort_packed(wanted, sorted, pack, sort_by_upper_half, unpack, places);
                 } else {
                     let pack = |place: usize| i128::from(key(row[place])) << 64 | place as i128;
-                    sort_packed(wanted, sorted, pack, |packed| packed as i64, places);
+                    let sort = <[_]>::sort_unstable;
+                    sort_packed(wanted, sorted, pack, sort, |packed| packed as i64, places);
                 }
                 for (value, place) in values[at * self.k..].iter_mut().zip(places) {
                     *value = row[*place as usize];
@@ -215,11 +218,35 @@ impl Ranking {
     }
 }
 
+/// Sorts integers whose lower halves already rise. A long list gets a radix sort of the upper halves.
+fn sort_by_upper_half(packed: &mut [i64]) {
+    if packed.len() < 1 << 10 {
+        return packed.sort_unstable();
+    }
+    let mut spare = zeroed::<i64>(packed.len());
+    let (mut from, mut to) = (packed, &mut spare[..]);
+    // An even number of passes, so that the last one writes `packed`.
+    for shift in [32, 40, 48, 56] {
+        let digit = |value: &i64| usize::from(((value ^ i64::MIN) >> shift) as u8);
+        let (mut next, mut end) = ([0; 256], 0);
+        from.iter().for_each(|value| next[digit(value)] += 1);
+        for place in &mut next {
+            (*place, end) = (end, end + *place);
+        }
+        for value in &*from {
+            to[next[digit(value)]] = *value;
+            next[digit(value)] += 1;
+        }
+        std::mem::swap(&mut from, &mut to);
+    }
+}
+
 /// Sorts `wanted`, and writes as many of them as `places` has room for.
 fn sort_packed<P: bytemuck::Pod + Ord>(
     wanted: &[usize],
     buffer: &mut Buffer,
     pack: impl Fn(usize) -> P,
+    sort: fn(&mut [P]),
     unpack: fn(P) -> i64,
     places: &mut [i64],
 ) {
@@ -228,7 +255,7 @@ fn sort_packed<P: bytemuck::Pod + Ord>(
         .iter_mut()
         .zip(wanted)
         .for_each(|(packed, place)| *packed = pack(*place));
-    packed.sort_unstable();
+    sort(packed);
     places
         .iter_mut()
         .zip(packed)
