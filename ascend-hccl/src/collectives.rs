@@ -5,7 +5,6 @@
 
 use ascend_mem::Elements;
 use ascend_sys::hccl::{HCCL_DATA_TYPE_FP32, HCCL_REDUCE_SUM, HcclDataType};
-use smallvec::SmallVec;
 
 use crate::chip::Collective;
 use crate::error::{hccl_call, require};
@@ -367,7 +366,11 @@ impl Communicator {
         );
         let uses = [input.reads(), output.overwrites(), self.token.writes()];
         // Each side's counts, and then where its parts start. Up to 16 ranks need no allocation.
-        let mut numbers = SmallVec::<[u64; 64]>::from_elem(0, 4 * ranks);
+        let (mut few, mut many) = ([0u64; 64], Vec::new());
+        let numbers = few.get_mut(..4 * ranks).unwrap_or_else(|| {
+            many.resize(4 * ranks, 0);
+            &mut many
+        });
         for (half, given) in
             (numbers.chunks_exact_mut(2 * ranks)).zip([input_counts, output_counts])
         {
@@ -380,9 +383,9 @@ impl Communicator {
         // SAFETY: the parts cover each operand exactly. HCCL has read the arrays when it returns,
         // which torch_npu relies on too.
         unsafe {
-            self.queue(&[route], &uses, stream, move |site| {
+            self.queue_with(numbers, &[route], &uses, stream, move |site| {
                 let [sent, sent_at, received, received_at] =
-                    [0, 1, 2, 3].map(|array| numbers[array * ranks..].as_ptr().cast());
+                    [0, 1, 2, 3].map(|array| site.numbers[array * ranks..].as_ptr().cast());
                 hccl_call!(
                     site.device,
                     HcclAlltoAllV(

@@ -39,6 +39,8 @@ pub(crate) struct Site<'a> {
     pub(crate) device: &'a Device,
     pub(crate) comm: HcclComm,
     pub(crate) stream: aclrtStream,
+    /// What was given to [`Communicator::queue_with`].
+    pub(crate) numbers: &'a [u64],
 }
 
 type Call<'a> = dyn FnMut(Site<'_>) -> Result<()> + 'a;
@@ -106,17 +108,39 @@ impl Communicator {
         routes: &[Route],
         operands: &[BufferUse<'_>],
         stream: &Stream,
+        call: impl FnMut(Site<'_>) -> Result<()> + 'static,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.queue_with(&[], routes, operands, stream, call) }
+    }
+
+    /// Like [`Self::queue`], and lends `numbers` to `call`.
+    ///
+    /// # Safety
+    /// As for that function.
+    #[inline]
+    pub(crate) unsafe fn queue_with(
+        &self,
+        numbers: &[u64],
+        routes: &[Route],
+        operands: &[BufferUse<'_>],
+        stream: &Stream,
         mut call: impl FnMut(Site<'_>) -> Result<()> + 'static,
     ) -> Result<()> {
         if is_capturing() {
             add_participant(self.shared.clone());
             if wants_steps() {
                 // SAFETY: the caller's promise.
-                return unsafe { self.add_step(routes, operands, stream, Kept(Box::new(call))) };
+                return unsafe {
+                    self.add_step(numbers, routes, operands, stream, Kept(Box::new(call)))
+                };
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { self.shared.queue(routes, operands, stream, &mut call) }
+        unsafe {
+            self.shared
+                .queue(numbers, routes, operands, stream, &mut call)
+        }
     }
 
     /// # Safety
@@ -124,16 +148,18 @@ impl Communicator {
     #[cold]
     unsafe fn add_step(
         &self,
+        numbers: &[u64],
         routes: &[Route],
         operands: &[BufferUse<'_>],
         stream: &Stream,
         mut call: Kept<Box<Call<'static>>>,
     ) -> Result<()> {
-        let (shared, routes) = (Arc::clone(&self.shared), routes.to_vec());
+        let (shared, numbers, routes) =
+            (Arc::clone(&self.shared), numbers.to_vec(), routes.to_vec());
         Ok(add_raw_step(stream, operands, move |stream, operands| {
             let whole = &mut call;
             // SAFETY: the caller's promise, and the graph keeps the operands.
-            let queued = unsafe { shared.queue(&routes, operands, stream, &mut whole.0) };
+            let queued = unsafe { shared.queue(&numbers, &routes, operands, stream, &mut whole.0) };
             queued.map_err(|error| match error {
                 Error::Runtime(error) => error,
                 other => ascend_rt::Error::Backend(other.to_string()),
@@ -147,6 +173,7 @@ impl Shared {
     /// As for [`Communicator::queue`].
     unsafe fn queue(
         &self,
+        numbers: &[u64],
         routes: &[Route],
         operands: &[BufferUse<'_>],
         stream: &Stream,
@@ -160,6 +187,7 @@ impl Shared {
             device,
             comm,
             stream: stream.as_raw(),
+            numbers,
         };
         if routes.iter().all(|route| known.contains(route)) {
             // SAFETY: the caller's promise.

@@ -9,6 +9,7 @@ use ascend_rt::internal::{
 use smallvec::SmallVec;
 
 use crate::graph::capture;
+use crate::observer::{announce, is_watched};
 use crate::span::Span;
 use crate::{Error, Selection, Stream};
 
@@ -117,13 +118,13 @@ pub unsafe fn launch<R, E: From<Error>>(
     operands: &[BufferUse<'_>],
     queue: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
-    crate::observer::announce(Some(stream), operands);
     let is_plain = |BufferUse(span, ..): &BufferUse<'_>| {
         span.mirror.is_none() && span.block.device == *stream.device()
     };
-    if operands.iter().all(is_plain) && !is_capturing() {
+    if !is_watched() && operands.iter().all(is_plain) {
         return on_stream(stream, operands, queue);
     }
+    announce(Some(stream), operands);
     operands
         .iter()
         .try_for_each(|operand| operand.0.check_reachable_from(stream))?;
@@ -149,7 +150,7 @@ pub unsafe fn launch_unlocked<E: From<Error>>(
     (written.iter()).try_for_each(|it| it.0.check_reachable_from(stream))?;
     // SAFETY: it queues nothing. It brings the inputs up to date, so their mirrors need no lock below.
     unsafe { launch(stream, &read, || Ok::<_, Error>(()))? };
-    crate::observer::announce(Some(stream), &written);
+    announce(Some(stream), &written);
     mirrored(Some(stream), &written, || {
         ascend_rt::internal::on_stream_reserved(stream, operands, queue)
     })

@@ -38,5 +38,5 @@ pub mod internal {
         Participant, Step, add_participant, add_raw_step, add_step, wants_steps,
     };
     pub use crate::launch::launch_unlocked;
-    pub use crate::observer::{Observation, Observer, Observing};
+    pub use crate::observer::{Observation, Observer, Observing, is_watched};
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::RwLock;
 use smallvec::SmallVec;
@@ -11,8 +11,29 @@ use crate::Stream;
 use crate::launch::{BufferUse, Use};
 
 static OBSERVERS: RwLock<Vec<Arc<dyn Observer>>> = RwLock::new(Vec::new());
-/// Keeps the lock out of a launch while nothing observes.
-static IS_OBSERVED: AtomicBool = AtomicBool::new(false);
+static WATCHES: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether any thread observes launches or captures a graph. While none does, a launch tests only this.
+#[inline(always)]
+pub fn is_watched() -> bool {
+    WATCHES.load(Ordering::Relaxed) > 0
+}
+
+/// Keeps [`is_watched`] true until it is dropped.
+pub(crate) struct Watch(());
+
+impl Watch {
+    pub(crate) fn new() -> Self {
+        WATCHES.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        WATCHES.fetch_sub(1, Ordering::Relaxed);
+    }
+}
 
 /// One use of device memory, by the addresses of its bytes. No range is empty.
 #[derive(Debug)]
@@ -34,29 +55,29 @@ pub trait Observer: Send + Sync {
 
 /// Keeps an observer active until it is dropped.
 #[allow(missing_debug_implementations)]
-pub struct Observing(Arc<dyn Observer>);
+pub struct Observing {
+    observer: Arc<dyn Observer>,
+    _watch: Watch,
+}
 
 impl Observing {
     /// Starts to call `observer`.
     pub fn new(observer: Arc<dyn Observer>) -> Self {
-        let mut observers = OBSERVERS.write();
-        observers.push(Arc::clone(&observer));
-        IS_OBSERVED.store(true, Ordering::Relaxed);
-        Self(observer)
+        OBSERVERS.write().push(Arc::clone(&observer));
+        let _watch = Watch::new();
+        Self { observer, _watch }
     }
 }
 
 impl Drop for Observing {
     fn drop(&mut self) {
-        let mut observers = OBSERVERS.write();
-        observers.retain(|observer| !Arc::ptr_eq(observer, &self.0));
-        IS_OBSERVED.store(!observers.is_empty(), Ordering::Relaxed);
+        (OBSERVERS.write()).retain(|observer| !Arc::ptr_eq(observer, &self.observer));
     }
 }
 
 #[inline(always)]
 pub(crate) fn announce(computed_on: Option<&Stream>, operands: &[BufferUse<'_>]) {
-    if IS_OBSERVED.load(Ordering::Relaxed) {
+    if is_watched() {
         tell_observers(computed_on, operands);
     }
 }

@@ -25,8 +25,17 @@ thread_local! {
 /// The handle on which this thread queues work for `timeline`.
 #[inline(always)]
 pub(crate) fn handle_of(timeline: &Timeline) -> aclrtStream {
-    match std::ptr::eq(CAPTURED.get(), timeline) {
-        true => STAND_IN.get(),
+    #[cold]
+    #[inline(never)]
+    fn while_capturing(timeline: &Timeline) -> aclrtStream {
+        match std::ptr::eq(CAPTURED.get(), timeline) {
+            true => STAND_IN.get(),
+            false => timeline.raw.0,
+        }
+    }
+
+    match is_capturing() {
+        true => while_capturing(timeline),
         false => timeline.raw.0,
     }
 }

@@ -14,6 +14,7 @@ use ascend_rt::internal::{Capture, cannot_capture, is_capturing, uncaptured};
 use super::{Graph, Recycler};
 use crate::block::Block;
 use crate::launch::{BufferUse, Use};
+use crate::observer::Watch;
 use crate::span::Span;
 use crate::{Error, Result, Stream, transfer};
 
@@ -80,6 +81,7 @@ pub(super) struct Capturing<'a> {
     // First, so that the capture has ended when its memory is freed.
     capture: Capture<'a>,
     _clearing: Clearing,
+    _watch: Watch,
 }
 
 pub(super) fn begin(stream: &Stream) -> Result<Capturing<'_>> {
@@ -100,6 +102,7 @@ pub(super) fn begin(stream: &Stream) -> Result<Capturing<'_>> {
     Ok(Capturing {
         capture,
         _clearing: Clearing,
+        _watch: Watch::new(),
     })
 }
 

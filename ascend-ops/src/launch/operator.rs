@@ -3,14 +3,14 @@
 use std::ffi::c_void;
 use std::sync::OnceLock;
 
-use ascend_mem::internal::wants_steps;
+use ascend_mem::internal::{is_watched, wants_steps};
 use ascend_rt::Backend;
 use ascend_sys::aclnn::signature;
 
 use super::argument::Arguments;
 use super::operands::Operands;
 use super::plan::Plan;
-use super::prepared::{add_to_graph, is_recording, record};
+use super::prepared::{is_recording, keep};
 use super::queue::Queue;
 use crate::{Error, Result, Stream};
 
@@ -168,13 +168,9 @@ impl Operator {
             return Ok(());
         }
         let functions = self.functions()?;
-        if is_recording() {
+        if is_watched() && (is_recording() || wants_steps()) {
             // SAFETY: the caller's promise.
-            return unsafe { record(*functions, queue, args, A::PHASE_1, traits) };
-        }
-        if wants_steps() {
-            // SAFETY: the caller's promise.
-            return unsafe { add_to_graph(*functions, queue, args, A::PHASE_1, traits) };
+            return unsafe { keep(*functions, queue, args, A::PHASE_1, traits) };
         }
         let device = queue.stream.device();
         let _bound = device.bind()?;

@@ -15,9 +15,8 @@ use self::recording::Recording;
 pub(crate) use self::recording::{
     check_before_last_step, is_recording, is_repeated, read_on_host, unrecorded,
 };
-pub(super) use self::recording::{intermediate, record};
+pub(super) use self::recording::{intermediate, keep};
 use self::step::Step;
-pub(super) use self::step::add_to_graph;
 use crate::Result;
 use crate::error::require;
 

@@ -152,12 +152,12 @@ pub(crate) fn check_before_last_step(check: Check) {
     });
 }
 
-/// Runs a launch as the next step of this thread's recording.
+/// Runs a launch as the next step of this thread's recording, or else keeps it for its graph.
 ///
 /// # Safety
 /// As for [`Step::new`].
 #[cold]
-pub(in crate::launch) unsafe fn record(
+pub(in crate::launch) unsafe fn keep(
     functions: Functions,
     queue: &Arc<Queue>,
     args: &impl Args,
@@ -166,6 +166,9 @@ pub(in crate::launch) unsafe fn record(
 ) -> Result<()> {
     // SAFETY: the caller's promise.
     let mut step = unsafe { Step::new(functions, queue, args, phase_1, traits)? };
+    if !is_recording() {
+        return step.add_to_graph();
+    }
     unrecorded(|| step.run())?;
     with_recorded(|recorded| {
         recorded.ledger.add_step(&queue.stream, &step.operands());

@@ -161,6 +161,20 @@ impl Step {
         (self.args, self.staleness) = (args, staleness.max(self.staleness));
     }
 
+    /// Gives it, without running it, to the graph that this thread captures where CANN cannot.
+    pub(super) fn add_to_graph(mut self) -> Result<()> {
+        let (args, stream) = (self.args.clone(), self.queue.stream.clone());
+        let (operands, mut uses) = (operands_of(&args), SmallVec::new());
+        operands.push_uses(&mut uses);
+        let run = move |_: &Stream| {
+            self.run().map_err(|error| match error.runtime() {
+                Some(runtime) => runtime.clone(),
+                None => ascend_rt::Error::InvalidArgument(self.blame(error).to_string()),
+            })
+        };
+        Ok(add_step(&stream, &uses, Box::new(run))?)
+    }
+
     #[cold]
     pub(super) fn blame(&self, error: Error) -> Error {
         let tensors = self.operands().0;
@@ -188,32 +202,6 @@ fn is_plain(args: &[Owned]) -> bool {
         && tensors
             .iter()
             .all(|(tensor, role)| *role == Role::In || (*role == Role::Out && is_alone(tensor)))
-}
-
-/// Keeps a launch, without running it, for the graph that this thread captures where CANN cannot.
-///
-/// # Safety
-/// As for [`Step::new`].
-#[cold]
-pub(in crate::launch) unsafe fn add_to_graph(
-    functions: Functions,
-    queue: &Arc<Queue>,
-    args: &impl Args,
-    phase_1: Phase1,
-    traits: Traits,
-) -> Result<()> {
-    let (mut operands, mut uses) = (Operands::default(), SmallVec::new());
-    operands.add(args)?;
-    operands.push_uses(&mut uses);
-    // SAFETY: the caller's promise.
-    let mut step = unsafe { Step::new(functions, queue, args, phase_1, traits)? };
-    let run = move |_: &Stream| {
-        step.run().map_err(|error| match error.runtime() {
-            Some(runtime) => runtime.clone(),
-            None => ascend_rt::Error::InvalidArgument(step.blame(error).to_string()),
-        })
-    };
-    Ok(add_step(&queue.stream, &uses, Box::new(run))?)
 }
 
 impl Drop for Step {
