@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ascend_rt::internal::{Mark, Tracker, defer, is_capturing};
 
-use crate::graph::capture;
+use crate::graph::{Holder, capture};
 use crate::pool::{Lease, Pool};
 use crate::{Device, Result, Stream};
 
@@ -42,7 +42,7 @@ impl Block {
     #[inline]
     pub(crate) fn on_device(stream: &Stream, bytes: usize) -> Result<Self> {
         if is_capturing() {
-            return capture::allocate(stream, bytes);
+            return capture::allocate(stream, Holder::User, bytes);
         }
         Self::pooled(Pool::device(stream.device()), Some(stream), bytes)
     }

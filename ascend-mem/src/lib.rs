@@ -33,10 +33,10 @@ pub use synced::{Head, HostMut, HostRef, StoredAs, SyncedMemory};
 /// What the other crates of this project build on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::graph::Recycler;
     pub use crate::graph::capture::{
-        Participant, Step, add_participant, add_raw_step, add_step, wants_steps,
+        Participant, Step, add_participant, add_raw_step, add_step, allocate_scratch, wants_steps,
     };
+    pub use crate::graph::{Holder, Recycler};
     pub use crate::launch::launch_unlocked;
     pub use crate::observer::{Observation, Observer, Observing, is_watched};
 }

@@ -11,12 +11,12 @@ use std::sync::Arc;
 
 use ascend_rt::internal::{Capture, cannot_capture, is_capturing, uncaptured};
 
-use super::{Graph, Recycler};
+use super::{Graph, Holder, Recycler};
 use crate::block::Block;
 use crate::launch::{BufferUse, Use};
 use crate::observer::Watch;
 use crate::span::Span;
-use crate::{Error, Result, Stream, transfer};
+use crate::{DeviceBuffer, Error, Result, Selection, Stream, transfer};
 
 /// One launch of a graph that is not native.
 pub type Step = Box<dyn FnMut(&Stream) -> Result<()> + Send + Sync>;
@@ -127,11 +127,20 @@ impl Captured {
         let is_users_pinned = |BufferUse(span, ..): &BufferUse<'_>| {
             span.block.is_pinned && !self.stages.contains_key(&span.block.address)
         };
+        // A replay would mark the gaps as written, and a converting memory would then round them.
+        let writes_synced_with_gaps = |BufferUse(span, kind, selection): &BufferUse<'_>| {
+            span.mirror.is_some()
+                && *kind != Use::Read
+                && selection.is_some_and(Selection::has_gaps)
+        };
         let what = match stream {
             None => "a use by the host, such as a copy that does not start on 64 bytes,",
             Some(stream) if *stream != self.stream => "work on another stream",
             // A replay could not know whether a slice of it is borrowed.
             Some(_) if operands.iter().any(is_users_pinned) => "a use of a `PinnedBuffer`",
+            Some(_) if operands.iter().any(writes_synced_with_gaps) => {
+                "a write to a view of a `SyncedMemory` that is not contiguous"
+            }
             Some(stream) => {
                 return (operands.iter()).try_for_each(|it| it.0.check_reachable_from(stream));
             }
@@ -218,19 +227,26 @@ pub fn add_participant(participant: Arc<dyn Participant>) {
 
 /// Device memory for `stream`, from the graph's own pool if that is the captured stream.
 #[cold]
-pub(crate) fn allocate(stream: &Stream, bytes: usize) -> Result<Block> {
+pub(crate) fn allocate(stream: &Stream, holder: Holder, bytes: usize) -> Result<Block> {
     let from_pool = || uncaptured(|| Block::on_device(stream, bytes));
     if bytes == 0 || with_captured(|captured| captured.stream != *stream) {
         return from_pool();
     }
-    if let Some(block) = with_captured(|captured| captured.pool.take(stream, bytes)) {
+    if let Some(block) = with_captured(|captured| captured.pool.take(stream, holder, bytes)) {
         return Ok(block);
     }
     // If the capture fails, nothing writes the block. Safe code that kept it must not find garbage.
     let span = Span::whole(from_pool()?, bytes);
     uncaptured(|| transfer::set(&span, 0, Some(stream)))?;
-    with_captured(|captured| captured.pool.add(stream, &span));
+    with_captured(|captured| captured.pool.add(stream, holder, &span));
     Ok(span.block)
+}
+
+/// Memory for an operator's own use in the graph that this thread captures.
+#[cold]
+pub fn allocate_scratch(stream: &Stream, bytes: usize) -> Result<DeviceBuffer<u8>> {
+    let block = allocate(stream, Holder::Operator, bytes)?;
+    Ok(DeviceBuffer::new(Span::whole(block, bytes)))
 }
 
 /// Lets captured uploads read `stage`, which nothing else will use.

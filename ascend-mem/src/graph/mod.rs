@@ -9,7 +9,7 @@ use std::sync::Arc;
 use ascend_rt::internal::{Model, check_not_capturing, defer, wait_for_work};
 
 use self::capture::{Participant, Step, Touched};
-pub use self::recycler::Recycler;
+pub use self::recycler::{Holder, Recycler};
 use crate::{Error, Result, Stream, launch};
 
 /// The operators, copies and collectives of a stream, which can be queued again in one call.
@@ -55,7 +55,8 @@ impl Graph {
     /// - reading on the host, waiting, and recording or waiting for an event
     /// - work on another stream, and a copy between devices
     /// - a copy that does not start on 64 bytes, or that uses a [`PinnedBuffer`](crate::PinnedBuffer)
-    /// - a transfer of a [`SyncedMemory`](crate::SyncedMemory). Its device buffers can be used.
+    /// - a transfer of a [`SyncedMemory`](crate::SyncedMemory). Its device buffers can be used, but
+    ///   written only through contiguous views.
     /// - a raw [`launch`](crate::launch()), if the graph is not [native](Self::is_native)
     pub fn capture<R, E: From<Error>>(
         stream: &Stream,

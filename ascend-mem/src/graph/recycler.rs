@@ -16,19 +16,30 @@ const LEAST_SHARE: usize = 2;
 /// the latest, and a sequence that keeps all its results must not take quadratic time.
 const SEARCHED: usize = 32;
 
+/// Who may get a handle of a block. The two never share one: kernels trust the indices in scratch, and
+/// another thread could write a result between two launches of a sequence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    /// The user.
+    User,
+    /// Only the operator that asked for it.
+    Operator,
+}
+
 /// The blocks that were allocated for one sequence.
 #[derive(Default)]
 #[allow(missing_debug_implementations)]
 pub struct Recycler {
-    /// By stream and size. The latest to be handed out is last.
-    blocks: BTreeMap<(usize, usize), Vec<Block>>,
+    /// By stream, holder and size. The latest to be handed out is last.
+    blocks: BTreeMap<(usize, Holder, usize), Vec<Block>>,
     /// By address: how many of a block's handles the sequence itself holds.
     kept: HashMap<usize, usize>,
 }
 
 impl Recycler {
-    pub(super) fn take(&mut self, stream: &Stream, bytes: usize) -> Option<Block> {
-        let sizes = (stream.id(), bytes)..=(stream.id(), bytes.saturating_mul(LEAST_SHARE));
+    pub(super) fn take(&mut self, stream: &Stream, holder: Holder, bytes: usize) -> Option<Block> {
+        let sizes =
+            (stream.id(), holder, bytes)..=(stream.id(), holder, bytes.saturating_mul(LEAST_SHARE));
         let is_dead = |block: &Block| block.handles() == self.kept[&block.address];
         let mut candidates = self.blocks.range_mut(sizes).take(SEARCHED);
         candidates.find_map(|(_, blocks)| {
@@ -39,9 +50,12 @@ impl Recycler {
         })
     }
 
-    pub(super) fn add(&mut self, stream: &Stream, span: &Span) {
+    pub(super) fn add(&mut self, stream: &Stream, holder: Holder, span: &Span) {
         self.kept.insert(span.block.address, 1);
-        let alike = self.blocks.entry((stream.id(), span.len())).or_default();
+        let alike = self
+            .blocks
+            .entry((stream.id(), holder, span.len()))
+            .or_default();
         alike.push(span.block.clone());
     }
 
@@ -50,7 +64,7 @@ impl Recycler {
     }
 
     pub(super) fn into_spans(self) -> impl Iterator<Item = Span> {
-        let whole = |((_, size), blocks): (_, Vec<_>)| {
+        let whole = |((_, _, size), blocks): (_, Vec<_>)| {
             (blocks.into_iter()).map(move |block| Span::whole(block, size))
         };
         self.blocks.into_iter().flat_map(whole)
@@ -71,15 +85,16 @@ impl Recycler {
     pub unsafe fn allocate(
         &mut self,
         stream: &Stream,
+        holder: Holder,
         bytes: usize,
     ) -> Result<(DeviceBuffer<u8>, bool)> {
-        if let Some(block) = self.take(stream, bytes) {
+        if let Some(block) = self.take(stream, holder, bytes) {
             return Ok((DeviceBuffer::new(Span::whole(block, bytes)), true));
         }
         // SAFETY: the caller's promise.
         let buffer = unsafe { DeviceBuffer::uninit(stream, bytes)? };
         if bytes > 0 {
-            self.add(stream, &buffer.span);
+            self.add(stream, holder, &buffer.span);
         }
         Ok((buffer, false))
     }

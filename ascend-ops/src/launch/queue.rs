@@ -8,6 +8,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::{Arc, Once, Weak};
 
+use ascend_mem::internal::{Holder, allocate_scratch};
 use ascend_rt::internal::{is_capturing, uncaptured};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -150,7 +151,7 @@ impl Queue {
     #[inline]
     pub(crate) fn for_result(&self, bytes: usize) -> Result<DeviceBuffer<u8>> {
         if is_recording() {
-            return intermediate(&self.stream, bytes);
+            return intermediate(&self.stream, Holder::User, bytes);
         }
         // SAFETY: every caller writes all of it, or drops it.
         Ok(unsafe { DeviceBuffer::uninit(&self.stream, bytes)? })
@@ -164,8 +165,12 @@ impl Queue {
     ) -> Result<Scratch<'a>> {
         if is_repeated() {
             // A later run could come between two launches of the spare's next borrower.
+            let allocate = |bytes| match is_recording() {
+                true => intermediate(&self.stream, Holder::Operator, bytes),
+                false => Ok(allocate_scratch(&self.stream, bytes)?),
+            };
             return Ok(Scratch {
-                tensor: Tensor::for_result(self, dtype, shape)?,
+                tensor: Tensor::with_buffer(self, dtype, shape, allocate)?,
                 _loan: None,
             });
         }

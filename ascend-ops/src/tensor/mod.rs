@@ -173,7 +173,7 @@ impl Tensor {
     }
 
     #[inline(always)]
-    fn with_buffer(
+    pub(crate) fn with_buffer(
         queue: &Arc<Queue>,
         dtype: DType,
         shape: &[usize],

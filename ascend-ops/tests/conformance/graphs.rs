@@ -173,6 +173,8 @@ fn a_replay_keeps_synced_memory_up_to_date_on_both_sides() -> Result<()> {
     let mut memory = SyncedMemory::<f32>::from_slice(&stream, &[1., 2., 3., 4.])?;
     let (mut graph, ()) = Graph::capture(&stream, || {
         let x = Tensor::from_buffer(&stream, &memory.write_device(..)?, [2, 2])?;
+        let refusal = x.select(1, 0)?.fill(0).unwrap_err();
+        assert!(refusal.to_string().contains("not contiguous"), "{refusal}");
         x.select(0, 0)?.mul_into(10, &x.select(0, 1)?)
     })?;
     assert_eq!(memory.to_vec()?, [1., 2., 10., 20.]);

@@ -241,6 +241,12 @@ fn a_decode_graph_follows_sequences_that_grow_and_leave_in_blocks_that_held_nan(
     start(&[[f16::NAN; SIZE]; 5 * PagedCache::BLOCK]);
     let mut live = vec![start(&rows[..126]), start(&rows[200..203])];
     for round in 0..7 {
+        if round == 3 {
+            // It ends after one layer of two, so the sequence does not grow.
+            let nan = upload(&stream, &[[f16::NAN; SIZE]; 9], 1);
+            let mut abandoned = cache.step(&[(live[1].0, 9)]).unwrap();
+            abandoned.write(1, &nan, &nan).unwrap();
+        }
         if round == 5 {
             cache.remove(live.remove(0).0).unwrap();
         }

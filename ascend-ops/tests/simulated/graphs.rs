@@ -142,3 +142,22 @@ fn a_range_appears_in_the_trace_as_text() {
         },
     );
 }
+
+/// Another thread could otherwise write the result between the clamp and the lookup.
+#[test]
+fn a_result_never_shares_a_block_with_clamped_indices() {
+    on(Machine::new().soc("Ascend910A"), |stream| {
+        let (table, out) = (ones(stream, [4, 1]), ones(stream, [16, 1]));
+        let ids = Tensor::from_slice(stream, &[3i32; 16], [16])?;
+        let allocations = || Pool::device(stream.device()).stats().allocations;
+        let work = || {
+            table.embedding_into(&ids, &out)?;
+            let before = allocations();
+            let _result = ids.abs()?;
+            assert_eq!(allocations(), before + 1);
+            Ok(())
+        };
+        Prepared::record(work)?;
+        Graph::capture(stream, work).map(drop)
+    });
+}

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 use std::ptr::null;
 use std::sync::Arc;
 
-use ascend_rt::internal::defer;
+use ascend_rt::internal::{check_not_capturing, defer};
 use ascend_rt::sys::acl::*;
 use ascend_rt::{DType, Device, Stream, acl_call};
 
@@ -78,6 +78,7 @@ impl GetNext {
     }
 
     fn launch_within(&mut self, wait: Wait) -> Result<Option<Vec<DeviceTensor>>> {
+        check_not_capturing("`GetNext`")?;
         // The inner result is that of an entry which has been used up.
         self.ledger.launch(wait, |entry| match entry {
             Entry::Tensors(outputs) => self.queue(outputs).map(|tensors| Ok(Some(tensors))),

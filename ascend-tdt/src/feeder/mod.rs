@@ -24,7 +24,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use ascend_rt::internal::check_not_forked;
+use ascend_rt::internal::{check_not_capturing, check_not_forked};
 use ascend_rt::{Event, Stream};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
@@ -122,6 +122,9 @@ impl<T> Feeder<T> {
         if let Err(error) = check_not_forked() {
             // Dropping a connection may take a lock of a thread that this process lacks.
             std::mem::forget(self.connections.take()?);
+            return Some(Err(error.into()));
+        }
+        if let Err(error) = check_not_capturing("taking a feeder's batch") {
             return Some(Err(error.into()));
         }
         let asked = Instant::now();

@@ -344,3 +344,19 @@ fn a_panic_whose_payload_panics_too_still_reaches_the_consumer() {
         "{first:?}"
     );
 }
+
+#[test]
+fn a_capture_is_refused_a_batch_and_the_feed_goes_on() {
+    let stream = stream();
+    let numbered = Feeder::builder(&stream).spawn(|batch| Ok(Some(batch.index())));
+    let mut feeder = numbered.unwrap();
+    assert_eq!(feeder.next().unwrap().unwrap().tag, 0);
+    let refusal = ascend_mem::Graph::capture(&stream, || feeder.next().unwrap().map(drop));
+    assert!(
+        refusal
+            .unwrap_err()
+            .to_string()
+            .contains("cannot be captured")
+    );
+    assert_eq!(feeder.next().unwrap().unwrap().tag, 1);
+}

@@ -27,6 +27,14 @@ fn tensors_of_any_rank_and_markers_arrive_in_order() {
     sender.send(&Dataset::of(&[9u32], &[1]).unwrap()).unwrap();
     drop(sender);
 
+    let refusal = ascend_mem::Graph::capture(&stream, || get_next.launch().map(drop));
+    assert!(
+        refusal
+            .unwrap_err()
+            .to_string()
+            .contains("cannot be captured")
+    );
+
     let tensors = get_next.launch().unwrap().unwrap();
     let shapes: [&[usize]; 3] = [&[], &[3, 0], &[1, 2, 1]];
     assert!(tensors.iter().map(|tensor| tensor.shape()).eq(shapes));

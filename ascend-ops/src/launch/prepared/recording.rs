@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ascend_mem::internal::{Observing, Recycler};
+use ascend_mem::internal::{Holder, Observing, Recycler};
 use ascend_rt::internal::{check_not_capturing, is_capturing};
 
 use super::Prepared;
@@ -131,10 +131,14 @@ pub(crate) fn read_on_host<R>(tensor: &Tensor, read: impl FnOnce() -> Result<R>)
 
 /// Memory for a result of the next steps, which may be that of a result that has been dropped.
 #[cold]
-pub(in crate::launch) fn intermediate(stream: &Stream, bytes: usize) -> Result<DeviceBuffer<u8>> {
+pub(in crate::launch) fn intermediate(
+    stream: &Stream,
+    holder: Holder,
+    bytes: usize,
+) -> Result<DeviceBuffer<u8>> {
     with_recorded(|recorded| {
         // SAFETY: the steps write it before they read it.
-        let (buffer, is_shared) = unsafe { recorded.results.allocate(stream, bytes)? };
+        let (buffer, is_shared) = unsafe { recorded.results.allocate(stream, holder, bytes)? };
         if is_shared {
             (recorded.shared).insert(buffer.as_raw().addr(), recorded.steps.len());
         }

@@ -45,8 +45,8 @@ struct Captured<T> {
     numbers: [Tensor; 2],
     /// What the second of them holds now.
     places: Vec<i32>,
-    /// The address of the cache, and [`Numbers::blocks`].
-    key: (usize, Vec<usize>),
+    /// The id of the cache, and [`Numbers::blocks`].
+    key: (u64, Vec<usize>),
 }
 
 /// All that a step needs to know of its sequences.
@@ -80,7 +80,7 @@ impl<T> DecodeGraph<T> {
     ) -> Result<&T, E> {
         let new = named("DecodeGraph::step", &[], || cache.numbers(tokens))?;
         let batch = tokens.len();
-        let key = (cache.layers[0][0].buffer.as_raw().addr(), new.blocks);
+        let key = (cache.id, new.blocks);
         let is_current = |captured: &Captured<T>| captured.key == key && !checks_indices();
         // A graph that no longer serves is dropped first, so that the next can have its memory.
         let mut captured = match self.0.take().filter(is_current) {

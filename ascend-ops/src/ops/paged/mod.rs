@@ -37,6 +37,11 @@ pub struct CacheShape {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Sequence(u64);
 
+fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 #[derive(Default)]
 struct Tokens {
     len: usize,
@@ -82,6 +87,8 @@ impl Tokens {
 /// # Ok::<(), ascend_ops::Error>(())
 /// ```
 pub struct PagedCache {
+    /// No other cache has it.
+    id: u64,
     shape: CacheShape,
     /// The keys and the values of each layer, as `[blocks, BLOCK, heads, head size]`.
     layers: Vec<[Tensor; 2]>,
@@ -127,6 +134,7 @@ impl PagedCache {
             let zeros = || Tensor::zeros(stream, dtype, [blocks, BLOCK, heads, head_size]);
             let layers = (0..layers).map(|_| Ok([zeros()?, zeros()?]));
             Ok(Self {
+                id: unique_number(),
                 shape,
                 layers: layers.collect::<Result<_>>()?,
                 free: (0..blocks as i32).rev().collect(),
@@ -143,8 +151,7 @@ impl PagedCache {
 
     /// Adds a sequence of no tokens.
     pub fn add(&mut self) -> Sequence {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let sequence = Sequence(NEXT.fetch_add(1, Ordering::Relaxed));
+        let sequence = Sequence(unique_number());
         self.sequences.insert(sequence, Tokens::default());
         sequence
     }
@@ -190,6 +197,10 @@ impl PagedCache {
             for (sequence, count) in run {
                 let tokens = &self.sequences[sequence];
                 let new = tokens.len..tokens.len + count;
+                // The step may end before the sequence has grown.
+                for block in &tokens.blocks[tokens.len / BLOCK..] {
+                    self.is_stale[*block as usize] = true;
+                }
                 slots.extend(new.clone().map(|position| tokens.slot(position)));
                 positions.extend(new.map(|position| position as i64));
             }
