@@ -24,7 +24,7 @@ def rotary(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) -> Tensor:
 
 
 def swiglu(x: Tensor, dim: int) -> Tensor:
-    gate, value = x.unflatten(dim, (2, x.shape[dim] // 2)).unbind(dim % x.dim())
+    gate, value = torch.unflatten(x, dim, (2, x.shape[dim] // 2)).unbind(dim % x.dim())
     return functional.silu(gate) * value
 
 
@@ -72,7 +72,7 @@ def integers(rows: Tensor, largest: int, dtype: torch.dtype) -> tuple[Tensor, Te
 
 def quantize(weight: Tensor, bits: int, group: int) -> list[Tensor]:
     values, scales = integers(
-        weight.unflatten(1, (-1, group)), 2 ** (bits - 1) - 1, weight.dtype
+        torch.unflatten(weight, 1, (-1, group)), 2 ** (bits - 1) - 1, weight.dtype
     )
     values = values.flatten(1)
     return [values if bits == 8 else values[:, ::2] & 15 | values[:, 1::2] << 4, scales]
@@ -83,7 +83,7 @@ def quantized_linear(
 ) -> Tensor:
     if bits == 4:
         values = torch.stack([values << 4 >> 4, values >> 4], -1).flatten(1)
-    weight = values.unflatten(1, (scales.shape[1], -1)) * scales.unsqueeze(-1)
+    weight = torch.unflatten(values, 1, (scales.shape[1], -1)) * scales.unsqueeze(-1)
     return precisely(functional.linear)(x, weight.flatten(1), bias)
 
 

@@ -132,7 +132,9 @@ def w8a8_linear(
 FORMS: dict[str, Callable[..., Any]] = {
     "conv1d": functional.conv1d,
     "conv2d": functional.conv2d,
-    "batch_norm": lambda x, *rest: functional.batch_norm(x, *rest[:4], eps=rest[4]),
+    "batch_norm": lambda x, mean, var, weight, bias, eps: functional.batch_norm(
+        x, mean, var, weight, bias, eps=eps
+    ),
     "max_pool2d": two_routes.REFERENCES["max_pool2d"],
     "avg_pool2d": functional.avg_pool2d,
     "adaptive_avg_pool2d": torch.ops.aten._adaptive_avg_pool2d,

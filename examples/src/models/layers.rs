@@ -16,13 +16,13 @@ pub(super) struct Linear {
 /// `[outputs, inputs]`.
 #[derive(Debug)]
 enum Weight {
-    Floats(Tensor),
-    Integers(QuantizedWeight),
+    Floats(Box<Tensor>),
+    Integers(Box<QuantizedWeight>),
 }
 
 impl Linear {
     pub(super) fn new(weight: Tensor, bias: Option<Tensor>) -> Self {
-        let weight = Weight::Floats(weight);
+        let weight = Weight::Floats(weight.into());
         Self { weight, bias }
     }
 
@@ -33,7 +33,7 @@ impl Linear {
                 Quantization::Int8 => (Bits::Eight, None),
                 Quantization::Int4 => (Bits::Four, has_groups.then_some(GROUP)),
             };
-            self.weight = Weight::Integers(QuantizedWeight::quantize(floats, bits, group)?);
+            self.weight = Weight::Integers(QuantizedWeight::quantize(floats, bits, group)?.into());
         }
         Ok(self)
     }
