@@ -150,12 +150,13 @@ impl Model {
     }
 
     fn end(mut self) -> Result<Self> {
-        // The capture must end even if this fails, and the thread most often has the context still.
-        let (bound, mut raw) = (self.device.bind(), null_mut());
+        // A capture that does not end would refuse this thread's blocking copies for ever.
+        let bind = || self.device.bind();
+        let (_bound, mut raw) = (bind().or_else(|_| bind()).or_else(|_| bind())?, null_mut());
         // SAFETY: the stream is alive, and the pointer is to a local.
         unsafe { acl_call!(self.device, aclmdlRICaptureEnd(self.stream.0, &mut raw))? };
         self.raw = Raw(raw);
-        bound.map(|_| self)
+        Ok(self)
     }
 
     /// Queues the graph.
