@@ -32,6 +32,11 @@ impl Handle {
         std::ptr::without_provenance_mut(self.0)
     }
 
+    /// Which one it is, among the handles that `fresh` has made.
+    pub(crate) fn serial(self) -> usize {
+        (self.0 - BASE) / SPACING
+    }
+
     pub(crate) fn is_null(self) -> bool {
         self == Self::NULL
     }

@@ -17,7 +17,9 @@ c_functions! { acl:
         |_, option, value: Out<i64>| value.set(process_option(option)?.load(Ordering::Relaxed));
     aclrtSetSysParamOpt(option: aclSysParamOpt, value: i64) -> aclError = set_for_process;
     aclrtCtxSetSysParamOpt(option: aclSysParamOpt, value: i64) -> aclError = set_for_context;
-    aclrtSetStreamOverflowSwitch(stream: aclrtStream, flag: u32) -> aclError = set_overflow_switch;
+    aclrtSetStreamOverflowSwitch(stream: aclrtStream, flag: u32) -> aclError = set_switch;
+    aclrtSetStreamAttribute(stream: aclrtStream, attribute: aclrtStreamAttr, value: *mut aclrtStreamAttrValue) -> aclError =
+        set_stream_attribute, [After8_1];
     aclrtSetOpWaitTimeout(seconds: u32) -> aclError = |_, _: u32| Ok(());
     aclSetCompileopt(option: aclCompileOpt, value: *const c_char) -> aclError =
         |call: Call, _: aclCompileOpt, value: *const c_char| if value.is_null() { Err(call.null()) } else { Ok(()) };
@@ -62,7 +64,36 @@ fn set_for_context(_: Call, option: aclSysParamOpt, value: i64) -> Outcome {
     state::lock().devices.current().map(drop)
 }
 
-fn set_overflow_switch(call: Call, stream: Handle, flag: u32) -> Outcome {
+/// # Safety
+/// `value` must be NULL, or point to the member that `attribute` names.
+unsafe fn set_stream_attribute(
+    call: Call,
+    stream: Handle,
+    attribute: aclrtStreamAttr,
+    value: *mut aclrtStreamAttrValue,
+) -> Outcome {
+    if value.is_null() {
+        return Err(call.null());
+    }
+    match attribute {
+        ACL_STREAM_ATTR_FLOAT_OVERFLOW_CHECK | ACL_STREAM_ATTR_CACHE_OP_INFO => {
+            // SAFETY: the caller's promise. Both members are a `u32` at the union's start.
+            set_switch(call, stream, unsafe { value.cast::<u32>().read() })
+        }
+        ACL_STREAM_ATTR_FAILURE_MODE
+        | ACL_STREAM_ATTR_USER_CUSTOM_TAG
+        | ACL_STREAM_ATTR_PRIORITY => Err(failure!(
+            ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+            "stream attribute {attribute} is not simulated"
+        )),
+        _ => Err(failure!(
+            ACL_ERROR_RT_PARAM_INVALID,
+            "there is no stream attribute {attribute}"
+        )),
+    }
+}
+
+fn set_switch(call: Call, stream: Handle, flag: u32) -> Outcome {
     require!(
         flag <= 1,
         ACL_ERROR_RT_PARAM_INVALID,

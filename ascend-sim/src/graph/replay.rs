@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Work;
 use crate::engine::{self, Gate, Task};
-use crate::entry::{Call, Outcome};
+use crate::entry::{Call, Out, Outcome};
 use crate::finding::FindingKind;
 use crate::handle::Handle;
 use crate::race::Point;
@@ -17,6 +17,7 @@ use crate::state::{self, Guard};
 c_functions! { acl:
     aclmdlRIExecuteAsync(graph: aclmdlRI, stream: aclrtStream) -> aclError = replay;
     aclmdlRIDestroy(graph: aclmdlRI) -> aclError = destroy;
+    aclmdlRIGetId(graph: aclmdlRI, id: *mut u32) -> aclError = get_id, [After8_1];
 }
 
 /// How long CANN waits for the replay of a graph that is destroyed (`context.cc`).
@@ -47,6 +48,11 @@ fn check_ended(graph: &super::Graph, handle: Handle) -> Outcome {
         "graph {handle} is still being captured"
     );
     Ok(())
+}
+
+fn get_id(call: Call, handle: Handle, id: Out<u32>) -> Outcome {
+    state::lock().graph(call, handle)?;
+    id.set(handle.serial() as u32)
 }
 
 fn replay(call: Call, handle: Handle, stream: Handle) -> Outcome {

@@ -210,6 +210,29 @@ fn the_mode_says_which_threads_may_block() {
 }
 
 #[test]
+fn graphs_have_different_ids_and_a_stream_has_a_switch_for_the_profiler() {
+    started(|| {
+        let (stream, mut ids) = (stream(), [0; 2]);
+        let set = |attribute, switch| {
+            let mut value = aclrtStreamAttrValue {
+                cacheOpInfoSwitch: switch,
+            };
+            c!(aclrtSetStreamAttribute(stream.0, attribute, &mut value))
+        };
+        let cache = ACL_STREAM_ATTR_CACHE_OP_INFO;
+        assert_eq!(
+            [set(cache, 1), set(cache, 2), set(9, 0)],
+            [0, 107000, 107000]
+        );
+        let graphs = [(); 2].map(|()| capture(&stream, || assert_eq!(set(cache, 0), 0)));
+        for (graph, id) in graphs.iter().zip(&mut ids) {
+            ok!(aclmdlRIGetId(graph.0, id));
+        }
+        assert_ne!(ids[0], ids[1]);
+    });
+}
+
+#[test]
 fn a_failed_event_call_invalidates_the_capture_and_leaves_the_stream_usable() {
     started(|| {
         let (a, b, outside, unused, mut plain) = (stream(), stream(), event(), event(), null_mut());

@@ -1,5 +1,5 @@
 // Written by `cargo xtask codegen`. Do not edit.
-#![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(missing_docs, missing_debug_implementations, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 pub const ACL_ERROR_RT_PARAM_INVALID: i32 = 107000;
 pub const ACL_ERROR_RT_INVALID_DEVICEID: i32 = 107001;
@@ -389,6 +389,22 @@ pub const ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED: aclmdlRICaptureStatus = 2;
 pub type aclmdlRICaptureStatus = ::std::os::raw::c_uint;
 pub const ACL_RT_THREAD_LEVEL: aclrtLastErrLevel = 0;
 pub type aclrtLastErrLevel = ::std::os::raw::c_uint;
+pub const ACL_STREAM_ATTR_FAILURE_MODE: aclrtStreamAttr = 1;
+pub const ACL_STREAM_ATTR_FLOAT_OVERFLOW_CHECK: aclrtStreamAttr = 2;
+pub const ACL_STREAM_ATTR_USER_CUSTOM_TAG: aclrtStreamAttr = 3;
+pub const ACL_STREAM_ATTR_CACHE_OP_INFO: aclrtStreamAttr = 4;
+pub const ACL_STREAM_ATTR_PRIORITY: aclrtStreamAttr = 5;
+pub type aclrtStreamAttr = ::std::os::raw::c_uint;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub union aclrtStreamAttrValue {
+    pub failureMode: u64,
+    pub overflowSwitch: u32,
+    pub userCustomTag: u32,
+    pub cacheOpInfoSwitch: u32,
+    pub streamPriority: u32,
+    pub reserve: [u32; 4usize],
+}
 pub const ACL_PKG_NAME_CANN: aclCANNPackageName = 0;
 pub const ACL_PKG_NAME_RUNTIME: aclCANNPackageName = 1;
 pub const ACL_PKG_NAME_COMPILER: aclCANNPackageName = 2;
@@ -861,6 +877,11 @@ crate::table::table! {
         option: aclrtMemGranularityOptions,
         granularity: *mut usize,
     ) -> aclError;
+    pub fn aclrtSetStreamAttribute(
+        stream: aclrtStream,
+        stmAttrType: aclrtStreamAttr,
+        value: *mut aclrtStreamAttrValue,
+    ) -> aclError;
     pub fn aclmdlRICaptureBegin(
         stream: aclrtStream,
         mode: aclmdlRICaptureMode,
@@ -884,6 +905,7 @@ crate::table::table! {
         handle: aclrtTaskGrp,
     ) -> aclError;
     pub fn aclmdlRICaptureTaskUpdateEnd(stream: aclrtStream) -> aclError;
+    pub fn aclmdlRIGetId(modelRI: aclmdlRI, modelRIId: *mut u32) -> aclError;
     pub fn aclrtGetVersion(
         majorVersion: *mut i32,
         minorVersion: *mut i32,
