@@ -96,19 +96,31 @@ def prepare(options: argparse.Namespace, folder: Path) -> None:
 
 
 def execute(command: list[str]) -> int:
+    # A terminal sends the first two to the command as well.
+    ignored, passed_on = (
+        (signal.SIGINT, signal.SIGQUIT),
+        (signal.SIGTERM, signal.SIGHUP),
+    )
+    # They wait until their handlers are set, which is after the command has started.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, ignored + passed_on)
+
+    def unblock() -> None:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
     try:
         # Descriptors that the caller passed on, such as make's, stay open.
-        child = subprocess.Popen(command, close_fds=False)
+        child = subprocess.Popen(command, close_fds=False, preexec_fn=unblock)  # noqa: PLW1509 (one thread)
     except OSError as error:
+        unblock()
         print(
             f"ascend-sim: cannot run {command[0]!r}: {error.strerror}", file=sys.stderr
         )
         return NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_EXECUTE
-    # A terminal sends these two to the command as well.
-    for number in (signal.SIGINT, signal.SIGQUIT):
+    for number in ignored:
         signal.signal(number, signal.SIG_IGN)
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in passed_on:
         signal.signal(number, lambda received, _: child.send_signal(received))
+    unblock()
     status = child.wait()
     return status if status >= 0 else KILLED - status
 
