@@ -6,6 +6,7 @@ operator. The calls of those operators are compared, and not the copies and cast
 
 import fnmatch
 import importlib
+import math
 import os
 import sys
 from collections import Counter
@@ -30,6 +31,11 @@ FUSED = (
 # Where our calls differ, and why ours are right too. The files are Huawei's.
 REASONS = {
     "*.storage": "We tell the buffer's length, with one more element beside a neighbour (contiguous.cpp).",
+    "BatchNorm.save*.given": "Only training needs them (CheckNotNull in aclnn_batch_norm.cpp).",
+    "*.softmaxLse.given": "It may be NULL while softmaxLseFlag is off, as in ggml's CANN backend.",
+    "WeightQuantBatchMatmulV2.weight.dtype": "CANN turns their i32 into our int4 (ModifyTensorDtype).",
+    "WeightQuantBatchMatmulV2.weight.shape": "An i32 holds eight int4.",
+    "QuantMatmulV5.*Offset.given": "They are optional, and torch_npu passes empty tensors.",
 }
 
 
@@ -63,7 +69,7 @@ def attention(
     elif causal and queries > 1:
         options = {"atten_mask": triangle(), "sparse_mode": 3}
     out: Tensor = ops.npu_fused_infer_attention_score(
-        query, key, value, num_heads=heads, num_key_value_heads=key.shape[1], scale=scale or size**-0.5,
+        query, key, value, num_heads=heads, num_key_value_heads=key.shape[1], scale=scale or 1 / math.sqrt(size),
         input_layout="BNSD", **options,
     )[0]  # fmt: skip
     if mask is not None and queries == 1:
@@ -84,7 +90,7 @@ def paged_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     causal = {"atten_mask": triangle(), "sparse_mode": 3} if queries > 1 else {}
     out: Tensor = ops.npu_fused_infer_attention_score(
         query.flatten(0, 1).view(query.shape), *(cache.flatten(2) for cache in caches), num_heads=heads,
-        num_key_value_heads=key_heads, scale=size**-0.5, input_layout="BSND", block_size=BLOCK,
+        num_key_value_heads=key_heads, scale=1 / math.sqrt(size), input_layout="BSND", block_size=BLOCK,
         block_table=(slots[:, ::BLOCK] // BLOCK).to("npu"), actual_seq_lengths_kv=[keys] * batch, **causal,
     )[0]  # fmt: skip
     return out.flatten(0, 1)
@@ -102,7 +108,11 @@ def quantized_linear(
     length, groups = x.shape[-1], scales.shape[1]
     out: Tensor = ops.npu_weight_quant_batchmatmul(
         x.contiguous().view(-1, length),
-        (values if bits == 8 else values.view(torch.int32)).t(),
+        (
+            values
+            if bits == 8
+            else values.cpu().contiguous().view(torch.int32).to("npu")
+        ).t(),
         scales.t() if groups > 1 else scales.squeeze(1),
         bias=None
         if bias is None
