@@ -10,6 +10,7 @@ mod table;
 /// ACL's runtime, tensor transfer (`acltdt`) and single operators (`aclop`).
 #[rustfmt::skip]
 #[path = "generated/acl.rs"]
+#[allow(missing_debug_implementations, reason = "a union has none")]
 pub mod acl;
 
 /// The two-phase operators and their descriptors.

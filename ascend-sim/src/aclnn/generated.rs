@@ -1,5 +1,5 @@
 // Written by `cargo xtask codegen`. Do not edit.
-#![allow(missing_docs, missing_debug_implementations, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 /// Gives an operator's line in `kernels!` the parameters and the first version of its record.
 macro_rules! catalogue {

@@ -1,5 +1,5 @@
 // Written by `cargo xtask codegen`. Do not edit.
-#![allow(missing_docs, missing_debug_implementations, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 pub const ACL_ERROR_RT_PARAM_INVALID: i32 = 107000;
 pub const ACL_ERROR_RT_INVALID_DEVICEID: i32 = 107001;

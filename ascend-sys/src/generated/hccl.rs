@@ -1,5 +1,5 @@
 // Written by `cargo xtask codegen`. Do not edit.
-#![allow(missing_docs, missing_debug_implementations, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 use crate::acl::aclrtStream;
 pub const HCCL_SUCCESS: HcclResult = 0;

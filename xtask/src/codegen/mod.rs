@@ -26,7 +26,7 @@ const ACL_HEADERS: &str = r#"
 const HCCL_HEADERS: &str = r#"#include "third_party/hccl/inc/hccl/hccl.h""#;
 
 const PREAMBLE: &str = "// Written by `cargo xtask codegen`. Do not edit.
-#![allow(missing_docs, missing_debug_implementations, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(missing_docs, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 ";
 
 #[derive(clap::Args)]
