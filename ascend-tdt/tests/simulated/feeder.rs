@@ -119,6 +119,8 @@ fn memory_follows_the_largest_batch_when_sizes_change() {
     ];
     for size_of_batch in orders {
         on_each_transport(Machine::new(), |stream, transport| {
+            // Without a limit, how many free pages it caches depends on the threads' timing.
+            Pool::device(stream.device()).set_limit(Some(DEPTH * LARGEST * 5 / 4));
             let builder = Feeder::builder(stream).transport(transport).depth(DEPTH);
             let feeder = builder.spawn(move |batch| {
                 if batch.index() >= 24 {
@@ -131,8 +133,12 @@ fn memory_follows_the_largest_batch_when_sizes_change() {
             for pool in [Pool::device, Pool::pinned] {
                 let stats = pool(stream.device()).stats();
                 assert!(stats.peak_requested <= DEPTH * LARGEST, "{stats:?}");
-                assert!(stats.peak_reserved <= DEPTH * LARGEST * 3 / 2, "{stats:?}");
             }
+            let pinned = Pool::pinned(stream.device()).stats();
+            assert!(
+                pinned.peak_reserved <= DEPTH * LARGEST * 3 / 2,
+                "{pinned:?}"
+            );
         });
     }
 }
