@@ -25,6 +25,7 @@ c_functions! { acl:
     aclrtSetCurrentContext(context: aclrtContext) -> aclError = set_context;
     aclrtGetCurrentContext(context: *mut aclrtContext) -> aclError =
         |_, context: Out<aclrtContext>| context.set(state::lock().devices.current()?.handle.pointer());
+    aclrtGetPrimaryCtxState(device: i32, flags: *mut u32, active: *mut i32) -> aclError = default_context_state, [After8_1];
     aclrtDeviceCanAccessPeer(can: *mut i32, device: i32, peer: i32) -> aclError = can_access_peer;
     aclrtDeviceEnablePeerAccess(peer: i32, flags: u32) -> aclError = enable_peer_access;
     aclrtDeviceDisablePeerAccess(peer: i32) -> aclError = disable_peer_access;
@@ -105,6 +106,18 @@ fn device_count(_: Call, count: Out<u32>) -> Outcome {
     let visible = config()?.visible.len();
     require!(visible > 0, ACL_ERROR_RT_NO_DEVICE, "no device is visible");
     count.set(visible as u32)
+}
+
+/// `Runtime::GetPrimaryCtxState`, in Huawei's runtime.
+fn default_context_state(_: Call, device: i32, flags: Handle, active: Out<i32>) -> Outcome {
+    require!(
+        flags.is_null(),
+        ACL_ERROR_INVALID_PARAM,
+        "flags is reserved, and must be NULL"
+    );
+    let (device, state) = (checked(device)?, state::lock());
+    let open = state.devices.open.get(&device);
+    active.set(open.is_some_and(|(_, count)| count.get() > 0).into())
 }
 
 fn add_context(state: &mut Guard, device: u32, is_default: bool) -> Outcome<Handle> {

@@ -254,3 +254,22 @@ fn the_rust_crate_exports_none_of_canns_symbols() {
         (99, 4)
     );
 }
+
+#[test]
+fn a_default_context_is_active_only_while_its_device_is_set() {
+    Machine::new().devices(2).run(|| {
+        let is_active = |device| {
+            let mut active = 9;
+            ok!(aclrtGetPrimaryCtxState(device, null_mut(), &mut active));
+            active
+        };
+        start();
+        assert_eq!([0, 1].map(is_active), [1, 0]);
+        ok!(aclrtSetDevice(1));
+        assert_eq!(is_active(1), 1);
+        ok!(aclrtResetDevice(1));
+        assert_eq!(is_active(1), 0);
+        assert_eq!(c!(aclrtGetPrimaryCtxState(2, null_mut(), &mut 0)), 107001);
+        assert_eq!(c!(aclrtGetPrimaryCtxState(0, &mut 0, &mut 0)), 100000);
+    });
+}

@@ -882,6 +882,11 @@ crate::table::table! {
         stmAttrType: aclrtStreamAttr,
         value: *mut aclrtStreamAttrValue,
     ) -> aclError;
+    pub fn aclrtGetPrimaryCtxState(
+        deviceId: i32,
+        flags: *mut u32,
+        active: *mut i32,
+    ) -> aclError;
     pub fn aclmdlRICaptureBegin(
         stream: aclrtStream,
         mode: aclmdlRICaptureMode,
