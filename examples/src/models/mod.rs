@@ -8,6 +8,7 @@ mod classifier;
 mod compute;
 mod embedder;
 mod generator;
+mod hub;
 mod layers;
 mod llama;
 mod preprocessor;

@@ -3,10 +3,9 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
-use hf_hub::{HFClientSync, HFError, HFRepositorySync, RepoTypeModel};
-use indicatif::{ProgressBar, ProgressStyle};
+use hf_hub::HFError;
 
+use super::hub::{Hub, is_offline};
 use super::settings::Settings;
 
 /// Optional files that change every result. Offline, the cache must have them, or know that the model
@@ -17,7 +16,7 @@ const DECISIVE: [&str; 2] = ["modules.json", "sentence_bert_config.json"];
 #[derive(Debug)]
 pub struct Source {
     name: PathBuf,
-    hub: Option<HFRepositorySync<RepoTypeModel>>,
+    hub: Option<Hub>,
 }
 
 impl Source {
@@ -26,11 +25,7 @@ impl Source {
         let hub = match model.to_str().filter(|name| is_hub_name(name)) {
             _ if model.is_dir() => None,
             _ if model.exists() => bail!("{model:?} is a file; name the model's folder"),
-            Some(id) => {
-                let (owner, name) = hf_hub::split_id(id);
-                let client = HFClientSync::new().context("cannot use the hub; see HF_ENDPOINT")?;
-                Some(client.model(owner, name))
-            }
+            Some(id) => Some(Hub::open(id).context("cannot use the hub; see HF_ENDPOINT")?),
             None => bail!("{model:?} is neither a folder nor a hub name such as owner/model"),
         };
         let name = model.to_owned();
@@ -51,15 +46,7 @@ impl Source {
             // A broken link is a fault to report, not a file to do without.
             return Ok(path.symlink_metadata().is_ok().then_some(path));
         };
-        let bar = ProgressBar::no_length().with_message(format!("{file:?}"));
-        bar.set_style(ProgressStyle::with_template(
-            "{msg} {wide_bar} {bytes}/{total_bytes}",
-        )?);
-        let request = hub.download_file().filename(file);
-        let request = request.local_files_only(is_offline());
-        let found = request.progress(Download(bar.clone())).send();
-        bar.finish_and_clear();
-        match found {
+        match hub.fetch(file) {
             Ok(path) => Ok(Some(path)),
             Err(HFError::LocalEntryNotFound { .. }) if DECISIVE.contains(&file) => {
                 Err(self.lacks(file))
@@ -119,29 +106,4 @@ fn is_hub_name(name: &str) -> bool {
             && (part.chars()).all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
     name.split('/').count() <= 2 && name.split('/').all(is_word)
-}
-
-fn is_offline() -> bool {
-    std::env::var("HF_HUB_OFFLINE")
-        .is_ok_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
-}
-
-struct Download(ProgressBar);
-
-impl ProgressHandler for Download {
-    fn on_progress(&self, event: &ProgressEvent) {
-        let ProgressEvent::Download(event) = event else {
-            return;
-        };
-        match event {
-            DownloadEvent::Start { total_bytes, .. } => self.0.set_length(*total_bytes),
-            DownloadEvent::Progress { files } => {
-                (self.0).set_position(files.iter().map(|file| file.bytes_completed).sum());
-            }
-            DownloadEvent::AggregateProgress {
-                bytes_completed, ..
-            } => self.0.set_position(*bytes_completed),
-            DownloadEvent::Complete => {}
-        }
-    }
 }

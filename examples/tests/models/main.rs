@@ -4,6 +4,7 @@ mod batches;
 mod decoder;
 mod encoder;
 mod files;
+mod hub;
 mod images;
 mod plain;
 mod programs;
