@@ -261,3 +261,21 @@ fn a_header_that_disagrees_with_its_file_is_refused() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_file_that_is_replaced_after_it_was_opened_is_refused() -> Result<()> {
+    let (folder, stream) = (tempfile::tempdir().unwrap(), stream());
+    let path = folder.path().join("model.safetensors");
+    write(&path, &[("b", &[2], &[1., 2.])]);
+    let weights = Weights::open(&path)?;
+    write(&path, &[("a", &[2], &[3., 4.]), ("b", &[2], &[1., 2.])]);
+    let weight = weights.get("b")?;
+    let errors = [
+        weight.load(&stream).unwrap_err(),
+        weight.read_into(&mut [0; 8]).unwrap_err(),
+    ];
+    for error in errors.map(|error| error.to_string()) {
+        assert!(error.contains("changed since it was opened"), "{error}");
+    }
+    Ok(())
+}

@@ -4,9 +4,9 @@
 //! be used. The `safetensors` crate would refuse the file.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::fs::{File, Metadata};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -44,21 +44,48 @@ impl Record {
     }
 }
 
-/// A regular file, and its size. Opening a pipe could wait for ever.
-pub(super) fn open(path: &Path) -> Result<(File, u64)> {
-    let about = path.metadata().map_err(|error| fault(path, error))?;
-    if !about.is_file() {
+/// A file whose header has been read. It is not kept open, since a model may have hundreds of shards.
+#[derive(Debug)]
+pub(super) struct Origin {
+    pub(super) path: PathBuf,
+    /// Where the header ends.
+    pub(super) data: u64,
+    version: Version,
+}
+
+/// A file's size, and the seconds and nanoseconds of its last change.
+type Version = (u64, i64, i64);
+
+fn version(about: &Metadata) -> Version {
+    (about.len(), about.mtime(), about.mtime_nsec())
+}
+
+impl Origin {
+    /// Opens the file again. Refuses a file that has changed, since its tensors may have moved.
+    pub(super) fn reopen(&self) -> Result<File> {
+        let (file, about) = open(&self.path)?;
+        if version(&about) != self.version {
+            return Err(fault(&self.path, "it has changed since it was opened"));
+        }
+        Ok(file)
+    }
+}
+
+/// Opens a regular file. Refuses any other kind, since opening a pipe could wait for ever.
+pub(super) fn open(path: &Path) -> Result<(File, Metadata)> {
+    let failed = |error| fault(path, error);
+    if !path.metadata().map_err(failed)?.is_file() {
         return Err(fault(path, "not a regular file"));
     }
-    Ok((
-        File::open(path).map_err(|error| fault(path, error))?,
-        about.len(),
-    ))
+    let file = File::open(path).map_err(failed)?;
+    let about = file.metadata().map_err(failed)?;
+    Ok((file, about))
 }
 
 /// The tensors of a file, once its header and its length have been checked.
 pub(super) fn read(path: &Path) -> Result<Vec<Weight>> {
-    let (file, size) = open(path)?;
+    let (file, about) = open(path)?;
+    let size = about.len();
     let header = read_json(&file, size).map_err(|error| fault(path, error))?;
     let data = 8 + header.len() as u64;
     let records = parse(&header)
@@ -77,8 +104,12 @@ pub(super) fn read(path: &Path) -> Result<Vec<Weight>> {
             ),
         )),
         _ => {
-            let path = Arc::<Path>::from(path);
-            let weight = |(name, record)| Weight::new(name, record, path.clone(), data);
+            let origin = Arc::new(Origin {
+                path: path.into(),
+                data,
+                version: version(&about),
+            });
+            let weight = |(name, record)| Weight::new(name, record, origin.clone());
             Ok(records.into_iter().map(weight).collect())
         }
     }

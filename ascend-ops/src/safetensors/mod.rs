@@ -43,7 +43,8 @@ fn fault(path: &Path, what: impl Display) -> Error {
     refusal!(File, "{path:?}: {what}")
 }
 
-/// The tensors of one or more files, whose headers and lengths have been checked. None is read yet.
+/// The tensors of one or more files, whose headers and lengths have been checked. No tensor is read
+/// yet. If a file changes later, loading from it is an error.
 #[derive(Debug, Clone)]
 pub struct Weights(BTreeMap<String, Weight>);
 
@@ -105,9 +106,9 @@ impl Weights {
             weight_map: BTreeMap<String, PathBuf>,
         }
 
-        let (file, size) = header::open(path)?;
+        let (file, about) = header::open(path)?;
         require!(
-            size <= MAX_JSON,
+            about.len() <= MAX_JSON,
             File,
             "{path:?}: an index has at most {MAX_JSON} bytes"
         );

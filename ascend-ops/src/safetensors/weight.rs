@@ -9,7 +9,7 @@ use ascend_rt::DType::{BF16, F16, F32};
 use bytemuck::{cast_slice, cast_slice_mut};
 use half::slice::HalfFloatSliceExt;
 
-use super::header::{self, Record};
+use super::header::{Origin, Record};
 use crate::error::{named, refusal, require};
 use crate::launch::{Queue, is_repeated};
 use crate::tensor::layout::axis_among;
@@ -23,23 +23,20 @@ pub(super) const PIECE: usize = 1 << 20;
 pub struct Weight {
     name: String,
     stored: Record,
-    path: Arc<Path>,
-    /// Where the file's header ends.
-    data: u64,
+    origin: Arc<Origin>,
     /// Where the part begins along each dimension.
     starts: Vec<usize>,
     shape: Vec<usize>,
 }
 
 impl Weight {
-    pub(super) fn new(name: String, stored: Record, path: Arc<Path>, data: u64) -> Self {
+    pub(super) fn new(name: String, stored: Record, origin: Arc<Origin>) -> Self {
         Self {
             starts: vec![0; stored.shape.len()],
             shape: stored.shape.clone(),
             name,
             stored,
-            path,
-            data,
+            origin,
         }
     }
 
@@ -50,7 +47,7 @@ impl Weight {
 
     /// Its file.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.origin.path
     }
 
     /// The length of each dimension.
@@ -127,7 +124,7 @@ impl Weight {
                 "it has {needed} bytes, not {}",
                 bytes.len()
             );
-            self.read_at(&header::open(&self.path)?.0, 0, bytes)
+            self.read_at(&self.origin.reopen()?, 0, bytes)
         })
     }
 
@@ -150,8 +147,8 @@ impl Weight {
                 }
             }
             let (now, later) = bytes.split_at_mut(bytes.len().min(run - first % run));
-            let place = self.data + (self.stored.data_offsets[0] + offset) as u64;
-            (file.read_exact_at(now, place)).map_err(|error| super::fault(&self.path, error))?;
+            let place = self.origin.data + (self.stored.data_offsets[0] + offset) as u64;
+            (file.read_exact_at(now, place)).map_err(|error| super::fault(self.path(), error))?;
             (first, bytes) = (first + now.len(), later);
         }
         Ok(())
@@ -203,7 +200,7 @@ impl Weight {
             "it is stored as {}, and only F32, F16 and BF16 are converted",
             self.stored_as()
         );
-        let (file, target) = (header::open(&self.path)?.0, out.dense_bytes()?);
+        let (file, target) = (self.origin.reopen()?, out.dense_bytes()?);
         // Words, so that they are aligned for any element.
         let mut words = vec![0u64; out.numel().min(PIECE)];
         for first in (0..out.numel()).step_by(PIECE) {
