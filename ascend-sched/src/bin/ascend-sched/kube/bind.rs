@@ -12,7 +12,7 @@ use super::api::{Failure, pod_url};
 use super::objects::Pod;
 use super::protocol::BindRequest;
 use super::session::Session;
-use super::state::{Order, Outcome};
+use super::state::{Outcome, PreparedBind};
 
 /// Also the most binds in flight, and so the most connections that they need.
 const QUEUES: usize = 64;
@@ -21,15 +21,15 @@ const ATTEMPTS: usize = 4;
 
 /// Makes the binds of one node take turns, because the device plugin matches pods to kubelet's
 /// requests by the order of their `predicate-time`.
-pub(super) struct Turns([Mutex<()>; QUEUES], RandomState);
+pub(super) struct BindQueues([Mutex<()>; QUEUES], RandomState);
 
-impl Default for Turns {
+impl Default for BindQueues {
     fn default() -> Self {
         Self(std::array::from_fn(|_| Mutex::new(())), RandomState::new())
     }
 }
 
-impl Turns {
+impl BindQueues {
     fn of(&self, node: &str) -> &Mutex<()> {
         &self.0[self.1.hash_one(node) as usize % QUEUES]
     }
@@ -48,20 +48,20 @@ async fn run(
     request: BindRequest,
     reply: oneshot::Sender<Result<(), String>>,
 ) {
-    let turn = session.turns.of(&request.node).lock().await;
-    let order = session.state().begin_bind(&request);
-    let order = match order {
-        Ok(order) => order,
+    let turn = session.bind_queues.of(&request.node).lock().await;
+    let prepared = session.state().begin_bind(&request);
+    let prepared = match prepared {
+        Ok(prepared) => prepared,
         Err(reason) => return drop(reply.send(Err(reason))),
     };
-    let sent = send(&session, &order, &request.node).await;
+    let sent = send(&session, &prepared, &request.node).await;
     let mut outcome = match &sent {
         Ok(()) => Some(Outcome::Bound),
         Err(Failure::Refused { .. }) => Some(Outcome::NotBound),
-        Err(Failure::Unknown(_)) => settle(&session, &order).await,
+        Err(Failure::Unknown(_)) => settle(&session, &prepared).await,
     };
     if let Some(outcome) = outcome {
-        session.state().end_bind(&order.pod.uid, outcome);
+        session.state().end_bind(&prepared.pod.uid, outcome);
     }
     drop(turn);
     let _ = reply.send(sent.map_err(|failure| failure.to_string()));
@@ -69,18 +69,18 @@ async fn run(
     // The chips stay reserved until the API server can say what happened.
     while outcome.is_none() {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        outcome = settle(&session, &order).await;
+        outcome = settle(&session, &prepared).await;
         if let Some(outcome) = outcome {
-            session.state().end_bind(&order.pod.uid, outcome);
+            session.state().end_bind(&prepared.pod.uid, outcome);
         }
     }
 }
 
-async fn send(session: &Session, order: &Order, node: &str) -> Result<(), Failure> {
+async fn send(session: &Session, prepared: &PreparedBind, node: &str) -> Result<(), Failure> {
     let refused = |message: String| Failure::Refused { code: 409, message };
-    let url = pod_url(&order.pod);
-    let mut version = order.version.clone();
-    if let Some(name) = &order.unconfirmed {
+    let url = pod_url(&prepared.pod);
+    let mut version = prepared.version.clone();
+    if let Some(name) = &prepared.unconfirmed {
         let pod = session.api.get::<Pod>(&url).await;
         let pod = pod.map_err(|failure| refused(format!("cannot read the pod: {failure}")))?;
         if pod.spec.scheduler_name != *name {
@@ -96,10 +96,10 @@ async fn send(session: &Session, order: &Order, node: &str) -> Result<(), Failur
             "apiVersion": "v1",
             "kind": "Binding",
             "metadata": {
-                "name": order.pod.name,
-                "uid": order.pod.uid,
+                "name": prepared.pod.name,
+                "uid": prepared.pod.uid,
                 "resourceVersion": version,
-                "annotations": order.annotations,
+                "annotations": prepared.annotations,
             },
             "target": {"kind": "Node", "name": node},
         });
@@ -120,8 +120,8 @@ async fn send(session: &Session, order: &Order, node: &str) -> Result<(), Failur
 
 /// Finds out for good whether a bind that got no answer took effect. Merely reading the pod would
 /// not do, since the request may still be on its way.
-async fn settle(session: &Session, order: &Order) -> Option<Outcome> {
-    match session.api.touch(&order.pod).await {
+async fn settle(session: &Session, prepared: &PreparedBind) -> Option<Outcome> {
+    match session.api.touch(&prepared.pod).await {
         Ok(pod) if pod.spec.node_name.is_empty() => Some(Outcome::NotBound),
         Ok(_) => Some(Outcome::Bound),
         Err(failure) if failure.is_gone() => Some(Outcome::NotBound),

@@ -54,9 +54,9 @@ impl Server {
     pub(super) fn probes(self: &Arc<Self>) -> Router {
         let readyz = async |State(server): State<Arc<Self>>| server.ready().map(|_| "ok\n");
         let metrics = async |State(server): State<Arc<Self>>| {
-            let census = server.ready().ok().map(|session| session.state().census());
+            let counts = server.ready().ok().map(|session| session.state().counts());
             let format = [(header::CONTENT_TYPE, metrics::CONTENT_TYPE)];
-            (format, server.metrics.render(census))
+            (format, server.metrics.render(counts))
         };
         Router::new()
             .route("/healthz", get("ok\n"))

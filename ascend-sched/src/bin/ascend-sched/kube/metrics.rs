@@ -9,7 +9,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
-use super::state::Census;
+use super::state::Counts;
 
 pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const PREFIX: &str = "ascend_sched";
@@ -77,16 +77,16 @@ impl Metrics {
     }
 
     /// A standby has no census.
-    pub(super) fn render(&self, census: Option<Census>) -> String {
+    pub(super) fn render(&self, counts: Option<Counts>) -> String {
         let mut gauges = Registry::with_prefix(PREFIX);
-        let ready = ConstGauge::new(i64::from(census.is_some()));
+        let ready = ConstGauge::new(i64::from(counts.is_some()));
         gauges.register("ready", "Whether this replica answers requests", ready);
-        if let Some(census) = census {
+        if let Some(counts) = counts {
             for (name, help, states) in [
-                ("nodes", "Managed nodes", census.nodes),
-                ("chips", "Chips of the nodes in service", census.chips),
-                ("pods", "Pods that ask for chips", census.pods),
-                ("gangs", "Gangs that ask for chips", census.gangs),
+                ("nodes", "Managed nodes", counts.nodes),
+                ("chips", "Chips of the nodes in service", counts.chips),
+                ("pods", "Pods that ask for chips", counts.pods),
+                ("gangs", "Gangs that ask for chips", counts.gangs),
             ] {
                 let family = Family::<Label, Gauge>::default();
                 for (state, count) in states {

@@ -16,9 +16,9 @@ pub(super) const HEALTH_PREFIX: &str = "mindx-dl-nodeinfo-";
 pub(super) enum Health {
     Good,
     /// It works, but other nodes are to be preferred.
-    Poor,
+    SubHealthy,
     /// Its pods may finish, but it takes no more.
-    Retiring,
+    PreSeparate,
     Failed,
 }
 
@@ -47,8 +47,8 @@ impl Health {
         // As in `checkNodeCurNodeIsFault` of ascend-for-volcano's `rescheduling/reschedule.go`.
         match from_json::<NodeInfo>("NodeInfo", raw)?.node_status.as_str() {
             "Healthy" | "" => Ok(Self::Good),
-            "SubHealthy" => Ok(Self::Poor),
-            "PreSeparate" => Ok(Self::Retiring),
+            "SubHealthy" => Ok(Self::SubHealthy),
+            "PreSeparate" => Ok(Self::PreSeparate),
             "UnHealthy" => Ok(Self::Failed),
             other => Err(format!("its NodeStatus {} is unknown", quote(other))),
         }

@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch as signal;
 
 use super::api::{Api, Collection, Failure};
-use super::bind::Turns;
+use super::bind::BindQueues;
 use super::effects::Effects;
 use super::lease::Tenure;
 use super::metrics::Metrics;
@@ -21,7 +21,7 @@ const TICK: Duration = Duration::from_millis(50);
 pub(super) struct Session {
     pub(super) api: Api,
     pub(super) tenure: Tenure,
-    pub(super) turns: Turns,
+    pub(super) bind_queues: BindQueues,
     pub(super) metrics: Arc<Metrics>,
     state: Mutex<State>,
     /// The time since 1970 at an instant, so that the state's clock never jumps.
@@ -40,7 +40,7 @@ impl Session {
         Arc::new(Self {
             api,
             tenure,
-            turns: Turns::default(),
+            bind_queues: BindQueues::default(),
             metrics,
             state: Mutex::new(State::new(settings)),
             epoch: (since_1970, Instant::now()),

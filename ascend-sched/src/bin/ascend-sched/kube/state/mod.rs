@@ -32,17 +32,17 @@ pub(super) use object::{Kind, Object};
 pub(super) use outbox::{Action, Event, Subject, Table};
 use pods::Group;
 pub(super) use pods::{GroupApi, JOBSET_NAME};
-pub(super) use policy::binding::{Order, Outcome};
-use policy::board::Board;
-pub(super) use policy::board::Settings;
+pub(super) use policy::binding::{Outcome, PreparedBind};
+use policy::context::Context;
+pub(super) use policy::context::Settings;
 use policy::faults::Faults;
 use policy::gang::Gangs;
-pub(super) use policy::summary::Census;
+pub(super) use policy::summary::Counts;
 use policy::summary::{self, Notices};
 use policy::{binding, filter, wake};
 
 pub(super) struct State {
-    board: Board,
+    context: Context,
     gangs: Gangs,
     faults: Faults,
     notices: Notices,
@@ -52,7 +52,7 @@ pub(super) struct State {
 impl State {
     pub(super) fn new(settings: Settings) -> Self {
         Self {
-            board: Board::new(settings),
+            context: Context::new(settings),
             gangs: Gangs::default(),
             faults: Faults::default(),
             notices: Notices::default(),
@@ -61,7 +61,7 @@ impl State {
     }
 
     pub(super) fn set_time(&mut self, now: Time) {
-        self.board.ledger.set_time(now);
+        self.context.ledger.set_time(now);
     }
 
     pub(super) fn learn(&mut self, object: Object) {
@@ -74,12 +74,12 @@ impl State {
     }
 
     fn update(&mut self, kind: Kind, key: &str, object: Option<Object>) {
-        let Board {
+        let Context {
             settings,
             ledger,
             claims,
             ..
-        } = &mut self.board;
+        } = &mut self.context;
         let (namespace, name) = key.split_once('/').unwrap_or_default();
         let mut altered = None;
         match (kind, object) {
@@ -120,12 +120,12 @@ impl State {
         if let Some(slot) = altered {
             claims.reconsider(slot, ledger);
         }
-        self.gangs.catch_up(&mut self.board);
+        self.gangs.catch_up(&mut self.context);
     }
 
     /// The [`Object::key`] of everything of this kind that we know.
     pub(super) fn keys(&self, kind: Kind) -> HashSet<String> {
-        let (nodes, pods) = (self.board.ledger.nodes(), self.board.ledger.pods());
+        let (nodes, pods) = (self.context.ledger.nodes(), self.context.ledger.pods());
         let hosts = nodes.iter().map(|(_, host)| host);
         match kind {
             Kind::Pod => pods.iter().map(|pod| pod.name.uid.to_string()).collect(),
@@ -150,62 +150,62 @@ impl State {
 
     /// Does what is due. The first call says that the whole cluster has been read.
     pub(super) fn tick(&mut self) -> Vec<Action> {
-        let board = &mut self.board;
+        let context = &mut self.context;
         if !std::mem::replace(&mut self.started, true) {
-            wake::resume(board, &mut self.gangs);
+            wake::resume(context, &mut self.gangs);
         }
-        wake::expire(&mut board.ledger);
-        self.faults.look(board);
-        self.gangs.look(board);
-        self.notices.report(board);
-        wake::those_that_fit(board);
-        let woken = board.ledger.news.woken.drain(..).map(Action::Wake);
-        woken.chain(board.outbox.take()).collect()
+        wake::expire(&mut context.ledger);
+        self.faults.look(context);
+        self.gangs.look(context);
+        self.notices.report(context);
+        wake::those_that_fit(context);
+        let woken = context.ledger.changes.woken.drain(..).map(Action::Wake);
+        woken.chain(context.outbox.take()).collect()
     }
 
     /// Takes the place of [`Self::tick`] while we may not bind.
     pub(super) fn pause(&mut self) {
-        self.gangs.pause(&self.board);
+        self.gangs.pause(&self.context);
     }
 
     pub(super) fn filter(&mut self, offer: Offer<'_>) -> Filtered {
-        filter::filter(&mut self.board, &mut self.gangs, offer)
+        filter::filter(&mut self.context, &mut self.gangs, offer)
     }
 
     pub(super) fn prioritize(&self, offer: &Offer<'_>) -> Vec<Priority> {
-        filter::prioritize(&self.board, offer)
+        filter::prioritize(&self.context, offer)
     }
 
     pub(super) fn preempt(&mut self, request: PreemptRequest) -> PreemptReply {
-        filter::preempt(&mut self.board, &mut self.gangs, request)
+        filter::preempt(&mut self.context, &mut self.gangs, request)
     }
 
-    pub(super) fn begin_bind(&mut self, request: &BindRequest) -> Result<Order, String> {
-        binding::begin(&mut self.board, &mut self.gangs, request)
+    pub(super) fn begin_bind(&mut self, request: &BindRequest) -> Result<PreparedBind, String> {
+        binding::begin(&mut self.context, &mut self.gangs, request)
     }
 
     pub(super) fn end_bind(&mut self, uid: &Uid, outcome: Outcome) {
-        binding::end(&mut self.board.ledger, uid, outcome);
+        binding::end(&mut self.context.ledger, uid, outcome);
     }
 
     pub(super) fn eviction_failed(&mut self, uid: &Uid, cause: &str) {
-        self.board.eviction_failed(uid, cause);
+        self.context.eviction_failed(uid, cause);
     }
 
     /// `outcome` says whether the ConfigMap exists, or why it could not be filled.
     pub(super) fn end_table(&mut self, table: &Table, outcome: Result<bool, String>) {
-        self.gangs.end_table(&mut self.board, table, outcome);
+        self.gangs.end_table(&mut self.context, table, outcome);
     }
 
-    pub(super) fn census(&self) -> Census {
-        summary::census(&self.board, &self.gangs)
+    pub(super) fn counts(&self) -> Counts {
+        summary::counts(&self.context, &self.gangs)
     }
 
     pub(super) fn snapshot(&self) -> ascend_sched::Result<(Cluster, Vec<String>)> {
-        summary::snapshot(&self.board.ledger)
+        summary::snapshot(&self.context.ledger)
     }
 
     pub(super) fn slices(&self) -> Vec<String> {
-        summary::slices(&self.board.ledger)
+        summary::slices(&self.context.ledger)
     }
 }

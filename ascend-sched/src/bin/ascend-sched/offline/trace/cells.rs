@@ -27,14 +27,14 @@ pub(super) fn is_blank(cell: &str) -> bool {
 
 /// Reads the times of one trace.
 #[derive(Default)]
-pub(super) struct Clock {
+pub(super) struct TimeParser {
     /// The kind of the first time. Times of different kinds cannot be compared.
     kind: Option<&'static str>,
     has_fraction: bool,
     is_outside_day_numbers: bool,
 }
 
-impl Clock {
+impl TimeParser {
     /// Whether a spreadsheet may have turned all the dates into numbers of days.
     pub(super) fn may_count_days(&self) -> bool {
         self.has_fraction && !self.is_outside_day_numbers

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use ascend_sched::replay::TraceJob;
 use csv::StringRecord;
 
-use cells::Clock;
+use cells::TimeParser;
 pub(super) use header::Mapping;
 use header::{Field, Header};
 use rows::line_at;
@@ -34,7 +34,7 @@ enum Row {
 pub(super) fn parse(text: &str, mappings: &[Mapping]) -> Result<Trace> {
     let text = text.trim_start_matches('\u{feff}');
     let header = Header::find(text, mappings)?;
-    let (mut trace, mut clock) = (Trace::default(), Clock::default());
+    let (mut trace, mut times) = (Trace::default(), TimeParser::default());
     let mut last = header.start;
     for row in rows::read(text, header.delimiter) {
         let (start, cells) = row?;
@@ -43,7 +43,7 @@ pub(super) fn parse(text: &str, mappings: &[Mapping]) -> Result<Trace> {
             continue;
         }
         last = start;
-        let row = read_row(&header, &cells, &mut clock);
+        let row = read_row(&header, &cells, &mut times);
         match row.with_context(|| format!("line {}", line_at(text, start)))? {
             Row::Job(job) => trace.jobs.push(job),
             Row::Skipped(reason) => *trace.skipped.entry(reason).or_default() += 1,
@@ -60,7 +60,7 @@ pub(super) fn parse(text: &str, mappings: &[Mapping]) -> Result<Trace> {
         line_at(text, last)
     );
     ensure!(
-        header.is_own() || !clock.may_count_days(),
+        header.is_own() || !times.may_count_days(),
         "{}: these look like a spreadsheet's day numbers; save them as dates such as 2024-01-31T08:00:00, or name the column submission_time if they are seconds",
         header.name(Field::Submit)
     );
@@ -91,7 +91,7 @@ fn check_shape(header: &Header, cells: &StringRecord) -> Result<()> {
     Ok(())
 }
 
-fn read_row(header: &Header, cells: &StringRecord, clock: &mut Clock) -> Result<Row> {
+fn read_row(header: &Header, cells: &StringRecord, times: &mut TimeParser) -> Result<Row> {
     check_shape(header, cells)?;
     let cell = |field| {
         Some(
@@ -111,7 +111,7 @@ fn read_row(header: &Header, cells: &StringRecord, clock: &mut Clock) -> Result<
         return Ok(Row::Step);
     }
     let mut moment = |field| {
-        let moment = cell(field).map(|cell| clock.read(cell, delimiter));
+        let moment = cell(field).map(|cell| times.read(cell, delimiter));
         moment.transpose().with_context(|| name(field))
     };
     let submitted = moment(Field::Submit)?.unwrap_or_default();

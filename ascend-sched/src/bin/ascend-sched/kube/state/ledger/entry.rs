@@ -51,7 +51,7 @@ pub(crate) struct Reservation {
     /// The pods that must be gone first.
     pub(crate) victims: Vec<Uid>,
     /// A gang member's rank and plan.
-    pub(crate) seat: Option<(usize, Arc<Plan>)>,
+    pub(crate) rank_and_plan: Option<(usize, Arc<Plan>)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

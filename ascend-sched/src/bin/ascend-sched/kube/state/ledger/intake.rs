@@ -94,12 +94,12 @@ impl Ledger {
     }
 
     pub(crate) fn set_group(&mut self, api: GroupApi, key: GangKey, group: Option<Group>) {
-        self.news.gangs.insert(key.clone());
+        self.changes.gangs.insert(key.clone());
         self.pods.set_group(api, key, group);
     }
 
     pub(crate) fn set_job(&mut self, key: &str, job: Option<objects::Job>) {
-        self.news
+        self.changes
             .gangs
             .extend(self.pods.set_job(key, job, &self.renamed));
     }
@@ -116,7 +116,11 @@ impl Ledger {
 
     /// Takes in the pod of a request, which can get here ahead of the watch. Returns its UID unless
     /// it needs no node any more.
-    pub(crate) fn meet(&mut self, pod: objects::Pod, scheduler_name: &str) -> Option<Uid> {
+    pub(crate) fn learn_from_request(
+        &mut self,
+        pod: objects::Pod,
+        scheduler_name: &str,
+    ) -> Option<Uid> {
         let uid = Uid::from(pod.metadata.uid.as_str());
         let version = pod.metadata.resource_version.clone();
         if self.pods.get(&uid).is_none() && pod.spec.node_name.is_empty() {
@@ -157,9 +161,9 @@ impl Ledger {
             old.pod.is_bound() && !old.pod.given.chips.is_empty() && old.pod.given != pod.given
         };
         if let Some(problem) = &pod.ignored {
-            self.suspect(&uid, problem);
+            self.note_invalid(&uid, problem);
         } else if holds && known.is_some_and(edited) {
-            self.suspect(
+            self.note_invalid(
                 &uid,
                 &format!(
                     "annotation {} was changed after the pod was bound",
@@ -186,25 +190,27 @@ impl Ledger {
                 usage.stamp = usage.stamp.max(stamp.unwrap_or(0));
                 let foreign = !pod.ours || chips.is_empty() && pod.ignored.is_none();
                 if pod.wanted > 0 && foreign && !expected {
-                    self.news.intruders.push(uid.clone());
+                    self.changes.foreign_pods.push(uid.clone());
                 }
             }
             Phase::Succeeded | Phase::Over => {}
         }
         let old = self.pods.insert(pod, (!watched).then(|| self.deadline()));
-        self.news.failed.extend(old.zip(crashed));
+        self.changes.failed.extend(old.zip(crashed));
         self.touch_gang_of(&uid);
 
         let slot = self.get(&uid).and_then(|entry| self.slot_of(entry));
         if let Some(old) = old_slot {
             self.usage[old].note_release(old_chips - chips, self.now);
-            self.usage[old].tenants.retain(|tenant| *tenant != uid);
+            self.usage[old]
+                .occupants
+                .retain(|occupant| *occupant != uid);
         }
         if self.pods.get(&uid).is_none() {
-            self.suspects.remove(&uid);
+            self.invalid_pods.remove(&uid);
         }
         if let Some(slot) = slot {
-            self.usage[slot].tenants.push(uid.clone());
+            self.usage[slot].occupants.push(uid.clone());
             self.follow_swap(slot, &uid);
             self.refresh(slot);
         }
@@ -225,7 +231,7 @@ impl Ledger {
         if held == used || held.chips.len() != used.chips.len() {
             return;
         }
-        let partner = self.tenants(slot).find(|other| {
+        let partner = self.occupants(slot).find(|other| {
             (other.grant(), other.grant_in_use()) == (used, held)
                 && other.pod.resource == one.pod.resource
         });
@@ -236,7 +242,7 @@ impl Ledger {
     }
 
     pub(crate) fn forget_pod(&mut self, uid: &str) {
-        self.suspects.remove(uid);
+        self.invalid_pods.remove(uid);
         let Some(entry) = self.get(uid) else {
             return;
         };

@@ -47,7 +47,7 @@ impl From<Grant> for Holding {
 pub(crate) struct Ledger {
     now: Time,
     /// How long a reservation lasts.
-    patience: Duration,
+    timeout: Duration,
     /// The resources that the operator has named as NPUs.
     renamed: Vec<String>,
     nodes: Nodes,
@@ -59,22 +59,22 @@ pub(crate) struct Ledger {
     /// valid list counts.
     held: HashMap<Uid, Holding>,
     /// The pods whose wrong values have been reported. Once for each pod is enough.
-    suspects: HashSet<Uid>,
+    invalid_pods: HashSet<Uid>,
     epoch: u64,
-    pub(crate) news: News,
+    pub(crate) changes: Changes,
 }
 
 /// What has happened since the policies last looked.
 #[derive(Default)]
-pub(crate) struct News {
+pub(crate) struct Changes {
     /// The hosts that have changed, and so may have gained room.
     pub(crate) hosts: BTreeSet<Slot>,
     /// The gangs of which some member, reservation or PodGroup has changed.
     pub(crate) gangs: BTreeSet<GangKey>,
     /// Pods that were bound without us.
-    pub(crate) intruders: Vec<Uid>,
+    pub(crate) foreign_pods: Vec<Uid>,
     /// Pods with values that we ignore, and what is wrong with those.
-    pub(crate) suspects: Vec<(Uid, String)>,
+    pub(crate) invalid_pods: Vec<(Uid, String)>,
     /// Bound pods that have failed, each with the chips that it used.
     pub(crate) failed: Vec<(Pod, ChipSet)>,
     /// Pods that kube-scheduler should try again.
@@ -82,9 +82,9 @@ pub(crate) struct News {
 }
 
 impl Ledger {
-    pub(crate) fn new(patience: Duration, renamed: Vec<String>) -> Self {
+    pub(crate) fn new(timeout: Duration, renamed: Vec<String>) -> Self {
         Self {
-            patience,
+            timeout,
             renamed,
             ..Self::default()
         }
@@ -98,13 +98,13 @@ impl Ledger {
         self.now
     }
 
-    pub(crate) fn patience(&self) -> Duration {
-        self.patience
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
     }
 
     /// When a reservation that is made now ends.
     pub(crate) fn deadline(&self) -> Time {
-        self.now + self.patience
+        self.now + self.timeout
     }
 
     /// Counts changes that may free capacity, so that a plan that failed is retried only after one.
@@ -127,7 +127,7 @@ impl Ledger {
     pub(crate) fn get(&self, uid: &str) -> Option<Entry<'_>> {
         let record = self.pods.get(uid)?;
         let pod = &record.pod;
-        let progress = pod.ask().and_then(|_| self.pending.get(uid));
+        let progress = pod.constraints().and_then(|_| self.pending.get(uid));
         let reservation = progress.and_then(|progress| progress.reservation.as_ref());
         let (chips, template) = match reservation {
             Some(reservation) => (reservation.chips, reservation.template),
@@ -162,9 +162,9 @@ impl Ledger {
     }
 
     /// A bound pod that lists what its host could not have given it has no chips here.
-    pub(crate) fn tenants(&self, slot: Slot) -> impl Iterator<Item = Entry<'_>> + Clone {
+    pub(crate) fn occupants(&self, slot: Slot) -> impl Iterator<Item = Entry<'_>> + Clone {
         let host = &self.nodes[slot];
-        self.usage[slot].tenants.iter().map(move |uid| {
+        self.usage[slot].occupants.iter().map(move |uid| {
             let mut entry = self.entry(uid);
             let pod = entry.pod;
             if pod.is_bound() && !host.could_grant(entry.grant(), &pod.resource, pod.wanted) {
@@ -191,7 +191,7 @@ impl Ledger {
     }
 
     /// Why a host takes no pods, if its usage has no [`chips`](Usage::chips).
-    pub(crate) fn absence(&self, slot: Option<Slot>) -> String {
+    pub(crate) fn why_unavailable(&self, slot: Option<Slot>) -> String {
         let Some(slot) = slot.filter(|&slot| self.nodes[slot].machine.is_some()) else {
             return "not managed by ascend-sched: its labels do not match --node-selector".into();
         };
@@ -209,18 +209,20 @@ impl Ledger {
     /// Notes that something which did not fit the host might now.
     pub(crate) fn note_room(&mut self, slot: Slot) {
         self.epoch += 1;
-        self.news.hosts.insert(slot);
+        self.changes.hosts.insert(slot);
     }
 
-    pub(crate) fn suspect(&mut self, uid: &Uid, problem: &str) {
-        if self.suspects.insert(uid.clone()) {
-            self.news.suspects.push((uid.clone(), problem.into()));
+    pub(crate) fn note_invalid(&mut self, uid: &Uid, problem: &str) {
+        if self.invalid_pods.insert(uid.clone()) {
+            self.changes
+                .invalid_pods
+                .push((uid.clone(), problem.into()));
         }
     }
 
     pub(crate) fn touch_gang_of(&mut self, uid: &str) {
         let key = self.pods.get(uid).and_then(|record| record.pod.gang_key());
-        self.news.gangs.extend(key.cloned());
+        self.changes.gangs.extend(key.cloned());
     }
 
     /// Wakes the pod if we were the ones to refuse it.
@@ -230,12 +232,12 @@ impl Ledger {
             .is_some_and(|progress| std::mem::take(&mut progress.asleep))
         {
             let name = self.entry(uid).pod.name.clone();
-            self.news.woken.push(name);
+            self.changes.woken.push(name);
         }
     }
 
     /// Wakes the pod whatever we know of it.
-    pub(crate) fn rouse(&mut self, uid: &str) {
+    pub(crate) fn force_wake(&mut self, uid: &str) {
         if let Some(progress) = self.progress(uid) {
             progress.asleep = true;
             self.wake(uid);
@@ -243,19 +245,19 @@ impl Ledger {
     }
 
     /// Counts the pod as leaving from now on, and against its budgets.
-    pub(crate) fn doom(&mut self, uid: &str) {
-        self.pods.doom(uid, self.deadline());
+    pub(crate) fn mark_evicting(&mut self, uid: &str) {
+        self.pods.mark_evicting(uid, self.deadline());
         self.touch_gang_of(uid);
     }
 
     /// Counts the pod as staying for a while, and ends the reservations that waited for it to go.
-    pub(crate) fn spare(&mut self, uid: &Uid) {
-        self.pods.spare(uid, self.deadline());
+    pub(crate) fn protect(&mut self, uid: &Uid) {
+        self.pods.protect(uid, self.deadline());
         self.touch_gang_of(uid);
         let neighbours = self
             .slot_of(self.entry(uid))
             .into_iter()
-            .flat_map(|slot| self.tenants(slot));
+            .flat_map(|slot| self.occupants(slot));
         let waiting =
             neighbours.filter(|other| other.reservation().is_some_and(|r| r.victims.contains(uid)));
         for other in Vec::from_iter(waiting.map(|other| other.uid().clone())) {

@@ -21,7 +21,7 @@ impl Ledger {
             stage: Stage::Ready,
             until: self.deadline(),
             victims: Vec::new(),
-            seat: None,
+            rank_and_plan: None,
         }
     }
 
@@ -41,7 +41,7 @@ impl Ledger {
         let slot = reservation.slot;
         if let Some(progress) = self.progress(uid) {
             progress.reservation = Some(reservation);
-            self.usage[slot].tenants.push(uid.clone());
+            self.usage[slot].occupants.push(uid.clone());
             self.recount(slot);
         }
     }
@@ -67,12 +67,18 @@ impl Ledger {
     }
 
     /// Gives a member's reservation its rank and plan, unless a bind has been sent for it.
-    pub(crate) fn seat(&mut self, uid: &str, rank: usize, plan: &Arc<Plan>, until: Time) {
+    pub(crate) fn set_rank_and_plan(
+        &mut self,
+        uid: &str,
+        rank: usize,
+        plan: &Arc<Plan>,
+        until: Time,
+    ) {
         if let Some(reservation) = self
             .reservation_mut(uid)
             .filter(|r| r.stage < Stage::Binding)
         {
-            reservation.seat = Some((rank, plan.clone()));
+            reservation.rank_and_plan = Some((rank, plan.clone()));
             reservation.until = reservation.until.max(until);
         }
     }
@@ -86,12 +92,14 @@ impl Ledger {
     }
 
     pub(super) fn vacate(&mut self, slot: Slot, uid: &str) {
-        self.usage[slot].tenants.retain(|tenant| **tenant != *uid);
+        self.usage[slot]
+            .occupants
+            .retain(|occupant| **occupant != *uid);
         self.refresh(slot);
     }
 
     pub(super) fn is_vacant(&self, slot: Slot) -> bool {
-        !self.nodes[slot].is_described() && self.usage[slot].tenants.is_empty()
+        !self.nodes[slot].is_described() && self.usage[slot].occupants.is_empty()
     }
 
     /// Brings a host up to date after any change, and settles the reservations on it.
@@ -111,7 +119,7 @@ impl Ledger {
                 slots.remove(slot);
             }
         } else if self.usage[slot].promised {
-            for uid in self.usage[slot].tenants.clone() {
+            for uid in self.usage[slot].occupants.clone() {
                 self.settle(&uid);
             }
         }
@@ -121,13 +129,13 @@ impl Ledger {
         let host = &self.nodes[slot];
         let Some(machine) = &host.machine else {
             let usage = &mut self.usage[slot];
-            usage.promised = !usage.tenants.is_empty();
+            usage.promised = !usage.occupants.is_empty();
             (usage.chips, usage.fault) = (None, None);
             return;
         };
         let (mut room, mut taken, mut promised) =
             (machine.allocatable.clone(), ChipSet::EMPTY, false);
-        for entry in self.tenants(slot) {
+        for entry in self.occupants(slot) {
             let pod = entry.pod;
             room.subtract(&pod.requests);
             taken |= entry.chips;
@@ -135,7 +143,7 @@ impl Ledger {
         }
         let usage = &mut self.usage[slot];
         (usage.room, usage.taken, usage.promised) = (room, taken, promised);
-        (usage.chips, usage.fault) = match host.survey(taken) {
+        (usage.chips, usage.fault) = match host.to_node(taken) {
             Ok(chips) => (chips, None),
             Err(fault) => (None, Some(fault)),
         };
@@ -150,7 +158,7 @@ impl Ledger {
         let (slot, chips) = (reservation.slot, reservation.chips);
         let (host, usage) = (&self.nodes[slot], &self.usage[slot]);
         let in_gang = reservation
-            .seat
+            .rank_and_plan
             .as_ref()
             .is_some_and(|(_, plan)| plan.distributed);
         let sound = usage.chips.as_ref().is_some_and(|node| {
@@ -169,13 +177,13 @@ impl Ledger {
         let free = beside_slices.unwrap_or_else(|| {
             host.report()
                 .is_some_and(|report| chips.is_subset(report.free))
-                && !self.tenants(slot).any(in_the_way)
+                && !self.occupants(slot).any(in_the_way)
         });
         // A lone pod's node was offered a moment ago, but a gang's may have been tainted since.
-        let admitted = reservation.seat.is_none() || entry.pod.may_use(host);
+        let admitted = reservation.rank_and_plan.is_none() || entry.pod.may_use(host);
         match (reservation.stage, sound && admitted, free) {
             (Stage::Awaiting, true, true) => {
-                let (deadline, alone) = (self.deadline(), reservation.seat.is_none());
+                let (deadline, alone) = (self.deadline(), reservation.rank_and_plan.is_none());
                 if let Some(reservation) = self.reservation_mut(uid) {
                     reservation.stage = Stage::Ready;
                     reservation.until = reservation.until.max(deadline);

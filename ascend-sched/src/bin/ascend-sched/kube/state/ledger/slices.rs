@@ -19,7 +19,7 @@ impl Ledger {
         };
         let mut open = node.chips() - node.unhealthy();
         for entry in self
-            .tenants(slot)
+            .occupants(slot)
             .filter(|entry| except != Some(entry.uid()))
         {
             let template = entry.template.and_then(|name| kind.template(name));

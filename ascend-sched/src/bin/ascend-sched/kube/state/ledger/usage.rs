@@ -13,7 +13,7 @@ const LAG: Duration = Duration::from_secs(30);
 #[derive(Debug, Default)]
 pub(crate) struct Usage {
     /// The pods that are bound here, or have a reservation here.
-    pub(crate) tenants: Vec<Uid>,
+    pub(crate) occupants: Vec<Uid>,
     /// The last `predicate-time` given out.
     pub(super) stamp: u64,
     /// The chips of pods that have ended, and when the last of them did.

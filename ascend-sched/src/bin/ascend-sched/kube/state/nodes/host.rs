@@ -41,7 +41,7 @@ impl Host {
     }
 
     pub(crate) fn is_sub_healthy(&self) -> bool {
-        self.health == Some(Ok(Health::Poor))
+        self.health == Some(Ok(Health::SubHealthy))
             || self.report().is_some_and(|report| report.sub_healthy)
     }
 
@@ -105,7 +105,7 @@ impl Host {
     }
 
     /// The node as the placement core sees it, if there is enough to go by.
-    pub(crate) fn survey(&self, taken: ChipSet) -> Result<Option<Node>, String> {
+    pub(crate) fn to_node(&self, taken: ChipSet) -> Result<Option<Node>, String> {
         let (Some(machine), Some(report)) = (&self.machine, &self.report) else {
             return Ok(None);
         };
@@ -122,7 +122,7 @@ impl Host {
         })?;
         match (self.failure(), &self.health) {
             (Some(failure), _) => return Err(failure.into()),
-            (_, Some(Ok(Health::Retiring))) => {
+            (_, Some(Ok(Health::PreSeparate))) => {
                 return Err("NodeD asks for no new pods on it (PreSeparate)".into());
             }
             (_, Some(Err(problem))) => {

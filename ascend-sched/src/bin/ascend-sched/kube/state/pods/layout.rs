@@ -18,9 +18,9 @@ const MULTILEVEL: &str = "huawei.com/affinity-config";
 
 /// The annotations of a pod or PodGroup that a [`Layout`] is made from.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Wishes(Box<[(&'static str, String)]>);
+pub(crate) struct LayoutAnnotations(Box<[(&'static str, String)]>);
 
-impl Wishes {
+impl LayoutAnnotations {
     pub(super) fn new(meta: &Meta) -> Self {
         let is_multilevel = meta.annotation("huawei.com/schedule_policy") == Some("multilevel");
         let keys = [SP_BLOCK, RA_BLOCK, REQUIRED, PREFERRED].into_iter();
@@ -47,7 +47,7 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// `read` gives the value of one of the [`Wishes`]. `level_labels` are the node labels of
+    /// `read` gives the value of one of the [`LayoutAnnotations`]. `level_labels` are the node labels of
     /// Huawei's `level1`, `level2` and so on.
     pub(crate) fn new<'a>(
         read: impl Fn(&str) -> Result<Option<&'a str>, String>,

@@ -1,8 +1,8 @@
 //! The pods, the gangs that they name, and the objects that speak of them. This part knows
 //! nothing of reservations.
 
-mod ask;
 mod budgets;
+mod constraints;
 mod layout;
 mod membership;
 mod pod;
@@ -13,14 +13,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::names::{GangKey, Time, Uid};
 use crate::kube::objects;
-pub(crate) use ask::Ask;
 use budgets::Budgets;
-pub(crate) use layout::{Layout, Wishes};
+pub(crate) use constraints::PodConstraints;
+pub(crate) use layout::{Layout, LayoutAnnotations};
 pub(crate) use membership::{GANG_SIZE, Membership, PLAN, Plan, number};
 pub(crate) use pod::{MAX_GRACE, Phase, Pod};
 pub(crate) use recovery::{Eviction, Recovery};
 use workload::JobSets;
-pub(crate) use workload::{JOBSET_NAME, Maker, Workload};
+pub(crate) use workload::{JOBSET_NAME, Workload, WorkloadKind};
 
 /// Whose definition of PodGroup an object follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,7 +33,7 @@ pub(crate) enum GroupApi {
 pub(crate) struct Group {
     pub(crate) size: i64,
     pub(crate) recovery: Recovery,
-    pub(crate) wishes: Wishes,
+    pub(crate) layout_annotations: LayoutAnnotations,
 }
 
 impl Group {
@@ -41,7 +41,7 @@ impl Group {
         Self {
             recovery: Recovery::new(&object.metadata.labels),
             size: object.spec.min_member.as_i64().unwrap_or(0),
-            wishes: Wishes::new(&object.metadata),
+            layout_annotations: LayoutAnnotations::new(&object.metadata),
         }
     }
 }
@@ -52,14 +52,14 @@ pub(crate) struct Record {
     /// Set while we know it only from a request, which may be older than its deletion.
     pub(crate) unconfirmed_until: Option<Time>,
     /// Until then it counts as leaving: we have asked for its eviction.
-    doomed_until: Time,
+    evicting_until: Time,
     /// Until then it is no victim: its eviction was refused.
-    pub(crate) spared_until: Time,
+    pub(crate) protected_until: Time,
 }
 
 impl Record {
     pub(crate) fn is_leaving(&self, now: Time) -> bool {
-        self.pod.leaves.is_some() || now < self.doomed_until
+        self.pod.leaves.is_some() || now < self.evicting_until
     }
 }
 
@@ -86,9 +86,9 @@ impl Pods {
     pub(crate) fn insert(&mut self, pod: Pod, unconfirmed_until: Option<Time>) -> Option<Pod> {
         let uid = pod.name.uid.clone();
         let old = self.remove(&uid);
-        let (doomed_until, spared_until) = old
+        let (evicting_until, protected_until) = old
             .as_ref()
-            .map(|old| (old.doomed_until, old.spared_until))
+            .map(|old| (old.evicting_until, old.protected_until))
             .unwrap_or_default();
         let old = old.map(|old| old.pod);
         let counts = unconfirmed_until.is_none() && pod.phase != Phase::Over;
@@ -106,8 +106,8 @@ impl Pods {
             Record {
                 pod,
                 unconfirmed_until,
-                doomed_until,
-                spared_until,
+                evicting_until,
+                protected_until,
             },
         );
         old
@@ -195,17 +195,17 @@ impl Pods {
     }
 
     /// Counts the pod as leaving, and against its budgets.
-    pub(crate) fn doom(&mut self, uid: &str, until: Time) {
+    pub(crate) fn mark_evicting(&mut self, uid: &str, until: Time) {
         if let Some(record) = self.by_uid.get_mut(uid) {
-            record.doomed_until = until;
+            record.evicting_until = until;
             self.budgets.spend(&record.pod);
         }
     }
 
     /// Counts the pod as staying, whoever wants its chips.
-    pub(crate) fn spare(&mut self, uid: &str, until: Time) {
+    pub(crate) fn protect(&mut self, uid: &str, until: Time) {
         if let Some(record) = self.by_uid.get_mut(uid) {
-            (record.doomed_until, record.spared_until) = (Time::ZERO, until);
+            (record.evicting_until, record.protected_until) = (Time::ZERO, until);
         }
     }
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::ask::{Ask, Attraction};
-use super::layout::Wishes;
+use super::constraints::{AffinityTerm, PodConstraints};
+use super::layout::LayoutAnnotations;
 use super::membership::Membership;
 use super::recovery::Recovery;
 use crate::kube::naming::{CORES, ChipName, Grant};
@@ -26,7 +26,7 @@ const SOFT_SHARE: &str = "huawei.com/scheduler.softShareDev.policy";
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Phase {
-    Pending(Box<Ask>),
+    Pending(Box<PodConstraints>),
     Bound(Box<str>),
     Succeeded,
     /// It failed, or was deleted before it had a node.
@@ -64,11 +64,11 @@ pub(crate) struct Pod {
     pub(crate) core_group: Option<u8>,
     /// What its author wrote that cannot be right, and is treated as absent.
     pub(crate) ignored: Option<Box<str>>,
-    pub(crate) wishes: Wishes,
+    pub(crate) layout_annotations: LayoutAnnotations,
     pub(crate) gang: Option<Box<Membership>>,
     host_ports: Box<[(u16, String)]>,
     /// Selects the pods that it will not run beside.
-    repels: Box<[Selector]>,
+    anti_affinity: Box<[Selector]>,
 }
 
 impl Pod {
@@ -88,7 +88,11 @@ impl Pod {
             "Failed" => Phase::Over,
             _ if !spec.node_name.is_empty() => Phase::Bound(spec.node_name.as_str().into()),
             _ if meta.deletion_timestamp.is_some() => Phase::Over,
-            _ => Phase::Pending(Box::new(Ask::new(&spec, resource.clone(), wanted))),
+            _ => Phase::Pending(Box::new(PodConstraints::new(
+                &spec,
+                resource.clone(),
+                wanted,
+            ))),
         };
         let [given, real] = [&*resource, plugin::REAL].map(|key| {
             let chips = listed_chips(key, meta.annotation(key).filter(|_| wanted > 0)?, wanted);
@@ -100,9 +104,9 @@ impl Pod {
         let slice = meta.annotation(plugin::REAL).filter(|_| resource == CORES);
         let mut gang = Membership::new(&meta, &spec, &status.pod_ip, &mut ignored).map(Box::new);
         let unserved_gang = gang.take_if(|_| resource == CORES);
-        if let Phase::Pending(ask) = &mut phase {
-            ask.unserved_gang = unserved_gang;
-            ask.defect = unservable(&meta, &npus).or(ask.defect.take());
+        if let Phase::Pending(constraints) = &mut phase {
+            constraints.unserved_gang = unserved_gang;
+            constraints.defect = unservable(&meta, &npus).or(constraints.defect.take());
         }
         let containers = spec.containers.iter().chain(&spec.init_containers);
         let ports = containers
@@ -110,7 +114,7 @@ impl Pod {
             .filter(|p| p.host_port > 0);
         let terms = spec.affinity.pod_anti_affinity.required.iter();
         let mut rules = 0;
-        let repels = terms
+        let anti_affinity = terms
             .filter_map(|term| term.label_selector.as_ref())
             .take_while(|selector| {
                 rules += selector.rules().max(1);
@@ -135,28 +139,30 @@ impl Pod {
             given: given.unwrap_or_default(),
             real,
             ignored: (!ignored.is_empty()).then(|| ignored.join("; ").into()),
-            wishes: Wishes::new(&meta),
+            layout_annotations: LayoutAnnotations::new(&meta),
             gang,
             host_ports: ports
                 .take(MAX_ITEMS)
                 .map(|p| (p.host_port, p.protocol.clone()))
                 .collect(),
-            repels: repels.cloned().collect(),
+            anti_affinity: anti_affinity.cloned().collect(),
             labels: meta.labels.truncate(MAX_ITEMS),
         }
     }
 
-    pub(crate) fn ask(&self) -> Option<&Ask> {
+    pub(crate) fn constraints(&self) -> Option<&PodConstraints> {
         match &self.phase {
-            Phase::Pending(ask) => Some(ask),
+            Phase::Pending(constraints) => Some(constraints),
             _ => None,
         }
     }
 
     /// Whether the pod is pending, and the host's labels and taints suit it.
     pub(crate) fn may_use(&self, host: &Host) -> bool {
-        let both = self.ask().zip(host.machine.as_ref());
-        both.is_some_and(|(ask, machine)| ask.rules.objection(host, machine).is_none())
+        let both = self.constraints().zip(host.machine.as_ref());
+        both.is_some_and(|(constraints, machine)| {
+            constraints.rules.objection(host, machine).is_none()
+        })
     }
 
     /// Whether it asks for AI cores, and not for chips.
@@ -177,13 +183,14 @@ impl Pod {
     }
 
     /// The terms of its required pod affinity, while it is pending.
-    pub(crate) fn attractions(&self) -> &[Attraction] {
-        self.ask().map_or(&[], |ask| &ask.attractions)
+    pub(crate) fn affinity_terms(&self) -> &[AffinityTerm] {
+        self.constraints()
+            .map_or(&[], |constraints| &constraints.affinity_terms)
     }
 
     /// Whether `other` satisfies this pod's affinity. As for kube-scheduler, it must match all terms.
-    pub(crate) fn is_drawn_to(&self, other: &Self) -> bool {
-        let (terms, home) = (self.attractions(), &self.name.namespace);
+    pub(crate) fn has_affinity_to(&self, other: &Self) -> bool {
+        let (terms, home) = (self.affinity_terms(), &self.name.namespace);
         !terms.is_empty()
             && terms
                 .iter()
@@ -191,16 +198,16 @@ impl Pod {
     }
 
     /// Whether this pod's required anti-affinity selects `other`.
-    pub(crate) fn repels(&self, other: &Self) -> bool {
+    pub(crate) fn has_anti_affinity_to(&self, other: &Self) -> bool {
         self.name.namespace == other.name.namespace
-            && self.repels.iter().any(|s| s.matches(&other.labels))
+            && self.anti_affinity.iter().any(|s| s.matches(&other.labels))
     }
 
     /// Whether host ports or anti-affinity keep the two off one node.
     pub(crate) fn clashes_with(&self, other: &Self) -> bool {
         self.host_ports.iter().any(|p| other.host_ports.contains(p))
-            || self.repels(other)
-            || other.repels(self)
+            || self.has_anti_affinity_to(other)
+            || other.has_anti_affinity_to(self)
     }
 }
 

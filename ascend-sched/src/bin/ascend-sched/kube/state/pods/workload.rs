@@ -10,7 +10,7 @@ pub(super) const JOB_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 pub(crate) const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Maker {
+pub(crate) enum WorkloadKind {
     /// One of Kubeflow's training operators, with the number of pods if it tells it.
     Kubeflow { size: Option<usize> },
     /// With `exclusive` placement, the workers are made only once the leader has a node.
@@ -24,7 +24,7 @@ pub(crate) enum Maker {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Workload {
-    pub(crate) maker: Maker,
+    pub(crate) kind: WorkloadKind,
     /// Ranks rise with this: the pod's role or Job, and then its index in that.
     pub(crate) order: (usize, usize),
 }
@@ -46,23 +46,23 @@ impl Workload {
         let found = leader_worker_set(meta)
             .or_else(|| kubeflow(meta, spec))
             .or_else(|| job_set(meta));
-        found.map(|(name, maker, order)| (name, Self { maker, order }))
+        found.map(|(name, kind, order)| (name, Self { kind, order }))
     }
 
     /// Whether it tells enough to be a gang by itself.
     pub(super) fn is_sized(&self) -> bool {
-        matches!(self.maker, Maker::JobSet { .. }) || self.size().is_some()
+        matches!(self.kind, WorkloadKind::JobSet { .. }) || self.size().is_some()
     }
 
     pub(crate) fn size(&self) -> Option<usize> {
-        match self.maker {
-            Maker::Kubeflow { size } | Maker::LeaderWorkerSet { size, .. } => size,
-            Maker::JobSet { .. } => None,
+        match self.kind {
+            WorkloadKind::Kubeflow { size } | WorkloadKind::LeaderWorkerSet { size, .. } => size,
+            WorkloadKind::JobSet { .. } => None,
         }
     }
 }
 
-type Found = Option<(String, Maker, (usize, usize))>;
+type Found = Option<(String, WorkloadKind, (usize, usize))>;
 
 /// See `api/leaderworkerset/v1/leaderworkerset_types.go` in kubernetes-sigs/lws.
 fn leader_worker_set(meta: &Meta) -> Found {
@@ -70,11 +70,11 @@ fn leader_worker_set(meta: &Meta) -> Found {
     let group = meta.labels.get("leaderworkerset.sigs.k8s.io/group-index")?;
     let index = whole(meta.labels.get("leaderworkerset.sigs.k8s.io/worker-index"))?;
     let exclusive = meta.annotation("leaderworkerset.sigs.k8s.io/exclusive-topology");
-    let maker = Maker::LeaderWorkerSet {
+    let kind = WorkloadKind::LeaderWorkerSet {
         size: whole(meta.annotation("leaderworkerset.sigs.k8s.io/size")),
         exclusive: exclusive.is_some(),
     };
-    Some((format!("{name}-{group}"), maker, (0, index)))
+    Some((format!("{name}-{group}"), kind, (0, index)))
 }
 
 /// See `pkg/controller.v1/pytorch/envvar.go` in kubeflow/training-operator.
@@ -98,7 +98,7 @@ fn kubeflow(meta: &Meta, spec: &PodSpec) -> Found {
     let size = name.and(size);
     Some((
         name.unwrap_or_default().into(),
-        Maker::Kubeflow { size },
+        WorkloadKind::Kubeflow { size },
         order,
     ))
 }
@@ -115,7 +115,7 @@ fn job_set(meta: &Meta) -> Found {
     );
     Some((
         name.into(),
-        Maker::JobSet { jobs },
+        WorkloadKind::JobSet { jobs },
         (job, index.unwrap_or(0)),
     ))
 }
@@ -177,7 +177,7 @@ impl JobSets {
     }
 
     /// How many Jobs the JobSet has now, and how many NPU pods those have.
-    pub(crate) fn census(&self, set: &GangKey) -> (usize, usize) {
+    pub(crate) fn counts(&self, set: &GangKey) -> (usize, usize) {
         self.pods
             .get(set)
             .map_or((0, 0), |jobs| (jobs.len(), jobs.values().sum()))

@@ -16,7 +16,7 @@ const MAX_KINDS: usize = 256;
 
 /// Members that must share a domain: their nodes must agree on these labels.
 #[derive(Clone)]
-pub(super) struct Tie<'a> {
+pub(super) struct AffinityGroup<'a> {
     pub(super) positions: BTreeSet<usize>,
     pub(super) keys: BTreeSet<&'a str>,
 }
@@ -25,7 +25,7 @@ fn label<'a>(host: &'a Host, key: &str) -> Option<&'a str> {
     host.machine.as_ref()?.labels.get(key)
 }
 
-impl Tie<'_> {
+impl AffinityGroup<'_> {
     /// The host's values of the labels, if it has them all.
     pub(super) fn domain<'h>(&self, host: &'h Host) -> Option<Vec<&'h str>> {
         self.keys.iter().map(|key| label(host, key)).collect()
@@ -33,13 +33,13 @@ impl Tie<'_> {
 }
 
 /// Whether kube-scheduler will offer the member no node until some other member is bound.
-pub(super) fn waits_for_kin(ledger: &Ledger, roster: &Roster, position: usize) -> bool {
+pub(super) fn waits_for_peer(ledger: &Ledger, roster: &Roster, position: usize) -> bool {
     let entry = ledger.entry(roster.uid(position));
-    let mut kin = roster.members.iter().map(|(_, uid)| ledger.entry(uid).pod);
+    let mut peers = roster.members.iter().map(|(_, uid)| ledger.entry(uid).pod);
     entry.offered().is_none()
-        && !entry.pod.attractions().is_empty()
-        && !entry.pod.is_drawn_to(entry.pod)
-        && kin.any(|other| entry.pod.is_drawn_to(other))
+        && !entry.pod.affinity_terms().is_empty()
+        && !entry.pod.has_affinity_to(entry.pod)
+        && peers.any(|other| entry.pod.has_affinity_to(other))
 }
 
 pub(super) fn narrow(allowed: &mut Option<Rc<Slots>>, to: &Slots) {
@@ -54,16 +54,19 @@ pub(super) fn apply<'a>(
     ledger: &'a Ledger,
     roster: &Roster,
     allowed: &mut [Option<Rc<Slots>>],
-) -> Vec<Tie<'a>> {
+) -> Vec<AffinityGroup<'a>> {
     let open = (0..allowed.len()).filter(|&position| allowed[position].is_some());
     let open: Vec<_> = open
         .map(|at| (at, ledger.entry(roster.uid(at)).pod))
         .collect();
     let mut kinds = Vec::<(&Pod, BTreeSet<usize>)>::new();
-    for &(position, pod) in open.iter().filter(|(_, pod)| !pod.attractions().is_empty()) {
+    for &(position, pod) in open
+        .iter()
+        .filter(|(_, pod)| !pod.affinity_terms().is_empty())
+    {
         match kinds
             .iter()
-            .position(|(other, _)| other.attractions() == pod.attractions())
+            .position(|(other, _)| other.affinity_terms() == pod.affinity_terms())
         {
             Some(kind) => drop(kinds[kind].1.insert(position)),
             None if kinds.len() < MAX_KINDS => kinds.push((pod, [position].into())),
@@ -71,39 +74,45 @@ pub(super) fn apply<'a>(
         }
     }
 
-    let mut ties = Vec::<Tie<'a>>::new();
+    let mut affinity_groups = Vec::<AffinityGroup<'a>>::new();
     for (pod, positions) in kinds {
-        let keys = pod.attractions().iter().map(|term| &*term.key).collect();
-        let mut tie = Tie { positions, keys };
-        let anchors = ledger.pods().iter().filter(|other| pod.is_drawn_to(other));
+        let keys = pod.affinity_terms().iter().map(|term| &*term.key).collect();
+        let mut group = AffinityGroup { positions, keys };
+        let anchors = ledger
+            .pods()
+            .iter()
+            .filter(|other| pod.has_affinity_to(other));
         let anchors: Vec<_> = anchors
             .filter_map(|other| ledger.slot_of(ledger.entry(&other.name.uid)))
             .collect();
         let mut targets = open
             .iter()
-            .filter(|(_, other)| pod.is_drawn_to(other))
+            .filter(|(_, other)| pod.has_affinity_to(other))
             .peekable();
         if !anchors.is_empty() {
-            if let Some(near) = hosts_near(ledger, &anchors, &tie.keys) {
-                tie.positions
+            if let Some(near) = hosts_near(ledger, &anchors, &group.keys) {
+                group
+                    .positions
                     .iter()
                     .for_each(|&at| narrow(&mut allowed[at], &near));
             }
         } else if targets.peek().is_some() {
-            tie.positions.extend(targets.map(|&(position, _)| position));
-            while let Some(at) = ties
+            group
+                .positions
+                .extend(targets.map(|&(position, _)| position));
+            while let Some(at) = affinity_groups
                 .iter()
-                .position(|other| !other.positions.is_disjoint(&tie.positions))
+                .position(|other| !other.positions.is_disjoint(&group.positions))
             {
-                let Tie { positions, keys } = ties.swap_remove(at);
-                tie.positions.extend(positions);
-                tie.keys.extend(keys);
+                let AffinityGroup { positions, keys } = affinity_groups.swap_remove(at);
+                group.positions.extend(positions);
+                group.keys.extend(keys);
             }
-            ties.push(tie);
+            affinity_groups.push(group);
         }
     }
-    ties.sort_by_key(|tie| std::cmp::Reverse(tie.positions.len()));
-    ties
+    affinity_groups.sort_by_key(|group| std::cmp::Reverse(group.positions.len()));
+    affinity_groups
 }
 
 /// The hosts that share each label with some anchor. We do not know the labels of a node that we do

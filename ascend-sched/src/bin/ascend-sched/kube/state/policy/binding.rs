@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::board::Board;
+use super::context::Context;
 use super::gang::{Gangs, Trigger};
-use super::lone::{Jobs, Judge};
+use super::lone::{Jobs, Scorer};
 use crate::kube::protocol::BindRequest;
 use crate::kube::state::ledger::{Entry, Ledger, Stage};
 use crate::kube::state::names::{PodName, Uid};
@@ -14,7 +14,7 @@ use crate::kube::{naming, plugin};
 
 /// A bind to be sent. Report how it went to [`end`].
 #[derive(Debug)]
-pub(crate) struct Order {
+pub(crate) struct PreparedBind {
     pub(crate) pod: PodName,
     pub(crate) version: String,
     /// Set if only a request has told of the pod: the scheduler that the real pod must name.
@@ -33,11 +33,11 @@ pub(crate) enum Outcome {
 
 /// The caller must finish each bind of a node before it begins the next.
 pub(crate) fn begin(
-    board: &mut Board,
+    context: &mut Context,
     gangs: &mut Gangs,
     request: &BindRequest,
-) -> Result<Order, String> {
-    let cleared = board.ledger.get(&request.pod_uid).and_then(|entry| {
+) -> Result<PreparedBind, String> {
+    let cleared = context.ledger.get(&request.pod_uid).and_then(|entry| {
         let (pod, progress) = (&entry.pod.name, entry.progress?);
         let matches = entry.pod.ours
             && *pod.name == request.pod_name
@@ -47,17 +47,17 @@ pub(crate) fn begin(
     });
     let (pod, version) = cleared.ok_or("ascend-sched has not cleared this pod for this node")?;
     let mut annotations = BTreeMap::new();
-    if board.ledger.entry(&pod.uid).pod.wanted > 0 {
-        secure_chips(board, gangs, &pod.uid, &request.node)?;
-        annotations = annotate(&mut board.ledger, &pod.uid).ok_or("the node is gone")?;
+    if context.ledger.entry(&pod.uid).pod.wanted > 0 {
+        secure_chips(context, gangs, &pod.uid, &request.node)?;
+        annotations = annotate(&mut context.ledger, &pod.uid).ok_or("the node is gone")?;
     }
-    board.ledger.set_stage(&pod.uid, Stage::Binding);
-    if let Some(progress) = board.ledger.progress(&pod.uid) {
+    context.ledger.set_stage(&pod.uid, Stage::Binding);
+    if let Some(progress) = context.ledger.progress(&pod.uid) {
         progress.cleared = Vec::new();
     }
-    let unconfirmed = board.ledger.entry(&pod.uid).record.unconfirmed_until;
-    Ok(Order {
-        unconfirmed: unconfirmed.map(|_| board.settings.scheduler_name.clone()),
+    let unconfirmed = context.ledger.entry(&pod.uid).record.unconfirmed_until;
+    Ok(PreparedBind {
+        unconfirmed: unconfirmed.map(|_| context.settings.scheduler_name.clone()),
         pod,
         version,
         annotations,
@@ -83,20 +83,29 @@ pub(crate) fn end(ledger: &mut Ledger, uid: &Uid, outcome: Outcome) {
 }
 
 /// Makes sure that the pod has a reservation on the node, and may use it now.
-fn secure_chips(board: &mut Board, gangs: &mut Gangs, uid: &Uid, node: &str) -> Result<(), String> {
-    let slot = board.ledger.nodes().find(node).ok_or("the node is gone")?;
-    let entry = board.ledger.entry(uid);
+fn secure_chips(
+    context: &mut Context,
+    gangs: &mut Gangs,
+    uid: &Uid,
+    node: &str,
+) -> Result<(), String> {
+    let slot = context
+        .ledger
+        .nodes()
+        .find(node)
+        .ok_or("the node is gone")?;
+    let entry = context.ledger.entry(uid);
     if let Some(key) = entry.pod.gang_key().cloned() {
-        gangs.advance(board, &key, Trigger::Request);
+        gangs.advance(context, &key, Trigger::Request);
         gangs.may_go(&key)?;
     } else if entry.reservation().is_none() {
-        let jobs = Jobs::new(board, entry.pod);
-        let chips = Judge::new(board, entry.pod, &jobs).pick(slot);
+        let jobs = Jobs::new(context, entry.pod);
+        let chips = Scorer::new(context, entry.pod, &jobs).pick(slot);
         let chips = chips.map_err(|why| format!("the pod no longer fits node {node}: {why}"))?;
-        let reservation = board.ledger.reservation(slot, chips);
-        board.ledger.reserve(uid, reservation);
+        let reservation = context.ledger.reservation(slot, chips);
+        context.ledger.reserve(uid, reservation);
     }
-    match board.ledger.entry(uid).reservation() {
+    match context.ledger.entry(uid).reservation() {
         Some(held) if held.slot == slot && held.stage == Stage::Ready => Ok(()),
         _ => Err(format!(
             "the pod's chips on node {node} are no longer to be had"
@@ -108,14 +117,16 @@ fn annotate(ledger: &mut Ledger, uid: &str) -> Option<Annotations> {
     let slot = ledger.entry(uid).reservation()?.slot;
     let stamp = ledger.next_stamp(slot);
     let (entry, host) = (ledger.entry(uid), &ledger.nodes()[slot]);
-    let (pod, chips, seat) = (entry.pod, entry.chips, &entry.reservation()?.seat);
+    let (pod, chips, rank_and_plan) = (entry.pod, entry.chips, &entry.reservation()?.rank_and_plan);
     let (machine, report) = (host.machine.as_ref()?, host.report()?);
-    let distributed = seat.as_ref().is_some_and(|(_, plan)| plan.distributed);
+    let distributed = rank_and_plan
+        .as_ref()
+        .is_some_and(|(_, plan)| plan.distributed);
     let mut annotations = vec![
         (plugin::PREDICATE_TIME, stamp.to_string()),
         (plugin::DISTRIBUTED, distributed.to_string()),
     ];
-    if let Some((rank, plan)) = seat {
+    if let Some((rank, plan)) = rank_and_plan {
         annotations.push((plugin::RANK, rank.to_string()));
         annotations.push((PLAN, serde_json::to_string(plan).ok()?));
     }

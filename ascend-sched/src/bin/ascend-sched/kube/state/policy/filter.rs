@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::board::Board;
+use super::context::Context;
 use super::gang::{Gangs, Trigger};
-use super::lone::{Jobs, Judge, Merit};
+use super::lone::{Jobs, NodeScore, Scorer};
 use super::{preempt, slices};
 use crate::kube::protocol::{Filtered, Name, Offer, PreemptReply, PreemptRequest, Priority};
 use crate::kube::state::ledger::Stage;
@@ -20,14 +20,16 @@ enum Refused {
     Each(Vec<String>),
 }
 
-pub(crate) fn filter(board: &mut Board, gangs: &mut Gangs, offer: Offer<'_>) -> Filtered {
+pub(crate) fn filter(context: &mut Context, gangs: &mut Gangs, offer: Offer<'_>) -> Filtered {
     let names = offer.node_names;
-    let uid = board.ledger.meet(offer.pod, &board.settings.scheduler_name);
+    let uid = context
+        .ledger
+        .learn_from_request(offer.pod, &context.settings.scheduler_name);
     let verdict = match &uid {
-        Some(uid) => judge(board, gangs, uid, &names),
+        Some(uid) => filter_nodes(context, gangs, uid, &names),
         None => Err(Refused::Everywhere("the pod needs no node any more".into())),
     };
-    if let Some(progress) = uid.and_then(|uid| board.ledger.progress(&uid)) {
+    if let Some(progress) = uid.and_then(|uid| context.ledger.progress(&uid)) {
         progress.asleep = verdict.is_err();
         progress.cleared = verdict.as_ref().cloned().unwrap_or_default();
     }
@@ -41,16 +43,16 @@ pub(crate) fn filter(board: &mut Board, gangs: &mut Gangs, offer: Offer<'_>) -> 
     filtered
 }
 
-fn judge(
-    board: &mut Board,
+fn filter_nodes(
+    context: &mut Context,
     gangs: &mut Gangs,
     uid: &Uid,
     names: &[Name<'_>],
 ) -> Result<Vec<Arc<str>>, Refused> {
-    let (entry, nodes) = (board.ledger.entry(uid), board.ledger.nodes());
+    let (entry, nodes) = (context.ledger.entry(uid), context.ledger.nodes());
     let everywhere = |reason: &str| Err(Refused::Everywhere(reason.into()));
     if !entry.pod.ours {
-        let name = &board.settings.scheduler_name;
+        let name = &context.settings.scheduler_name;
         return everywhere(&format!("the pod's schedulerName is not {name}"));
     }
     if entry.pod.wanted == 0 {
@@ -64,10 +66,14 @@ fn judge(
         }
         return Ok(names.iter().map(|name| name.0.as_ref().into()).collect());
     }
-    if let Some(defect) = entry.pod.ask().and_then(|ask| ask.defect.as_ref()) {
+    if let Some(defect) = entry
+        .pod
+        .constraints()
+        .and_then(|constraints| constraints.defect.as_ref())
+    {
         return everywhere(defect);
     }
-    slices::check_alone(&board.ledger, entry.pod).map_err(Refused::Everywhere)?;
+    slices::check_alone(&context.ledger, entry.pod).map_err(Refused::Everywhere)?;
     if entry.stage() >= Some(Stage::Binding) {
         return everywhere("an earlier bind of this pod is still being confirmed");
     }
@@ -75,9 +81,9 @@ fn judge(
     let mut feasible = Slots::with_capacity(nodes.len());
     feasible.extend(offered.iter().flatten().copied());
     if let Some(key) = entry.pod.gang_key().cloned() {
-        let slot = gangs.filter_member(board, &key, uid, feasible);
+        let slot = gangs.filter_member(context, &key, uid, feasible);
         return Ok(vec![
-            board.ledger.nodes()[slot.map_err(Refused::Everywhere)?]
+            context.ledger.nodes()[slot.map_err(Refused::Everywhere)?]
                 .name
                 .clone(),
         ]);
@@ -94,86 +100,89 @@ fn judge(
         if feasible.contains(reservation.slot) {
             return Ok(vec![node.clone()]);
         }
-        board.ledger.release(uid);
+        context.ledger.release(uid);
     }
-    let chosen = choose(board, uid, &offered);
-    if let Some(progress) = board.ledger.progress(uid) {
+    let chosen = choose(context, uid, &offered);
+    if let Some(progress) = context.ledger.progress(uid) {
         progress.feasible = Some(feasible);
     }
     chosen
 }
 
 fn choose(
-    board: &mut Board,
+    context: &mut Context,
     uid: &Uid,
     offered: &[Option<Slot>],
 ) -> Result<Vec<Arc<str>>, Refused> {
-    let (pod, nodes) = (board.ledger.entry(uid).pod, board.ledger.nodes());
-    let jobs = Jobs::new(board, pod);
-    let judge = Judge::new(board, pod, &jobs);
-    let rate = |&slot: &Slot| Some((judge.merit(slot)?, Reverse(&nodes[slot].name), slot));
+    let (pod, nodes) = (context.ledger.entry(uid).pod, context.ledger.nodes());
+    let jobs = Jobs::new(context, pod);
+    let scorer = Scorer::new(context, pod, &jobs);
+    let rate = |&slot: &Slot| Some((scorer.score(slot)?, Reverse(&nodes[slot].name), slot));
     let fitting = offered.iter().flatten().filter_map(rate);
-    if pod.ask().is_some_and(|ask| ask.soft) {
+    if pod
+        .constraints()
+        .is_some_and(|constraints| constraints.soft)
+    {
         let fitting: Vec<_> = fitting.collect();
-        let sound = fitting.iter().any(|(merit, ..)| merit.sound);
-        let best = fitting.iter().filter(|(merit, ..)| merit.sound == sound);
+        let sound = fitting.iter().any(|(score, ..)| score.sound);
+        let best = fitting.iter().filter(|(score, ..)| score.sound == sound);
         let names: Vec<_> = best.map(|(_, name, _)| name.0.clone()).collect();
         if !names.is_empty() {
             return Ok(names);
         }
     } else if let Some((_, Reverse(name), slot)) = fitting.max()
-        && let Ok(chips) = judge.pick(slot)
+        && let Ok(chips) = scorer.pick(slot)
     {
-        let (name, reservation) = (name.clone(), board.ledger.reservation(slot, chips));
-        board.ledger.reserve(uid, reservation);
+        let (name, reservation) = (name.clone(), context.ledger.reservation(slot, chips));
+        context.ledger.reserve(uid, reservation);
         return Ok(vec![name]);
     }
     let reason = |slot: &Option<Slot>| match *slot {
-        Some(slot) => judge.pick(slot).err(),
-        None => Some(board.ledger.absence(None)),
+        Some(slot) => scorer.pick(slot).err(),
+        None => Some(context.ledger.why_unavailable(None)),
     };
     Err(Refused::Each(offered.iter().filter_map(reason).collect()))
 }
 
 /// Spreads the distinct merits of the nodes evenly over the scores 1 to 10.
-pub(crate) fn prioritize(board: &Board, offer: &Offer<'_>) -> Vec<Priority> {
-    let Some(entry) = board.ledger.get(&offer.pod.metadata.uid) else {
+pub(crate) fn prioritize(context: &Context, offer: &Offer<'_>) -> Vec<Priority> {
+    let Some(entry) = context.ledger.get(&offer.pod.metadata.uid) else {
         return Vec::new();
     };
-    let (jobs, nodes) = (Jobs::new(board, entry.pod), board.ledger.nodes());
-    let judge = Judge::new(board, entry.pod, &jobs);
+    let (jobs, nodes) = (Jobs::new(context, entry.pod), context.ledger.nodes());
+    let scorer = Scorer::new(context, entry.pod, &jobs);
     let slots = offer.node_names.iter().filter_map(|n| nodes.find(&n.0));
-    let merits: Vec<_> = slots
-        .filter_map(|slot| Some((slot, judge.merit(slot)?)))
+    let scores: Vec<_> = slots
+        .filter_map(|slot| Some((slot, scorer.score(slot)?)))
         .collect();
-    let mut ladder: Vec<_> = merits.iter().map(|(_, merit)| *merit).collect();
+    let mut ladder: Vec<_> = scores.iter().map(|(_, score)| *score).collect();
     ladder.sort_unstable();
     ladder.dedup();
-    let priority = |(slot, merit): (Slot, Merit)| {
-        let better = ladder.len() - ladder.partition_point(|other| *other <= merit);
+    let priority = |(slot, score): (Slot, NodeScore)| {
+        let better = ladder.len() - ladder.partition_point(|other| *other <= score);
         Priority {
             host: nodes[slot].name.clone(),
             score: 10 - (9 * better).div_ceil(ladder.len().max(2) - 1),
         }
     };
-    merits.into_iter().map(priority).collect()
+    scores.into_iter().map(priority).collect()
 }
 
 /// kube-scheduler evicts for a lone pod, as we tell it to. For a gang we answer with no nodes and
 /// evict ourselves, because kube-scheduler would do it for one member at a time, and a member that
 /// fits no node cannot be woken to ask.
 pub(crate) fn preempt(
-    board: &mut Board,
+    context: &mut Context,
     gangs: &mut Gangs,
     request: PreemptRequest,
 ) -> PreemptReply {
-    let Some(uid) = board
+    let Some(uid) = context
         .ledger
-        .meet(request.pod, &board.settings.scheduler_name)
+        .learn_from_request(request.pod, &context.settings.scheduler_name)
     else {
         return PreemptReply::default();
     };
-    let pod = board.ledger.entry(&uid).pod;
+    let pod = context.ledger.entry(&uid).pod;
     if !pod.ours || pod.wants_cores() {
         return PreemptReply::default();
     } else if pod.wanted == 0 {
@@ -182,17 +191,17 @@ pub(crate) fn preempt(
     }
     let candidates = request.candidates.iter();
     let candidates: BTreeMap<_, _> = candidates
-        .filter_map(|(node, victims)| Some((board.ledger.nodes().find(node)?, victims)))
+        .filter_map(|(node, victims)| Some((context.ledger.nodes().find(node)?, victims)))
         .collect();
     if let Some(key) = pod.gang_key().cloned() {
         let slots: Slots = candidates.into_keys().collect();
-        if let Some(progress) = board.ledger.progress(&uid)
+        if let Some(progress) = context.ledger.progress(&uid)
             && progress.preemptible.replace(slots) != progress.preemptible
         {
-            board.ledger.touch_gang_of(&uid);
-            gangs.advance(board, &key, Trigger::Request);
+            context.ledger.touch_gang_of(&uid);
+            gangs.advance(context, &key, Trigger::Request);
         }
         return PreemptReply::default();
     }
-    preempt::for_lone_pod(board, &uid, &candidates).unwrap_or_default()
+    preempt::for_lone_pod(context, &uid, &candidates).unwrap_or_default()
 }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use ascend_sched::schedule::{Fit, Refusal, Score};
 use ascend_sched::{ChipSet, Job, Node};
 
-use super::board::Board;
-use super::slices::{self, Thrift};
+use super::context::Context;
+use super::slices::{self, SliceScore};
 use crate::kube::naming::Grant;
 use crate::kube::state::ledger::Usage;
 use crate::kube::state::nodes::Slot;
@@ -16,57 +16,69 @@ use crate::kube::state::pods::{Layout, Pod};
 pub(super) struct Jobs(Vec<Result<Job, String>>);
 
 impl Jobs {
-    pub(super) fn new(board: &Board, pod: &Pod) -> Self {
-        let wishes = |key: &str| Ok(pod.wishes.get(key));
-        let layout = Layout::new(wishes, &pod.labels, &board.settings.level_labels);
+    pub(super) fn new(context: &Context, pod: &Pod) -> Self {
+        let layout_annotations = |key: &str| Ok(pod.layout_annotations.get(key));
+        let layout = Layout::new(
+            layout_annotations,
+            &pod.labels,
+            &context.settings.level_labels,
+        );
         let job = |topology| match layout.as_ref()? {
             _ if pod.wants_cores() => Err("the pod asks for AI cores".into()),
             layout => (layout.job(topology, [pod.wanted])).map_err(|error| error.to_string()),
         };
-        Self(board.ledger.nodes().topologies().iter().map(job).collect())
+        Self(
+            context
+                .ledger
+                .nodes()
+                .topologies()
+                .iter()
+                .map(job)
+                .collect(),
+        )
     }
 }
 
 /// Judges hosts for a lone pod.
-pub(super) struct Judge<'a> {
-    board: &'a Board,
+pub(super) struct Scorer<'a> {
+    context: &'a Context,
     pod: &'a Pod,
     fits: Vec<Result<Fit<'a>, String>>,
 }
 
 /// How well a node suits a pod. The greater is the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Merit {
+pub(super) struct NodeScore {
     /// The node is not sub-healthy.
     pub(super) sound: bool,
     /// The pod tolerates its soft taints.
-    welcome: bool,
-    fill: Fill,
+    tolerated: bool,
+    fill: PackingScore,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fill {
+enum PackingScore {
     /// Scores of different topologies cannot be compared, so smaller nodes come first and leave the
     /// large ones whole.
     Chips {
         size: Reverse<(u32, usize)>,
         score: Score,
     },
-    Cores(Thrift),
+    Cores(SliceScore),
 }
 
-impl<'a> Judge<'a> {
-    pub(super) fn new(board: &'a Board, pod: &'a Pod, jobs: &'a Jobs) -> Self {
-        let scheduler = &board.settings.scheduler;
+impl<'a> Scorer<'a> {
+    pub(super) fn new(context: &'a Context, pod: &'a Pod, jobs: &'a Jobs) -> Self {
+        let scheduler = &context.settings.scheduler;
         let fit = |job: &'a Result<Job, String>| {
             scheduler.fit(job.as_ref()?, 0).map_err(|e| e.to_string())
         };
         let fits = jobs.0.iter().map(fit).collect();
-        Self { board, pod, fits }
+        Self { context, pod, fits }
     }
 
     fn kind(&self, node: &Node) -> usize {
-        self.board.ledger.nodes().kind_of(node.topology())
+        self.context.ledger.nodes().kind_of(node.topology())
     }
 
     pub(super) fn fit(&self, node: &Node) -> Option<&Fit<'a>> {
@@ -79,40 +91,40 @@ impl<'a> Judge<'a> {
         checked.flatten()
     }
 
-    pub(super) fn merit(&self, slot: Slot) -> Option<Merit> {
-        let Board { ledger, claims, .. } = self.board;
+    pub(super) fn score(&self, slot: Slot) -> Option<NodeScore> {
+        let Context { ledger, claims, .. } = self.context;
         let (host, usage) = (&ledger.nodes()[slot], ledger.usage(slot));
         let (node, machine) = (usage.chips.as_ref()?, host.machine.as_ref()?);
         let fill = if self.pod.wants_cores() {
             host.chip_kind()?;
-            Fill::Cores(slices::choose(self.board, self.pod, slot, node).ok()?.1)
+            PackingScore::Cores(slices::choose(self.context, self.pod, slot, node).ok()?.1)
         } else {
-            Fill::Chips {
+            PackingScore::Chips {
                 score: self.fit(node)?.score(node)?,
                 size: Reverse((node.topology().chips(), self.kind(node))),
             }
         };
-        let welcome = self.pod.ask()?.rules.tolerate(machine, true);
+        let tolerated = self.pod.constraints()?.rules.tolerate(machine, true);
         let open = self.pod.may_use(host)
             && claims.closed_by(slot, None, self.pod.seniority()).is_none()
             && self.shortage(usage).is_none();
-        open.then_some(Merit {
+        open.then_some(NodeScore {
             sound: !host.is_sub_healthy(),
-            welcome,
+            tolerated,
             fill,
         })
     }
 
     pub(super) fn pick(&self, slot: Slot) -> Result<Grant, String> {
-        let Board { ledger, claims, .. } = self.board;
+        let Context { ledger, claims, .. } = self.context;
         let usage = ledger.usage(slot);
         let node = usage
             .chips
             .as_ref()
-            .ok_or_else(|| ledger.absence(Some(slot)))?;
+            .ok_or_else(|| ledger.why_unavailable(Some(slot)))?;
         let host = &ledger.nodes()[slot];
-        if let Some((ask, machine)) = self.pod.ask().zip(host.machine.as_ref())
-            && let Some(objection) = ask.rules.objection(host, machine)
+        if let Some((constraints, machine)) = self.pod.constraints().zip(host.machine.as_ref())
+            && let Some(objection) = constraints.rules.objection(host, machine)
         {
             return Err(objection.into());
         }
@@ -120,7 +132,7 @@ impl<'a> Judge<'a> {
             return Err(format!("kept for {gang}, which has waited longer"));
         }
         let grant = if self.pod.wants_cores() {
-            slices::choose(self.board, self.pod, slot, node)?.0
+            slices::choose(self.context, self.pod, slot, node)?.0
         } else {
             self.whole_chips(usage, node)?.into()
         };

@@ -5,35 +5,35 @@
 //!
 //! | Module | Decides |
 //! |---|---|
-//! | [`claims`], [`board`] | Nothing: the nodes that are kept for gangs, and what all policies work on |
+//! | [`claims`], [`context`] | Nothing: the nodes that are kept for gangs, and what all policies work on |
 //! | [`slices`], [`lone`] | The chips and the node of a pod that is in no gang |
 //! | [`ranks`], [`roster`] | Who is in a gang, and with which rank |
-//! | [`ground`], [`affinity`], [`limits`], [`plan`] | Where a gang's members go |
-//! | [`fallout`], [`victims`], [`preempt`] | Who makes way |
-//! | [`starving`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
-//! | [`seating`], [`gang`] | A gang's life, from all of the above |
+//! | [`host_view`], [`affinity`], [`gang_constraints`], [`plan`] | Where a gang's members go |
+//! | [`gang_impact`], [`victims`], [`preempt`] | Who makes way |
+//! | [`starvation`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
+//! | [`allocator`], [`gang`] | A gang's life, from all of the above |
 //! | [`outages`], [`faults`] | Which chips and nodes have failed, and who leaves them |
 //! | [`filter`], [`binding`], [`wake`], [`summary`] | The replies to kube-scheduler, and what operators are told |
 
 mod affinity;
+mod allocator;
 pub(super) mod binding;
-pub(super) mod board;
 mod claims;
-mod fallout;
+pub(super) mod context;
 pub(super) mod faults;
 pub(super) mod filter;
 pub(super) mod gang;
-mod ground;
-mod limits;
+mod gang_constraints;
+mod gang_impact;
+mod host_view;
 mod lone;
 mod outages;
 mod plan;
 mod preempt;
 mod ranks;
 mod roster;
-mod seating;
 mod slices;
-mod starving;
+mod starvation;
 pub(super) mod summary;
 mod table;
 mod timeout;

@@ -19,12 +19,12 @@ const MEMORY: Duration = Duration::from_secs(86_400);
 const MOST_DOUBLINGS: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(super) enum Component {
     Node,
     Chip(u32),
 }
 
-impl Part {
+impl Component {
     /// Whether its fault concerns a pod that uses these chips.
     pub(super) fn hits(self, chips: ChipSet) -> bool {
         match self {
@@ -41,24 +41,24 @@ struct History {
     last_failing: Time,
     closed: bool,
     /// How often it has been closed.
-    strikes: u32,
+    quarantines: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Outages(BTreeMap<Part, History>);
+pub(super) struct Outages(BTreeMap<Component, History>);
 
 /// What fails by the host's latest reports. A chip that is only being reset does not, nor one that
 /// has lost its network: see `getTaskHealthStateByNode` in ascend-for-volcano's `reschedule.go`.
-pub(super) fn failing(host: &Host) -> impl Iterator<Item = Part> + use<> {
+pub(super) fn failing(host: &Host) -> impl Iterator<Item = Component> + use<> {
     let chips = host.report().map_or(ChipSet::EMPTY, |report| report.failed);
-    let parts = host
+    let components = host
         .failure()
-        .map(|_| Part::Node)
+        .map(|_| Component::Node)
         .into_iter()
-        .chain(chips.iter().map(Part::Chip));
+        .chain(chips.iter().map(Component::Chip));
     host.machine
         .is_some()
-        .then_some(parts)
+        .then_some(components)
         .into_iter()
         .flatten()
 }
@@ -66,17 +66,17 @@ pub(super) fn failing(host: &Host) -> impl Iterator<Item = Part> + use<> {
 impl Outages {
     pub(super) fn observe(&mut self, host: &Host, now: Time, quarantine: Duration) {
         let failing: Vec<_> = failing(host).collect();
-        for &part in &failing {
-            self.0.entry(part).or_default();
+        for &component in &failing {
+            self.0.entry(component).or_default();
         }
-        self.0.retain(|part, history| {
-            if failing.contains(part) {
+        self.0.retain(|component, history| {
+            if failing.contains(component) {
                 history.failing_since.get_or_insert(now);
                 history.last_failing = now;
             } else if history.failing_since.take().is_some() {
                 history.last_failing = now;
             }
-            let doublings = history.strikes.saturating_sub(1).min(MOST_DOUBLINGS);
+            let doublings = history.quarantines.saturating_sub(1).min(MOST_DOUBLINGS);
             history.closed &= now < history.last_failing + quarantine * (1 << doublings);
             history.closed || now < history.last_failing + MEMORY
         });
@@ -87,7 +87,7 @@ impl Outages {
     }
 
     /// The parts whose faults have lasted, the node first.
-    pub(super) fn confirmed(&self, now: Time) -> Vec<Part> {
+    pub(super) fn confirmed(&self, now: Time) -> Vec<Component> {
         let lasting = |history: &History| {
             history
                 .failing_since
@@ -95,23 +95,23 @@ impl Outages {
         };
         self.0
             .iter()
-            .filter_map(|(part, history)| lasting(history).then_some(*part))
+            .filter_map(|(component, history)| lasting(history).then_some(*component))
             .collect()
     }
 
     /// Returns false if the part was closed already.
-    pub(super) fn close(&mut self, part: Part) -> bool {
-        let history = self.0.entry(part).or_default();
+    pub(super) fn close(&mut self, component: Component) -> bool {
+        let history = self.0.entry(component).or_default();
         let open = !std::mem::replace(&mut history.closed, true);
-        history.strikes += u32::from(open);
+        history.quarantines += u32::from(open);
         open
     }
 
     pub(super) fn closed_chips(&self) -> ChipSet {
         let closed = self.0.iter().filter(|(_, history)| history.closed);
-        ChipSet::from_bits(closed.fold(0, |bits, (part, _)| match part {
-            Part::Node => u64::MAX,
-            Part::Chip(id) => bits | 1 << id,
+        ChipSet::from_bits(closed.fold(0, |bits, (component, _)| match component {
+            Component::Node => u64::MAX,
+            Component::Chip(id) => bits | 1 << id,
         }))
     }
 }

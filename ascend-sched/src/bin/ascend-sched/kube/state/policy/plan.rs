@@ -6,10 +6,10 @@ use std::rc::Rc;
 use ascend_sched::schedule::{NoFit, PodPlacement, Refusal, Seat};
 use ascend_sched::{ChipSet, Cluster, Error, Job, Node, Topology};
 
-use super::affinity::{self, Tie};
-use super::board::Board;
-use super::ground::Ground;
-use super::limits::Limits;
+use super::affinity::{self, AffinityGroup};
+use super::context::Context;
+use super::gang_constraints::GangConstraints;
+use super::host_view::HostView;
 use super::roster::Roster;
 use crate::kube::plugin::quote;
 use crate::kube::state::ledger::Progress;
@@ -18,7 +18,7 @@ use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::pods::Pod;
 
 /// Where one member goes.
-pub(super) struct Spot {
+pub(super) struct Assignment {
     /// In the roster.
     pub(super) position: usize,
     pub(super) slot: Slot,
@@ -28,11 +28,11 @@ pub(super) struct Spot {
 /// Some members of a gang, to be placed all or none.
 #[derive(Clone)]
 pub(super) struct Planner<'a> {
-    pub(super) board: &'a Board,
+    pub(super) context: &'a Context,
     pub(super) roster: &'a Roster,
     /// By position: the hosts that the member may use, or `None` if it is not being placed.
     allowed: Vec<Option<Rc<Slots>>>,
-    ties: Vec<Tie<'a>>,
+    affinity_groups: Vec<AffinityGroup<'a>>,
     /// For each topology in the cluster.
     jobs: Vec<ascend_sched::Result<Job>>,
 }
@@ -67,18 +67,21 @@ impl Feasible {
 impl<'a> Planner<'a> {
     /// `open` are positions in the roster.
     pub(super) fn new(
-        board: &'a Board,
+        context: &'a Context,
         roster: &'a Roster,
         open: &[usize],
         feasible: Feasible,
     ) -> Self {
-        let ledger = &board.ledger;
+        let ledger = &context.ledger;
         let mut allowed = vec![None; roster.members.len()];
         // Members mostly come from one template, so their rules are worked through once.
         let mut last = None;
         for &position in open {
             let entry = ledger.entry(roster.uid(position));
-            let rules = entry.pod.ask().map(|ask| &ask.rules);
+            let rules = entry
+                .pod
+                .constraints()
+                .map(|constraints| &constraints.rules);
             last.take_if(|(known, _)| *known != rules);
             let (_, admitted) = last.get_or_insert_with(|| {
                 let hosts = ledger
@@ -87,7 +90,7 @@ impl<'a> Planner<'a> {
                     .filter(|(_, host)| entry.pod.may_use(host));
                 (rules, Rc::new(hosts.map(|(slot, _)| slot).collect()))
             });
-            let unasked = affinity::waits_for_kin(ledger, roster, position);
+            let unasked = affinity::waits_for_peer(ledger, roster, position);
             let feasible = if unasked {
                 Feasible::Presumed
             } else {
@@ -100,16 +103,16 @@ impl<'a> Planner<'a> {
             .map(|topology| roster.job(ledger, topology))
             .collect();
         Self {
-            board,
+            context,
             roster,
-            ties: affinity::apply(ledger, roster, &mut allowed),
+            affinity_groups: affinity::apply(ledger, roster, &mut allowed),
             allowed,
             jobs,
         }
     }
 
     pub(super) fn pod(&self, position: usize) -> &'a Pod {
-        self.board.ledger.entry(self.roster.uid(position)).pod
+        self.context.ledger.entry(self.roster.uid(position)).pod
     }
 
     /// The first member being placed that may use the host.
@@ -130,7 +133,7 @@ impl<'a> Planner<'a> {
 
     fn is_open(&self, slot: Slot) -> bool {
         let Roster { key, seniority, .. } = self.roster;
-        self.board
+        self.context
             .claims
             .closed_by(slot, Some(key), *seniority)
             .is_none()
@@ -138,7 +141,7 @@ impl<'a> Planner<'a> {
 
     /// The hosts that some member may use, in order of name.
     pub(super) fn hosts(&self) -> Vec<Slot> {
-        let ledger = &self.board.ledger;
+        let ledger = &self.context.ledger;
         let usable = |&slot: &Slot| ledger.usage(slot).chips.is_some() && self.is_open(slot);
         let mut hosts: Vec<_> = self.admitted().ones().filter(usable).collect();
         hosts.sort_by_key(|&slot| &ledger.nodes()[slot].name);
@@ -147,23 +150,23 @@ impl<'a> Planner<'a> {
 
     /// The gang as a job for this topology.
     pub(super) fn job(&self, topology: &Topology) -> ascend_sched::Result<&Job> {
-        let job = &self.jobs[self.board.ledger.nodes().kind_of(topology)];
+        let job = &self.jobs[self.context.ledger.nodes().kind_of(topology)];
         job.as_ref().map_err(Clone::clone)
     }
 
     /// The node of a member that has chips.
     fn node_of(&self, position: usize) -> Option<&'a Node> {
-        let ledger = &self.board.ledger;
+        let ledger = &self.context.ledger;
         let slot = ledger.slot_of(ledger.entry(self.roster.uid(position)))?;
         ledger.usage(slot).chips.as_ref()
     }
 
     /// Plans on the cluster as it is, and without its sub-healthy nodes if that can be done.
-    pub(super) fn plan(&self) -> Result<Vec<Spot>, String> {
-        let (ledger, hosts) = (&self.board.ledger, self.hosts());
+    pub(super) fn plan(&self) -> Result<Vec<Assignment>, String> {
+        let (ledger, hosts) = (&self.context.ledger, self.hosts());
         let plan = |slots: &[Slot]| {
-            let grounds = slots.iter().filter_map(|&slot| Ground::new(ledger, slot));
-            self.plan_on(grounds.collect())
+            let views = slots.iter().filter_map(|&slot| HostView::new(ledger, slot));
+            self.plan_on(views.collect())
         };
         let mut sound = hosts.clone();
         sound.retain(|&slot| !ledger.nodes()[slot].is_sub_healthy());
@@ -171,48 +174,57 @@ impl<'a> Planner<'a> {
         preferred.flatten().map_or_else(|| plan(&hosts), Ok)
     }
 
-    pub(super) fn plan_on(&self, grounds: Vec<Ground<'_>>) -> Result<Vec<Spot>, String> {
-        let tied = (!self.ties.is_empty()).then(|| self.within_domains(grounds.clone()));
+    pub(super) fn plan_on(&self, views: Vec<HostView<'_>>) -> Result<Vec<Assignment>, String> {
+        let tied = (!self.affinity_groups.is_empty()).then(|| self.within_domains(views.clone()));
         let planner = tied.transpose()?;
-        let plan = planner.as_ref().unwrap_or(self).plan_alike(grounds.iter());
+        let plan = planner.as_ref().unwrap_or(self).plan_alike(views.iter());
         plan.map_err(|failures| self.explain(&failures))
     }
 
     /// Holds each tie to the fullest domain that has room for it, beside the ties before it.
-    fn within_domains(&self, mut grounds: Vec<Ground<'_>>) -> Result<Self, String> {
-        let (nodes, mut narrowed) = (self.board.ledger.nodes(), self.clone());
+    fn within_domains(&self, mut views: Vec<HostView<'_>>) -> Result<Self, String> {
+        let (nodes, mut narrowed) = (self.context.ledger.nodes(), self.clone());
         let mut taken = Vec::<(&Pod, Vec<&str>)>::new();
-        for tie in &self.ties {
-            let pods: Vec<_> = tie.positions.iter().map(|&at| self.pod(at)).collect();
+        for group in &self.affinity_groups {
+            let pods: Vec<_> = group.positions.iter().map(|&at| self.pod(at)).collect();
             let mut domains = BTreeMap::<_, Vec<_>>::new();
-            for ground in &grounds {
-                if let Some(domain) = tie.domain(&nodes[ground.slot]) {
-                    domains.entry(domain).or_default().push(ground);
+            for view in &views {
+                if let Some(domain) = group.domain(&nodes[view.slot]) {
+                    domains.entry(domain).or_default().push(view);
                 }
             }
             // Parts of a gang that repel each other want a domain each, as JobSet's exclusive jobs do.
-            for (_, domain) in taken.iter().filter(|(other, _)| other.repels(pods[0])) {
+            for (_, domain) in taken
+                .iter()
+                .filter(|(other, _)| other.has_anti_affinity_to(pods[0]))
+            {
                 domains.remove(domain);
             }
             let mut domains = Vec::from_iter(domains);
             domains.sort_by_cached_key(|(_, pool)| {
                 pool.iter().map(|g| g.node.free().len()).sum::<u32>()
             });
-            let part = self.only(tie);
+            let part = self.only(group);
             let found = domains.into_iter().find_map(|(domain, pool)| {
-                let spots = part.plan_alike(pool.iter().copied()).ok()?;
-                Some((domain, Slots::from_iter(pool.iter().map(|g| g.slot)), spots))
+                let assignments = part.plan_alike(pool.iter().copied()).ok()?;
+                Some((
+                    domain,
+                    Slots::from_iter(pool.iter().map(|g| g.slot)),
+                    assignments,
+                ))
             });
-            let (domain, slots, spots) = found.ok_or_else(|| {
-                let (count, keys) = (pods.len(), some_of(tie.keys.iter().map(|key| quote(key))));
+            let (domain, slots, assignments) = found.ok_or_else(|| {
+                let (count, keys) = (pods.len(), some_of(group.keys.iter().map(|key| quote(key))));
                 format!("its pod affinity needs room for {count} pod(s) on nodes with the same {keys}, and there is none")
             })?;
-            for spot in spots {
-                let ground = grounds.iter_mut().find(|ground| ground.slot == spot.slot);
-                ground
-                    .and_then(|ground| ground.take(spot.chips, &self.pod(spot.position).requests));
+            for assignment in assignments {
+                let view = views.iter_mut().find(|view| view.slot == assignment.slot);
+                view.and_then(|view| {
+                    view.take(assignment.chips, &self.pod(assignment.position).requests)
+                });
             }
-            tie.positions
+            group
+                .positions
                 .iter()
                 .for_each(|&at| affinity::narrow(&mut narrowed.allowed[at], &slots));
             taken.push((pods[0], domain));
@@ -221,10 +233,10 @@ impl<'a> Planner<'a> {
     }
 
     /// A planner that places only the members of the tie.
-    fn only(&self, tie: &Tie<'_>) -> Self {
+    fn only(&self, group: &AffinityGroup<'_>) -> Self {
         let mut part = self.clone();
         for (position, allowed) in part.allowed.iter_mut().enumerate() {
-            allowed.take_if(|_| !tie.positions.contains(&position));
+            allowed.take_if(|_| !group.positions.contains(&position));
         }
         part
     }
@@ -232,50 +244,47 @@ impl<'a> Planner<'a> {
     /// A gang runs on one topology, and on one chip model if it can.
     fn plan_alike<'g>(
         &self,
-        grounds: impl Iterator<Item = &'g Ground<'g>>,
-    ) -> Result<Vec<Spot>, Vec<Error>> {
+        views: impl Iterator<Item = &'g HostView<'g>>,
+    ) -> Result<Vec<Assignment>, Vec<Error>> {
         let settled = (0..self.allowed.len()).find_map(|position| self.node_of(position));
         let mut pools = BTreeMap::<_, Vec<_>>::new();
-        for ground in grounds {
-            let topology = ground.node.topology();
+        for view in views {
+            let topology = view.node.topology();
             if settled.is_none_or(|other| other.topology() == topology) {
                 let pool = pools.entry((topology.chips(), topology.name()));
-                pool.or_default().push(ground);
+                pool.or_default().push(view);
             }
         }
         let mut failures = Vec::new();
         for pool in pools.values() {
             let mut by_model = BTreeMap::<_, Vec<_>>::new();
-            for &ground in pool {
-                by_model
-                    .entry(ground.node.model())
-                    .or_default()
-                    .push(ground);
+            for &view in pool {
+                by_model.entry(view.node.model()).or_default().push(view);
             }
             let several = by_model.len() > 1;
             by_model.retain(|model, _| several && settled.is_none_or(|n| n.model() == *model));
             let alike = by_model.values().find_map(|pool| self.solve(pool).ok());
             match alike.map_or_else(|| self.solve(pool), Ok) {
-                Ok(spots) => return Ok(spots),
+                Ok(assignments) => return Ok(assignments),
                 Err(error) => failures.push(error),
             }
         }
         Err(failures)
     }
 
-    /// Plans with the fewest of `0..=most` that `grounds` needs to give a plan, where more never hurt.
+    /// Plans with the fewest of `0..=most` that `views` needs to give a plan, where more never hurt.
     /// Returns that number too.
     pub(super) fn plan_with_fewest<'g>(
         &self,
         most: usize,
-        grounds: impl Fn(usize) -> Vec<Ground<'g>>,
-    ) -> Option<(usize, Vec<Spot>)> {
-        let mut best = self.plan_on(grounds(most)).ok()?;
+        views: impl Fn(usize) -> Vec<HostView<'g>>,
+    ) -> Option<(usize, Vec<Assignment>)> {
+        let mut best = self.plan_on(views(most)).ok()?;
         let (mut low, mut high) = (0, most);
         while low < high {
             let middle = low.midpoint(high);
-            match self.plan_on(grounds(middle)) {
-                Ok(spots) => (best, high) = (spots, middle),
+            match self.plan_on(views(middle)) {
+                Ok(assignments) => (best, high) = (assignments, middle),
                 Err(_) => low = middle + 1,
             }
         }
@@ -283,7 +292,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A block that has lost all its members leaves its super-pod only if it must.
-    fn solve(&self, pool: &[&Ground<'_>]) -> ascend_sched::Result<Vec<Spot>> {
+    fn solve(&self, pool: &[&HostView<'_>]) -> ascend_sched::Result<Vec<Assignment>> {
         match self.solve_with(pool, false) {
             Err(_) if self.roster.loose && self.roster.layout.sp_block.is_some() => {
                 self.solve_with(pool, true)
@@ -292,10 +301,14 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn solve_with(&self, pool: &[&Ground<'_>], loose: bool) -> ascend_sched::Result<Vec<Spot>> {
+    fn solve_with(
+        &self,
+        pool: &[&HostView<'_>],
+        loose: bool,
+    ) -> ascend_sched::Result<Vec<Assignment>> {
         let topology = pool[0].node.topology();
         let job = self.job(topology)?;
-        let mut cluster = Cluster::from_nodes(pool.iter().map(|ground| ground.node.clone()))?;
+        let mut cluster = Cluster::from_nodes(pool.iter().map(|view| view.node.clone()))?;
         let homes = self.homes(job, loose);
         let mut seats = Vec::new();
         for (position, allowed) in self.allowed.iter().enumerate() {
@@ -309,7 +322,7 @@ impl<'a> Planner<'a> {
                 let chips = ChipSet::from_ids(0..job.pods()[position])?;
                 let seat = PodPlacement::new(position, node.name(), chips);
                 node.set_offline(true);
-                let ledger = &self.board.ledger;
+                let ledger = &self.context.ledger;
                 if let Some(slot) = ledger.slot_of(ledger.entry(self.roster.uid(position))) {
                     ledger.nodes()[slot].locate(&mut node);
                 }
@@ -318,20 +331,20 @@ impl<'a> Planner<'a> {
                 Seat::Held(seat)
             });
         }
-        let limits = Limits {
-            ledger: &self.board.ledger,
+        let limits = GangConstraints {
+            ledger: &self.context.ledger,
             roster: self.roster,
             allowed: &self.allowed,
             pool,
         };
         let placement = self
-            .board
+            .context
             .settings
             .scheduler
             .complete(&cluster, job, &seats, &limits)?;
         let placed = placement.pods().iter().filter_map(|pod| {
             let slot = pool.get(cluster.position(pod.node())?)?.slot;
-            Some(Spot {
+            Some(Assignment {
                 position: pod.rank(),
                 slot,
                 chips: pod.chips(),
@@ -370,7 +383,7 @@ impl<'a> Planner<'a> {
         let mut reasons: Vec<_> = (reasons.filter(|(refusal, _)| *refusal != Refusal::Offline))
             .map(|(refusal, nodes)| (*nodes, refusal.to_string()))
             .collect();
-        let (ledger, admitted) = (&self.board.ledger, self.admitted());
+        let (ledger, admitted) = (&self.context.ledger, self.admitted());
         let count =
             |test: &dyn Fn(Slot) -> bool| admitted.ones().filter(|&slot| test(slot)).count();
         reasons.push((

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::board::Board;
-use super::fallout::Fallout;
-use super::ground::Ground;
-use super::lone::{Jobs, Judge};
-use super::plan::{Feasible, Planner, Spot};
+use super::context::Context;
+use super::gang_impact::GangImpact;
+use super::host_view::HostView;
+use super::lone::{Jobs, Scorer};
+use super::plan::{Assignment, Feasible, Planner};
 use super::roster::Roster;
 use super::victims::{Cost, Demand, Eviction, can_go, make_room};
 use crate::kube::protocol::{PreemptReply, Victim, Victims};
@@ -21,47 +21,52 @@ const ATTEMPTS: usize = 8;
 
 /// Holds chips for the pod on one of kube-scheduler's candidates, and names the victims there.
 pub(super) fn for_lone_pod(
-    board: &mut Board,
+    context: &mut Context,
     uid: &Uid,
     candidates: &BTreeMap<Slot, &Victims>,
 ) -> Option<PreemptReply> {
-    let entry = board.ledger.entry(uid);
-    if entry.pod.ask()?.defect.is_none() {
+    let entry = context.ledger.entry(uid);
+    if entry.pod.constraints()?.defect.is_none() {
         // kube-scheduler has just found that the pod cannot go where it is ready to.
         if entry.stage() == Some(Stage::Ready) {
-            board.ledger.release(uid);
+            context.ledger.release(uid);
         }
-        if board.ledger.entry(uid).reservation().is_none() {
-            hold_cheapest(board, uid, candidates);
+        if context.ledger.entry(uid).reservation().is_none() {
+            hold_cheapest(context, uid, candidates);
         }
     }
-    victims_to_name(board, uid)
+    victims_to_name(context, uid)
 }
 
-fn victims_to_name(board: &mut Board, uid: &str) -> Option<PreemptReply> {
-    let entry = board.ledger.entry(uid);
+fn victims_to_name(context: &mut Context, uid: &str) -> Option<PreemptReply> {
+    let entry = context.ledger.entry(uid);
     let hold = entry.reservation().filter(|r| r.stage == Stage::Awaiting)?;
-    let victims = hold.victims.iter().filter_map(|uid| board.ledger.get(uid));
+    let victims = hold
+        .victims
+        .iter()
+        .filter_map(|uid| context.ledger.get(uid));
     let victims: Vec<_> = (victims.map(|victim| victim.pod))
         .filter(|victim| victim.leaves.is_none() && victim.priority < entry.pod.priority)
         .map(|victim| victim.name.uid.clone())
         .collect();
-    let node = board.ledger.nodes()[hold.slot].name.to_string();
+    let node = context.ledger.nodes()[hold.slot].name.to_string();
     // kube-scheduler evicts on one node only, so the rest of each victim's gang is left to us.
     let staying = victims
         .iter()
-        .map(|uid| board.ledger.entry(uid))
+        .map(|uid| context.ledger.entry(uid))
         .filter(|victim| !victim.leaving);
-    let kin = Fallout::new(&board.ledger).of(&Vec::from_iter(staying), entry.pod.priority);
+    let peers = GangImpact::new(&context.ledger).of(&Vec::from_iter(staying), entry.pod.priority);
     let message = format!(
         "evicted with the rest of its gang to make room for pod {}",
         entry.pod.name
     );
-    for uid in Vec::from_iter(kin.iter().map(|entry| entry.uid().clone())) {
-        board.tell(&uid, "Preempted", message.clone());
-        board.evict(&uid);
+    for uid in Vec::from_iter(peers.iter().map(|entry| entry.uid().clone())) {
+        context.tell(&uid, "Preempted", message.clone());
+        context.evict(&uid);
     }
-    victims.iter().for_each(|uid| board.ledger.doom(uid));
+    victims
+        .iter()
+        .for_each(|uid| context.ledger.mark_evicting(uid));
     let pods: Vec<_> = victims
         .iter()
         .map(|uid| Victim {
@@ -80,53 +85,53 @@ fn victims_to_name(board: &mut Board, uid: &str) -> Option<PreemptReply> {
     })
 }
 
-fn hold_cheapest(board: &mut Board, uid: &Uid, candidates: &BTreeMap<Slot, &Victims>) {
-    let entry = board.ledger.entry(uid);
+fn hold_cheapest(context: &mut Context, uid: &Uid, candidates: &BTreeMap<Slot, &Victims>) {
+    let entry = context.ledger.entry(uid);
     let pod = entry.pod;
     let evicting = candidates.iter().map(|(&slot, proposed)| {
         (
             slot,
             pod.priority,
-            unexplained(&board.ledger, slot, pod, proposed),
+            unexplained(&context.ledger, slot, pod, proposed),
         )
     });
     // A node that we refused may be about to fit, and then no eviction is called for.
     let refused = entry.offered().into_iter().flat_map(Slots::ones);
-    let waiting = refused.filter(|&slot| pod.may_use(&board.ledger.nodes()[slot]));
+    let waiting = refused.filter(|&slot| pod.may_use(&context.ledger.nodes()[slot]));
     let waiting = waiting.map(|slot| (slot, i32::MIN, Vec::new()));
     let options = evicting.chain(waiting).collect();
-    hold_best_of(board, uid, options);
+    hold_best_of(context, uid, options);
 }
 
 /// Holds chips for a lone pod on the cheapest of some hosts, each with the priority below
 /// which it may evict there and the victims that it must.
-fn hold_best_of(board: &mut Board, uid: &Uid, options: Vec<(Slot, i32, Vec<Uid>)>) {
-    let pod = board.ledger.entry(uid).pod;
-    let jobs = Jobs::new(board, pod);
-    let judge = Judge::new(board, pod, &jobs);
-    let (fallout, nobody) = (Fallout::new(&board.ledger), BTreeSet::new());
+fn hold_best_of(context: &mut Context, uid: &Uid, options: Vec<(Slot, i32, Vec<Uid>)>) {
+    let pod = context.ledger.entry(uid).pod;
+    let jobs = Jobs::new(context, pod);
+    let scorer = Scorer::new(context, pod, &jobs);
+    let (impact, nobody) = (GangImpact::new(&context.ledger), BTreeSet::new());
     let evictions = options.iter().filter_map(|(slot, priority, forced)| {
-        let closed = board.claims.closed_by(*slot, None, pod.seniority());
-        let node = board
+        let closed = context.claims.closed_by(*slot, None, pod.seniority());
+        let node = context
             .ledger
             .usage(*slot)
             .chips
             .as_ref()
             .filter(|_| closed.is_none())?;
         let demand = Demand {
-            guests: vec![(pod, judge.fit(node)?)],
+            preemptors: vec![(pod, scorer.fit(node)?)],
             priority: *priority,
             forced,
             elsewhere: &nobody,
         };
-        Some((*slot, make_room(board, &fallout, *slot, &demand)?))
+        Some((*slot, make_room(context, &impact, *slot, &demand)?))
     });
-    let best =
-        evictions.min_by_key(|(slot, eviction)| (eviction.cost, &board.ledger.nodes()[*slot].name));
+    let best = evictions
+        .min_by_key(|(slot, eviction)| (eviction.cost, &context.ledger.nodes()[*slot].name));
     if let Some((slot, Eviction { victims, chips, .. })) = best {
-        let hold = board.ledger.hold(slot, chips[0], &victims);
-        board.ledger.reserve(uid, hold);
-        board.ledger.settle(uid);
+        let hold = context.ledger.hold(slot, chips[0], &victims);
+        context.ledger.reserve(uid, hold);
+        context.ledger.settle(uid);
     }
 }
 
@@ -146,13 +151,13 @@ fn unexplained(ledger: &Ledger, slot: Slot, pod: &Pod, proposed: &Victims) -> Ve
 }
 
 /// After a restart, holds again the chips of victims that are still on their way out.
-pub(super) fn resume(board: &mut Board, uid: &Uid) {
-    let entry = board.ledger.entry(uid);
+pub(super) fn resume(context: &mut Context, uid: &Uid) {
+    let entry = context.ledger.entry(uid);
     let nominated = entry
         .progress
-        .and_then(|p| board.ledger.nodes().find(&p.nominated));
+        .and_then(|p| context.ledger.nodes().find(&p.nominated));
     if let (Some(slot), None, None) = (nominated, &entry.pod.gang, entry.reservation()) {
-        hold_best_of(board, uid, vec![(slot, i32::MIN, Vec::new())]);
+        hold_best_of(context, uid, vec![(slot, i32::MIN, Vec::new())]);
     }
 }
 
@@ -160,21 +165,21 @@ pub(super) fn resume(board: &mut Board, uid: &Uid) {
 pub(super) type Holds = Vec<(usize, Reservation)>;
 
 /// Evicts for all of `batch` and returns what to hold for it, or does nothing.
-pub(super) fn for_gang(board: &mut Board, roster: &Roster, batch: &[usize]) -> Option<Holds> {
+pub(super) fn for_gang(context: &mut Context, roster: &Roster, batch: &[usize]) -> Option<Holds> {
     let asked = batch.iter().any(|&position| {
-        let progress = board.ledger.entry(roster.uid(position)).progress;
+        let progress = context.ledger.entry(roster.uid(position)).progress;
         progress.is_some_and(|progress| progress.preemptible.is_some())
     });
-    let planner = asked.then(|| Planner::new(board, roster, batch, Feasible::OrPreemptible))?;
+    let planner = asked.then(|| Planner::new(context, roster, batch, Feasible::OrPreemptible))?;
     let (holds, victims) = plan_evictions(&planner)?;
     for uid in &victims {
-        if !board.ledger.entry(uid).leaving {
-            board.tell(
+        if !context.ledger.entry(uid).leaving {
+            context.tell(
                 uid,
                 "Preempted",
                 format!("evicted to make room for {}", roster.key),
             );
-            board.evict(uid);
+            context.evict(uid);
         }
     }
     Some(holds)
@@ -182,16 +187,16 @@ pub(super) fn for_gang(board: &mut Board, roster: &Roster, batch: &[usize]) -> O
 
 /// Opens hosts to eviction, the cheapest first, until the gang fits.
 fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
-    let (board, priority) = (planner.board, planner.roster.seniority.0);
-    let (hosts, fallout) = (planner.hosts(), Fallout::new(&board.ledger));
+    let (context, priority) = (planner.context, planner.roster.seniority.0);
+    let (hosts, impact) = (planner.hosts(), GangImpact::new(&context.ledger));
     let option = |&slot: &Slot| {
-        let guest = planner.first_allowed(slot)?;
-        let eviction = room_for(planner, &fallout, slot, &[guest], &BTreeSet::new())?;
-        let kin = eviction
-            .kin
+        let preemptor = planner.first_allowed(slot)?;
+        let eviction = room_for(planner, &impact, slot, &[preemptor], &BTreeSet::new())?;
+        let peers = eviction
+            .peers
             .iter()
-            .filter_map(|uid| board.ledger.entry(uid).pod.gang_key());
-        Some((eviction.cost, BTreeSet::from_iter(kin), slot))
+            .filter_map(|uid| context.ledger.entry(uid).pod.gang_key());
+        Some((eviction.cost, BTreeSet::from_iter(peers), slot))
     };
     // Each host, with the gangs that opening it breaks. Those leave every host.
     let mut options: Vec<_> = hosts.iter().filter_map(option).collect();
@@ -203,27 +208,27 @@ fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
                 .iter()
                 .flat_map(|(_, gangs, _)| gangs)
                 .collect();
-            let ground = |&slot: &Slot| {
-                Ground::without(&board.ledger, slot, |entry| {
+            let view = |&slot: &Slot| {
+                HostView::without(&context.ledger, slot, |entry| {
                     let gang = entry.pod.gang_key();
                     let exposed =
                         opened.contains(slot) || gang.is_some_and(|gang| broken.contains(&gang));
                     let evicting = exposed && gang != Some(&planner.roster.key);
-                    can_go(board, entry, if evicting { priority } else { i32::MIN })
+                    can_go(context, entry, if evicting { priority } else { i32::MIN })
                 })
             };
-            hosts.iter().filter_map(ground).collect()
+            hosts.iter().filter_map(view).collect()
         })
     };
     for _ in 0..ATTEMPTS {
-        let (count, mut spots) = plan(&options)?;
+        let (count, mut assignments) = plan(&options)?;
         if count > 1 && !options[count - 1].1.is_empty() {
             // A gang must go in any case, and may free so much that cheaper victims can stay.
             options[..count].rotate_right(1);
-            (_, spots) = plan(&options)?;
+            (_, assignments) = plan(&options)?;
         }
         let order = options.iter().map(|&(.., slot)| slot);
-        match choose_victims(planner, &fallout, &spots, order) {
+        match choose_victims(planner, &impact, &assignments, order) {
             Ok(found) => return Some(found),
             Err(spoilt) => options.retain(|(.., slot)| !spoilt.contains(slot)),
         }
@@ -235,27 +240,30 @@ fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
 /// hosts of `order` are settled first, so that the rest gain from the gangs that go.
 fn choose_victims<'a>(
     planner: &Planner<'a>,
-    fallout: &Fallout<'a>,
-    spots: &[Spot],
+    impact: &GangImpact<'a>,
+    assignments: &[Assignment],
     order: impl Iterator<Item = Slot>,
 ) -> Result<(Holds, BTreeSet<Uid>), Vec<Slot>> {
-    let mut guests = BTreeMap::<Slot, Vec<usize>>::new();
-    spots
-        .iter()
-        .for_each(|spot| guests.entry(spot.slot).or_default().push(spot.position));
+    let mut preemptors = BTreeMap::<Slot, Vec<usize>>::new();
+    assignments.iter().for_each(|assignment| {
+        preemptors
+            .entry(assignment.slot)
+            .or_default()
+            .push(assignment.position)
+    });
     let first: Vec<_> = order
-        .filter_map(|slot| guests.remove_entry(&slot))
+        .filter_map(|slot| preemptors.remove_entry(&slot))
         .collect();
     let (mut holds, mut victims, mut spoilt) = (Vec::new(), BTreeSet::new(), Vec::new());
-    for (slot, mut positions) in first.into_iter().chain(guests) {
+    for (slot, mut positions) in first.into_iter().chain(preemptors) {
         positions.sort_by_key(|&position| Reverse(planner.pod(position).wanted));
-        let Some(eviction) = room_for(planner, fallout, slot, &positions, &victims) else {
+        let Some(eviction) = room_for(planner, impact, slot, &positions, &victims) else {
             spoilt.push(slot);
             continue;
         };
-        let hold = |&chips| planner.board.ledger.hold(slot, chips, &eviction.victims);
+        let hold = |&chips| planner.context.ledger.hold(slot, chips, &eviction.victims);
         holds.extend(positions.into_iter().zip(eviction.chips.iter().map(hold)));
-        victims.extend(eviction.victims.into_iter().chain(eviction.kin));
+        victims.extend(eviction.victims.into_iter().chain(eviction.peers));
     }
     if spoilt.is_empty() {
         Ok((holds, victims))
@@ -266,21 +274,21 @@ fn choose_victims<'a>(
 
 fn room_for<'a>(
     planner: &Planner<'a>,
-    fallout: &Fallout<'a>,
+    impact: &GangImpact<'a>,
     slot: Slot,
     positions: &[usize],
     elsewhere: &BTreeSet<Uid>,
 ) -> Option<Eviction> {
-    let board = planner.board;
+    let context = planner.context;
     let job = planner
-        .job(board.ledger.usage(slot).chips.as_ref()?.topology())
+        .job(context.ledger.usage(slot).chips.as_ref()?.topology())
         .ok()?;
     let fits = positions
         .iter()
-        .map(|&at| board.settings.scheduler.fit(job, at).ok());
+        .map(|&at| context.settings.scheduler.fit(job, at).ok());
     let fits: Vec<_> = fits.collect::<Option<_>>()?;
     let demand = Demand {
-        guests: positions
+        preemptors: positions
             .iter()
             .map(|&at| planner.pod(at))
             .zip(&fits)
@@ -289,5 +297,5 @@ fn room_for<'a>(
         forced: &[],
         elsewhere,
     };
-    make_room(board, fallout, slot, &demand)
+    make_room(context, impact, slot, &demand)
 }

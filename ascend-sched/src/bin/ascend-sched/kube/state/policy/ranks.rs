@@ -11,7 +11,7 @@ use crate::kube::state::pods::{Phase, number};
 
 /// The rank that a member was created with, or that we gave it.
 pub(super) fn fixed_rank(entry: Entry<'_>) -> Result<Option<usize>, String> {
-    if let Some((rank, _)) = entry.reservation().and_then(|r| r.seat.as_ref()) {
+    if let Some((rank, _)) = entry.reservation().and_then(|r| r.rank_and_plan.as_ref()) {
         return Ok(Some(*rank));
     }
     let text = entry.membership().rank.as_ref();
@@ -28,7 +28,7 @@ pub(super) fn index(entry: Entry<'_>) -> Option<usize> {
 }
 
 /// Whether the two are of different revisions of one Deployment, so that one is to replace the other.
-fn are_rivals<'a>(one: Entry<'a>, other: Entry<'a>) -> bool {
+fn are_different_revisions<'a>(one: Entry<'a>, other: Entry<'a>) -> bool {
     let revision = |entry: Entry<'a>| {
         let (kind, name) = entry.membership().controller.as_ref()?;
         name.rsplit_once('-').filter(|_| kind == "ReplicaSet")
@@ -62,7 +62,10 @@ pub(super) fn assign<'a>(
             continue;
         };
         let holders = ranks.entry(rank).or_default();
-        match holders.iter().find(|&&other| !are_rivals(entry, other)) {
+        match holders
+            .iter()
+            .find(|&&other| !are_different_revisions(entry, other))
+        {
             None => holders.push(entry),
             Some(_) if entry.pod.phase == Phase::Succeeded => {}
             Some(other) => {
@@ -100,7 +103,9 @@ pub(super) fn assign<'a>(
             vacant += 1;
         }
         let outdated = |(_, holders): &(_, &Vec<Entry<'a>>)| {
-            holders.iter().all(|&other| are_rivals(entry, other))
+            holders
+                .iter()
+                .all(|&other| are_different_revisions(entry, other))
         };
         let shared = (vacant >= size && controllers.len() > 1).then(|| ranks.iter().find(outdated));
         let rank = shared.flatten().map_or(vacant, |(&rank, _)| rank);

@@ -7,20 +7,22 @@ use std::time::Duration;
 use ascend_sched::job::MAX_PODS;
 use ascend_sched::{Job, Topology};
 
-use super::board::Board;
+use super::context::Context;
 use super::ranks::{self, fixed_rank};
 use crate::kube::plugin::quote;
 use crate::kube::selector::Labels;
 use crate::kube::state::ledger::{Entry, Ledger, Stage};
 use crate::kube::state::names::{GangKey, Seniority, Uid, first_of, some_of};
-use crate::kube::state::pods::{Ask, GANG_SIZE, Layout, Maker, Phase, Plan, Workload, number};
+use crate::kube::state::pods::{
+    GANG_SIZE, Layout, Phase, Plan, PodConstraints, Workload, WorkloadKind, number,
+};
 
 /// How long a JobSet may take to make its Jobs. Any that are missing then depend on the others.
 const JOBS_APPEAR: Duration = Duration::from_secs(5);
 
 /// A gang's members, by how far they have got. Those that are leaving are no members.
 #[derive(Default)]
-pub(super) struct Roll {
+pub(super) struct GangStatus {
     /// Members with chips that are bound.
     pub(super) bound: Vec<Uid>,
     /// Members with chips that are not, with a reservation or without.
@@ -54,44 +56,45 @@ pub(super) struct Roster {
 
 /// The plan under which a member is bound, or is to be.
 pub(super) fn plan_of(entry: Entry<'_>) -> Option<&Arc<Plan>> {
-    let seat = entry.reservation().and_then(|r| r.seat.as_ref());
-    seat.map(|(_, plan)| plan)
+    let rank_and_plan = entry.reservation().and_then(|r| r.rank_and_plan.as_ref());
+    rank_and_plan
+        .map(|(_, plan)| plan)
         .or(entry.membership().plan.as_ref())
 }
 
-impl Roll {
+impl GangStatus {
     pub(super) fn new(ledger: &Ledger, key: &GangKey) -> Self {
-        let mut roll = Self::default();
+        let mut status = Self::default();
         for entry in ledger.members(key) {
             let succeeded = entry.pod.phase == Phase::Succeeded;
             let list = match entry.stage() {
                 _ if entry.leaving && !succeeded => continue,
-                _ if entry.pod.wanted == 0 => &mut roll.chipless,
-                _ if succeeded => &mut roll.done,
-                _ if entry.pod.is_bound() => &mut roll.bound,
-                Some(Stage::Bound) => &mut roll.bound,
-                _ => &mut roll.waiting,
+                _ if entry.pod.wanted == 0 => &mut status.chipless,
+                _ if succeeded => &mut status.done,
+                _ if entry.pod.is_bound() => &mut status.bound,
+                Some(Stage::Bound) => &mut status.bound,
+                _ => &mut status.waiting,
             };
             list.push(entry.uid().clone());
         }
         let sent = |entry: &Entry<'_>| entry.stage() == Some(Stage::Binding);
-        let binding = roll
+        let binding = status
             .waiting
             .iter()
             .map(|uid| ledger.entry(uid))
             .filter(sent);
-        let started = roll
+        let started = status
             .bound
             .iter()
             .map(|uid| ledger.entry(uid))
             .chain(binding);
-        roll.started = started.clone().next().is_some();
+        status.started = started.clone().next().is_some();
         let plans = started.filter_map(plan_of);
-        roll.plan = plans.max_by_key(|plan| (plan.run, plan.revision)).cloned();
-        let run = roll.plan.as_ref().map(|plan| plan.run);
+        status.plan = plans.max_by_key(|plan| (plan.run, plan.revision)).cloned();
+        let run = status.plan.as_ref().map(|plan| plan.run);
         let of_this_run = |uid: &Uid| plan_of(ledger.entry(uid)).map(|plan| plan.run) == run;
-        roll.done.retain(|uid| roll.started && of_this_run(uid));
-        roll
+        status.done.retain(|uid| status.started && of_this_run(uid));
+        status
     }
 
     pub(super) fn with_chips(&self) -> impl Iterator<Item = &Uid> + Clone {
@@ -153,7 +156,7 @@ impl Roll {
             (
                 None,
                 Some(Workload {
-                    maker: Maker::JobSet { jobs },
+                    kind: WorkloadKind::JobSet { jobs },
                     ..
                 }),
             ) => {
@@ -181,7 +184,7 @@ impl Roll {
         key: &GangKey,
         expected: usize,
     ) -> Result<usize, String> {
-        let (jobs, pods) = ledger.pods().job_sets().census(key);
+        let (jobs, pods) = ledger.pods().job_sets().counts(key);
         let oldest = self
             .waiting
             .iter()
@@ -210,13 +213,13 @@ impl Roll {
         };
         let entry = ledger.entry(uid);
         let Some(Workload {
-            maker: Maker::LeaderWorkerSet { exclusive, .. },
+            kind: WorkloadKind::LeaderWorkerSet { exclusive, .. },
             order: (_, 0),
         }) = entry.membership().workload
         else {
             return false;
         };
-        let lonely = entry.pod.created + ledger.patience() <= ledger.now()
+        let lonely = entry.pod.created + ledger.timeout() <= ledger.now()
             && self.declared_size(ledger, key) == Ok(None);
         self.chipless.is_empty() && (exclusive || lonely)
     }
@@ -261,33 +264,45 @@ impl Roll {
 
 impl Roster {
     /// The gang in order of rank, or why it cannot be planned.
-    pub(super) fn new(board: &Board, key: &GangKey, roll: &Roll) -> Result<Self, String> {
-        let ledger = &board.ledger;
-        let size = roll.quorum(ledger, key)?;
-        let wishes = |annotation: &str| {
-            let own = roll.agreed(ledger, annotation, |entry| entry.pod.wishes.get(annotation))?;
-            Ok(own.or_else(|| ledger.pods().group(key)?.wishes.get(annotation)))
+    pub(super) fn new(
+        context: &Context,
+        key: &GangKey,
+        status: &GangStatus,
+    ) -> Result<Self, String> {
+        let ledger = &context.ledger;
+        let size = status.quorum(ledger, key)?;
+        let layout_annotations = |annotation: &str| {
+            let own = status.agreed(ledger, annotation, |entry| {
+                entry.pod.layout_annotations.get(annotation)
+            })?;
+            Ok(own.or_else(|| ledger.pods().group(key)?.layout_annotations.get(annotation)))
         };
-        let first = roll
+        let first = status
             .with_chips()
             .next()
             .map(|uid| &ledger.entry(uid).pod.labels);
-        let level_labels = &board.settings.level_labels;
-        let layout = Layout::new(wishes, first.unwrap_or(&Labels::default()), level_labels)?;
-        let members = ranks::assign(roll.with_chips().map(|uid| ledger.entry(uid)), size)?;
-        let quorum = if roll.leader_goes_first(ledger, key) {
+        let level_labels = &context.settings.level_labels;
+        let layout = Layout::new(
+            layout_annotations,
+            first.unwrap_or(&Labels::default()),
+            level_labels,
+        )?;
+        let members = ranks::assign(status.with_chips().map(|uid| ledger.entry(uid)), size)?;
+        let quorum = if status.leader_goes_first(ledger, key) {
             1
         } else {
             size
         };
         if members.len() < quorum {
-            return Err(roll.missing(ledger, quorum));
+            return Err(status.missing(ledger, quorum));
         }
-        for pod in roll.waiting.iter().map(|uid| ledger.entry(uid).pod) {
+        for pod in status.waiting.iter().map(|uid| ledger.entry(uid).pod) {
             let name = &pod.name.name;
-            match pod.ask() {
-                Some(ask) if ask.gated => return Err(format!("pod {name} has a scheduling gate")),
-                Some(Ask {
+            match pod.constraints() {
+                Some(constraints) if constraints.gated => {
+                    return Err(format!("pod {name} has a scheduling gate"));
+                }
+                Some(PodConstraints {
                     defect: Some(defect),
                     ..
                 }) => {
@@ -308,7 +323,7 @@ impl Roster {
             quorum,
             layout,
             seniority: (priority, age),
-            plan: roll.plan.clone(),
+            plan: status.plan.clone(),
             members,
             loose: false,
         })
@@ -328,8 +343,8 @@ impl Roster {
         let needed = if self.layout.has_groups() {
             open.len()
         } else {
-            let seated = self.members.len() - open.len();
-            self.quorum.saturating_sub(seated).max(1)
+            let with_chips = self.members.len() - open.len();
+            self.quorum.saturating_sub(with_chips).max(1)
         };
         (open, needed)
     }

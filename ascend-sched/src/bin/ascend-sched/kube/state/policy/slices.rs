@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use ascend_sched::schedule::Score;
 use ascend_sched::{ChipSet, Job, Node};
 
-use super::board::Board;
+use super::context::Context;
 use crate::kube::naming::{CORES, Grant};
 use crate::kube::state::ledger::Ledger;
 use crate::kube::state::nodes::Slot;
@@ -14,7 +14,7 @@ use crate::kube::vnpu::Chip;
 
 /// How well a host suits such a pod. The greater is the better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Thrift {
+pub(super) struct SliceScore {
     /// The pod gets the template that it asks for, and not one with fewer AI CPUs.
     as_asked: bool,
     /// The free cores of the chip, if that is cut already.
@@ -25,17 +25,17 @@ pub(super) struct Thrift {
 
 /// What the pod would get on a host that is in service.
 pub(super) fn choose(
-    board: &Board,
+    context: &Context,
     pod: &Pod,
     slot: Slot,
     node: &Node,
-) -> Result<(Grant, Thrift), String> {
-    let kind = board.ledger.nodes()[slot].chip_kind();
+) -> Result<(Grant, SliceScore), String> {
+    let kind = context.ledger.nodes()[slot].chip_kind();
     let kind = kind.ok_or_else(|| format!("it offers no {CORES}"))?;
     let whole = |count, template, as_asked| {
         let job = Job::builder(node.topology()).pod(count).build();
         let job = job.map_err(|error| error.to_string())?;
-        let fit = board
+        let fit = context
             .settings
             .scheduler
             .fit(&job, 0)
@@ -47,7 +47,7 @@ pub(super) fn choose(
         let takes = Some((Reverse(node.topology().chips()), score));
         Ok::<_, String>((
             Grant { chips, template },
-            Thrift {
+            SliceScore {
                 as_asked,
                 fills: None,
                 takes,
@@ -58,7 +58,7 @@ pub(super) fn choose(
         return whole(pod.wanted / kind.cores, None, true);
     }
 
-    let (cut, mut reason) = (board.ledger.cut_chips(slot, None), String::new());
+    let (cut, mut reason) = (context.ledger.cut_chips(slot, None), String::new());
     for (turn, template) in kind
         .choices(pod.wanted, &pod.labels)?
         .into_iter()
@@ -75,7 +75,7 @@ pub(super) fn choose(
             };
             return Ok((
                 grant,
-                Thrift {
+                SliceScore {
                     as_asked,
                     fills: Some(Reverse(free)),
                     takes: None,
@@ -102,7 +102,10 @@ pub(super) fn choose(
 
 /// Such pods are placed one by one, so one that names a gang must be all of it.
 pub(super) fn check_alone(ledger: &Ledger, pod: &Pod) -> Result<(), String> {
-    let Some(member) = pod.ask().and_then(|ask| ask.unserved_gang.as_ref()) else {
+    let Some(member) = pod
+        .constraints()
+        .and_then(|constraints| constraints.unserved_gang.as_ref())
+    else {
         return Ok(());
     };
     let is_alone = match (&member.size, ledger.pods().group(&member.key)) {

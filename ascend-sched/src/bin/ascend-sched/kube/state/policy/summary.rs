@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use ascend_sched::{ChipSet, Cluster, Node};
 
-use super::board::Board;
+use super::context::Context;
 use super::gang::Gangs;
 use crate::kube::state::ledger::Ledger;
 use crate::kube::state::outbox::Subject;
 
 /// Counts by state, for the metrics.
 #[derive(Debug)]
-pub(crate) struct Census {
+pub(crate) struct Counts {
     pub(crate) nodes: Vec<(&'static str, usize)>,
     pub(crate) chips: Vec<(&'static str, usize)>,
     pub(crate) pods: Vec<(&'static str, usize)>,
     pub(crate) gangs: Vec<(&'static str, usize)>,
 }
 
-pub(crate) fn census(board: &Board, gangs: &Gangs) -> Census {
-    let ledger = &board.ledger;
+pub(crate) fn counts(context: &Context, gangs: &Gangs) -> Counts {
+    let ledger = &context.ledger;
     let managed = || {
         ledger
             .nodes()
@@ -38,8 +38,8 @@ pub(crate) fn census(board: &Board, gangs: &Gangs) -> Census {
         ours.filter(|e| e.reservation().is_some() == reserved)
             .count()
     };
-    let (waiting, half_bound) = gangs.census();
-    Census {
+    let (waiting, half_bound) = gangs.counts();
+    Counts {
         nodes: vec![
             ("in_service", managed().flatten().count()),
             ("out_of_service", managed().filter(|n| n.is_none()).count()),
@@ -51,7 +51,7 @@ pub(crate) fn census(board: &Board, gangs: &Gangs) -> Census {
                     .filter(|(_, host)| host.is_sub_healthy())
                     .count(),
             ),
-            ("kept_for_gang", board.claims.count()),
+            ("kept_for_gang", context.claims.count()),
         ],
         chips: vec![
             ("free", chips(Node::free)),
@@ -76,8 +76,8 @@ pub(crate) fn snapshot(ledger: &Ledger) -> ascend_sched::Result<(Cluster, Vec<St
         let mut node = usage.chips.clone();
         if node.is_none() {
             notes.push(match usage.fault {
-                Some(_) => ledger.absence(Some(slot)),
-                None => format!("node {}: {}", host.name, ledger.absence(Some(slot))),
+                Some(_) => ledger.why_unavailable(Some(slot)),
+                None => format!("node {}: {}", host.name, ledger.why_unavailable(Some(slot))),
             });
             let ids = machine.devices.iter().flatten().map(|device| device.id);
             let ids = Some(ChipSet::from_ids(ids)?).filter(|ids| !ids.is_empty());
@@ -124,74 +124,79 @@ pub(crate) struct Notices(BTreeMap<Arc<str>, String>);
 
 impl Notices {
     /// Records an event for each node that has gone out of service, come back or been intruded on.
-    pub(crate) fn report(&mut self, board: &mut Board) {
-        let Board { ledger, outbox, .. } = board;
+    pub(crate) fn report(&mut self, context: &mut Context) {
+        let Context { ledger, outbox, .. } = context;
         self.0.retain(|name, _| ledger.nodes().find(name).is_some());
-        for &slot in &ledger.news.hosts {
+        for &slot in &ledger.changes.hosts {
             let (name, usage) = (&ledger.nodes()[slot].name, ledger.usage(slot));
             let node = || Subject::Node(name.clone());
             if let Some(fault) = &usage.fault {
                 if self.0.insert(name.clone(), fault.clone()).as_ref() != Some(fault) {
-                    outbox.record(node(), true, "NPUsOutOfService", ledger.absence(Some(slot)));
+                    outbox.record(
+                        node(),
+                        true,
+                        "NPUsOutOfService",
+                        ledger.why_unavailable(Some(slot)),
+                    );
                 }
             } else if usage.chips.is_some() && self.0.remove(name).is_some() {
                 let message = "it takes NPU pods again".into();
                 outbox.record(node(), false, "NPUsInService", message);
             }
         }
-        report_suspects(board);
-        for uid in std::mem::take(&mut board.ledger.news.intruders) {
-            let entry = board.ledger.get(&uid);
+        report_invalid_pods(context);
+        for uid in std::mem::take(&mut context.ledger.changes.foreign_pods) {
+            let entry = context.ledger.get(&uid);
             let host = entry
-                .and_then(|entry| board.ledger.slot_of(entry))
-                .map(|s| &board.ledger.nodes()[s]);
+                .and_then(|entry| context.ledger.slot_of(entry))
+                .map(|s| &context.ledger.nodes()[s]);
             if let (Some(entry), Some(host)) = (entry, host.filter(|h| h.machine.is_some())) {
                 let message = format!(
                     "NPU pod {} was put on node {} by another scheduler, so its chips may be given \
                      out twice: set its schedulerName to {}",
-                    entry.pod.name, host.name, board.settings.scheduler_name
+                    entry.pod.name, host.name, context.settings.scheduler_name
                 );
                 let node = Subject::Node(host.name.clone());
-                board
+                context
                     .outbox
                     .record(node, true, "ForeignNPUPod", message.clone());
-                board.warn(&uid, "ForeignNPUPod", message);
+                context.warn(&uid, "ForeignNPUPod", message);
             }
         }
     }
 }
 
 /// Names each pod that says what cannot be right.
-fn report_suspects(board: &mut Board) {
-    let ledger = &board.ledger;
+fn report_invalid_pods(context: &mut Context) {
+    let ledger = &context.ledger;
     let mut strays = Vec::new();
-    for &slot in &ledger.news.hosts {
+    for &slot in &ledger.changes.hosts {
         let usage = ledger.usage(slot);
         if let Some(node) = usage
             .chips
             .as_ref()
             .filter(|node| !usage.taken.is_subset(node.chips()))
         {
-            let tenants = ledger
-                .tenants(slot)
+            let occupants = ledger
+                .occupants(slot)
                 .filter(|e| !e.chips.is_subset(node.chips()));
-            strays.extend(tenants.map(|entry| entry.uid().clone()));
+            strays.extend(occupants.map(|entry| entry.uid().clone()));
         }
     }
     for uid in strays {
-        board
+        context
             .ledger
-            .suspect(&uid, "it lists chips that its node does not have");
+            .note_invalid(&uid, "it lists chips that its node does not have");
     }
-    for (uid, problem) in std::mem::take(&mut board.ledger.news.suspects) {
-        let ledger = &board.ledger;
+    for (uid, problem) in std::mem::take(&mut context.ledger.changes.invalid_pods) {
+        let ledger = &context.ledger;
         let managed = |slot| ledger.nodes()[slot].machine.is_some();
         let entry = ledger
             .get(&uid)
             .filter(|&e| e.pod.ours || ledger.slot_of(e).is_some_and(managed));
         if let Some(entry) = entry {
             let message = format!("ignored in pod {}: {problem}", entry.pod.name);
-            board.warn(&uid, "AnnotationIgnored", message);
+            context.warn(&uid, "AnnotationIgnored", message);
         }
     }
 }

@@ -8,8 +8,8 @@ use ascend_sched::Placement;
 use ascend_sched::rank_table::{Addresses, RankTable};
 use ascend_sched::schedule::PodPlacement;
 
-use super::board::Board;
-use super::roster::{Roll, Roster};
+use super::context::Context;
+use super::roster::{GangStatus, Roster};
 use crate::kube::state::ledger::Ledger;
 use crate::kube::state::names::{GangKey, Time};
 use crate::kube::state::outbox::{Action, Table};
@@ -34,13 +34,13 @@ impl TableState {
     /// Has the table written if it has changed, and says when to come back.
     pub(super) fn keep(
         &mut self,
-        board: &mut Board,
+        context: &mut Context,
         key: &GangKey,
-        roll: &Roll,
+        status: &GangStatus,
         roster: Option<&Roster>,
     ) -> Option<Time> {
-        let controllers: BTreeSet<_> = roll
-            .controllers(&board.ledger)
+        let controllers: BTreeSet<_> = status
+            .controllers(&context.ledger)
             .into_iter()
             .flatten()
             .collect();
@@ -49,9 +49,9 @@ impl TableState {
             return None;
         }
         let json = match roster {
-            _ if !roll.waiting.is_empty() => Ok(INITIALIZING.into()),
+            _ if !status.waiting.is_empty() => Ok(INITIALIZING.into()),
             Some(roster) if !roster.members.is_empty() => match roster.latest() {
-                Some(roster) => rank_table(&board.ledger, &roster),
+                Some(roster) => rank_table(&context.ledger, &roster),
                 None => Ok(INITIALIZING.into()),
             },
             _ => return None,
@@ -69,32 +69,37 @@ impl TableState {
 
         let mut hasher = DefaultHasher::new();
         table.json.hash(&mut hasher);
-        let (digest, now) = (hasher.finish(), board.ledger.now());
+        let (digest, now) = (hasher.finish(), context.ledger.now());
         if self.digest != digest {
             (self.digest, self.failures) = (digest, 0);
         } else if self.retry.is_none_or(|at| now < at) {
             return self.retry;
         }
         self.in_flight = true;
-        board.outbox.push(Action::WriteTable(table));
+        context.outbox.push(Action::WriteTable(table));
         None
     }
 
     /// `outcome` says whether the ConfigMap exists, or why it could not be filled.
-    pub(super) fn end(&mut self, board: &mut Board, table: &Table, outcome: Result<bool, String>) {
+    pub(super) fn end(
+        &mut self,
+        context: &mut Context,
+        table: &Table,
+        outcome: Result<bool, String>,
+    ) {
         self.in_flight = false;
         let placeholder = table.json.as_deref() == Ok(INITIALIZING);
         let settled = outcome.as_ref().is_ok_and(|&exists| exists || placeholder);
         let pause = Duration::from_secs(1 << self.failures.min(7));
-        self.retry = (!settled).then(|| board.ledger.now() + pause);
+        self.retry = (!settled).then(|| context.ledger.now() + pause);
         self.failures += 1;
         let warned = std::mem::replace(&mut self.warned, outcome.is_err());
-        let member = board.ledger.pods().members(&table.gang).next().cloned();
+        let member = context.ledger.pods().members(&table.gang).next().cloned();
         if let (Err(cause), false, Some(uid)) = (outcome, warned, member) {
             let message = format!("cannot write the rank table of {}: {cause}", table.gang);
-            board.warn(&uid, "RankTableFailed", message);
+            context.warn(&uid, "RankTableFailed", message);
         }
-        board.ledger.news.gangs.insert(table.gang.clone());
+        context.ledger.changes.gangs.insert(table.gang.clone());
     }
 }
 

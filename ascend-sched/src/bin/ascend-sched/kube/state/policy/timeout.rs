@@ -3,10 +3,10 @@
 //! Evicting a running job destroys work, so that is done only when every replacement has come and
 //! there is no room for them. A gang that never started has nothing to lose.
 
-use super::board::Board;
-use super::ground::Ground;
+use super::context::Context;
+use super::host_view::HostView;
 use super::plan::{Feasible, Planner};
-use super::roster::{Roll, Roster};
+use super::roster::{GangStatus, Roster};
 use crate::kube::state::ledger::Ledger;
 use crate::kube::state::names::{GangKey, Time, Uid};
 
@@ -29,12 +29,12 @@ pub(super) struct Run {
 
 /// Drops the gang's reservations, and plans nothing until every member has come by again.
 pub(super) fn start_over(ledger: &mut Ledger, key: &GangKey) {
-    for uid in Roll::new(ledger, key).waiting {
+    for uid in GangStatus::new(ledger, key).waiting {
         ledger.release(&uid);
         if let Some(progress) = ledger.progress(&uid) {
             (progress.feasible, progress.preemptible) = (None, None);
         }
-        ledger.rouse(&uid);
+        ledger.force_wake(&uid);
     }
 }
 
@@ -43,19 +43,20 @@ impl Run {
     /// has no `roster` while members are missing.
     pub(super) fn time_out(
         &mut self,
-        board: &mut Board,
+        context: &mut Context,
         key: &GangKey,
-        roll: &Roll,
+        status: &GangStatus,
         roster: Option<&Roster>,
         reason: Option<&str>,
     ) -> bool {
-        let (now, deadline) = (board.ledger.now(), board.ledger.deadline());
-        let quorum = roll.quorum(&board.ledger, key).unwrap_or(0);
-        let have = roll.bound.len() + roll.done.len();
+        let (now, deadline) = (context.ledger.now(), context.ledger.deadline());
+        let quorum = status.quorum(&context.ledger, key).unwrap_or(0);
+        let have = status.bound.len() + status.done.len();
         // Once a member has succeeded, the rest are finishing and those missing are not needed.
-        self.finishing = roll.started && (self.finishing || !roll.done.is_empty());
-        self.was_whole = roll.started && (self.was_whole || have >= quorum);
-        if roll.bound.is_empty() || have >= quorum || self.finishing && roll.waiting.is_empty() {
+        self.finishing = status.started && (self.finishing || !status.done.is_empty());
+        self.was_whole = status.started && (self.was_whole || have >= quorum);
+        if status.bound.is_empty() || have >= quorum || self.finishing && status.waiting.is_empty()
+        {
             self.half_bound = None;
             return false;
         }
@@ -76,22 +77,22 @@ impl Run {
         half.deadline = deadline;
         let first_time = !std::mem::replace(&mut half.timed_out, true);
 
-        let seconds = board.settings.gang_timeout.as_secs_f64();
+        let seconds = context.settings.gang_timeout.as_secs_f64();
         let mut fact = format!("{key} has had only {have} of {quorum} pods bound for {seconds} s");
         if let Some(reason) = reason {
             fact = format!("{fact}: {reason}");
         }
-        let starting = !self.was_whole && has_its_first_members(&board.ledger, roll);
-        let give_up = roster.is_some_and(|roster| starting || !has_room(board, roster));
+        let starting = !self.was_whole && has_its_first_members(&context.ledger, status);
+        let give_up = roster.is_some_and(|roster| starting || !has_room(context, roster));
         if give_up {
-            start_over(&mut board.ledger, key);
+            start_over(&mut context.ledger, key);
         }
-        for uid in roll.bound.iter().chain(&roll.chipless) {
-            let entry = board.ledger.entry(uid);
+        for uid in status.bound.iter().chain(&status.chipless) {
+            let entry = context.ledger.entry(uid);
             let (reason, outcome) = match (entry.pod.owned, give_up) {
-                _ if board.ledger.slot_of(entry).is_none() => continue,
+                _ if context.ledger.slot_of(entry).is_none() => continue,
                 (true, true) => {
-                    board.evict(uid);
+                    context.evict(uid);
                     ("GangTimedOut", "Evicting this pod to free its node")
                 }
                 _ if !first_time => continue,
@@ -104,28 +105,28 @@ impl Run {
                     "No controller would replace this pod, so delete it yourself",
                 ),
             };
-            board.warn(uid, reason, format!("{fact}. {outcome}"));
+            context.warn(uid, reason, format!("{fact}. {outcome}"));
         }
         give_up
     }
 }
 
 /// Whether no waiting member is a replacement. This outlasts a restart, unlike `Run::was_whole`.
-fn has_its_first_members(ledger: &Ledger, roll: &Roll) -> bool {
-    roll.plan.as_ref().is_some_and(|plan| {
+fn has_its_first_members(ledger: &Ledger, status: &GangStatus) -> bool {
+    status.plan.as_ref().is_some_and(|plan| {
         let first = |uid: &Uid| ledger.entry(uid).pod.created <= Time::from_micros(plan.run);
-        roll.waiting.iter().all(first)
+        status.waiting.iter().all(first)
     })
 }
 
 /// Whether the members without chips will fit once the pods that are leaving have gone.
-fn has_room(board: &Board, roster: &Roster) -> bool {
-    let (open, needed) = roster.open(&board.ledger);
-    let seated = roster.members.len() - open.len();
-    seated >= roster.quorum || {
-        let planner = Planner::new(board, roster, &open[..needed], Feasible::Presumed);
-        let ground = |slot| Ground::without(&board.ledger, slot, |entry| entry.leaving);
-        let grounds = planner.admitted().ones().filter_map(ground).collect();
-        planner.plan_on(grounds).is_ok()
+fn has_room(context: &Context, roster: &Roster) -> bool {
+    let (open, needed) = roster.open(&context.ledger);
+    let with_chips = roster.members.len() - open.len();
+    with_chips >= roster.quorum || {
+        let planner = Planner::new(context, roster, &open[..needed], Feasible::Presumed);
+        let view = |slot| HostView::without(&context.ledger, slot, |entry| entry.leaving);
+        let views = planner.admitted().ones().filter_map(view).collect();
+        planner.plan_on(views).is_ok()
     }
 }

@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use ascend_sched::ChipSet;
 use ascend_sched::schedule::Fit;
 
-use super::board::Board;
-use super::fallout::Fallout;
-use super::ground::Ground;
+use super::context::Context;
+use super::gang_impact::GangImpact;
+use super::host_view::HostView;
 use crate::kube::state::ledger::{Entry, Ledger};
 use crate::kube::state::names::Uid;
 use crate::kube::state::nodes::Slot;
@@ -16,7 +16,7 @@ use crate::kube::state::pods::{MAX_GRACE, Pod};
 
 /// Who wants room on one host.
 pub(super) struct Demand<'a> {
-    pub(super) guests: Vec<(&'a Pod, &'a Fit<'a>)>,
+    pub(super) preemptors: Vec<(&'a Pod, &'a Fit<'a>)>,
     /// Victims must have a lower one.
     pub(super) priority: i32,
     /// Victims whatever their chips.
@@ -34,46 +34,51 @@ pub(super) struct Eviction {
     /// Those that are leaving anyway are among them.
     pub(super) victims: Vec<Uid>,
     /// The other members of the gangs that the victims break.
-    pub(super) kin: Vec<Uid>,
+    pub(super) peers: Vec<Uid>,
     /// For each guest.
     pub(super) chips: Vec<ChipSet>,
 }
 
 /// Whether the pod will make way, by itself or by eviction.
-pub(super) fn can_go(board: &Board, entry: Entry<'_>, priority: i32) -> bool {
-    let (pod, now) = (entry.pod, board.ledger.now());
+pub(super) fn can_go(context: &Context, entry: Entry<'_>, priority: i32) -> bool {
+    let (pod, now) = (entry.pod, context.ledger.now());
     pod.is_bound()
         && match pod.leaves {
             // One that is long overdue is stuck, and deleting it again will not help. One
             // with a very long grace period must not keep a preemptor from other nodes.
-            Some(due) => now < due + board.settings.gang_timeout && due <= now + MAX_GRACE,
+            Some(due) => now < due + context.settings.gang_timeout && due <= now + MAX_GRACE,
             None if entry.leaving => true,
             None => {
                 pod.priority < priority
-                    && entry.record.spared_until <= now
-                    && board.ledger.pods().within_budgets([pod], now)
+                    && entry.record.protected_until <= now
+                    && context.ledger.pods().within_budgets([pod], now)
             }
         }
 }
 
 /// The cheapest way found to make room, in which every victim is needed.
 pub(super) fn make_room<'a>(
-    board: &'a Board,
-    fallout: &Fallout<'a>,
+    context: &'a Context,
+    impact: &GangImpact<'a>,
     slot: Slot,
     demand: &Demand<'_>,
 ) -> Option<Eviction> {
-    let ledger = &board.ledger;
+    let ledger = &context.ledger;
     let going = |entry: &Entry<'_>| entry.leaving || demand.elsewhere.contains(entry.uid());
     let (mut forced, mut optional) = (Vec::new(), Vec::new());
-    for entry in ledger.tenants(slot) {
+    for entry in ledger.occupants(slot) {
         let must = demand.forced.contains(&entry.pod.name.uid)
             || demand
-                .guests
+                .preemptors
                 .iter()
-                .any(|(guest, _)| guest.clashes_with(entry.pod));
-        let kin = entry.pod.gang.is_some() && entry.pod.gang_key() == demand.guests[0].0.gang_key();
-        let can = can_go(board, entry, if kin { i32::MIN } else { demand.priority });
+                .any(|(preemptor, _)| preemptor.clashes_with(entry.pod));
+        let peers =
+            entry.pod.gang.is_some() && entry.pod.gang_key() == demand.preemptors[0].0.gang_key();
+        let can = can_go(
+            context,
+            entry,
+            if peers { i32::MIN } else { demand.priority },
+        );
         match (must, can) {
             (true, true) => forced.push(entry),
             (true, false) => return None,
@@ -82,13 +87,13 @@ pub(super) fn make_room<'a>(
         }
     }
     let listed = |list: &[Entry<'_>], entry: Entry<'_>| list.iter().any(|e| e.uid() == entry.uid());
-    let empty = Ground::without(ledger, slot, |e| listed(&forced, e) || listed(&optional, e))?;
-    seat_guests(&empty, demand)?;
+    let empty = HostView::without(ledger, slot, |e| listed(&forced, e) || listed(&optional, e))?;
+    fit_preemptors(&empty, demand)?;
 
     // Take all away, then let back in whoever leaves room. Who gets back depends on the order,
     // so try the dearest first, and also each run of chips first.
     optional.sort_by_cached_key(|entry| {
-        let (pod, gang) = (entry.pod, fallout.fragile(*entry));
+        let (pod, gang) = (entry.pod, impact.fragile(*entry));
         let guarded = ledger.pods().budgets().guard(pod);
         Reverse((
             !going(entry),
@@ -102,9 +107,9 @@ pub(super) fn make_room<'a>(
     // Members of one gang stay or go together.
     let together = |a: &Entry<'a>, b: &Entry<'a>| {
         !going(b)
-            && fallout
+            && impact
                 .fragile(*a)
-                .is_some_and(|gang| Some(gang) == fallout.fragile(*b))
+                .is_some_and(|gang| Some(gang) == impact.fragile(*b))
     };
     let units: Vec<_> = optional.chunk_by(together).collect();
     let (mut holders, rest): (Vec<&[Entry<'a>]>, Vec<_>) = units
@@ -116,23 +121,23 @@ pub(super) fn make_room<'a>(
         [early, late, &rest].concat()
     });
     let evictions = std::iter::once(units).chain(rotations).filter_map(|order| {
-        let (mut victims, mut ground) = (forced.clone(), empty.clone());
+        let (mut victims, mut view) = (forced.clone(), empty.clone());
         for unit in order {
-            let mut fuller = ground.clone();
+            let mut fuller = view.clone();
             unit.iter()
                 .try_for_each(|e| fuller.take(e.chips, &e.pod.requests))?;
-            match seat_guests(&fuller, demand) {
-                Some(_) => ground = fuller,
+            match fit_preemptors(&fuller, demand) {
+                Some(_) => view = fuller,
                 None => victims.extend(unit),
             }
         }
         let evicted: Vec<_> = victims.iter().copied().filter(|e| !going(e)).collect();
-        let (cost, kin) = price(ledger, fallout, &evicted, demand)?;
+        let (cost, peers) = price(ledger, impact, &evicted, demand)?;
         Some(Eviction {
             cost,
             victims: victims.iter().map(|e| e.uid().clone()).collect(),
-            kin,
-            chips: seat_guests(&ground, demand)?,
+            peers,
+            chips: fit_preemptors(&view, demand)?,
         })
     });
     evictions.min_by_key(|eviction| eviction.cost)
@@ -141,7 +146,7 @@ pub(super) fn make_room<'a>(
 /// What evicting these pods costs, and who else must then go, if the budgets allow it all.
 fn price<'a>(
     ledger: &'a Ledger,
-    fallout: &Fallout<'a>,
+    impact: &GangImpact<'a>,
     evicted: &[Entry<'a>],
     demand: &Demand<'_>,
 ) -> Option<(Cost, Vec<Uid>)> {
@@ -150,30 +155,33 @@ fn price<'a>(
         .filter(|e| !e.leaving)
         .chain(evicted.iter().copied())
         .collect();
-    let kin = fallout.of(&all, demand.priority);
-    let drawn = all.iter().chain(&kin).map(|entry| entry.pod);
+    let peers = impact.of(&all, demand.priority);
+    let drawn = all.iter().chain(&peers).map(|entry| entry.pod);
     ledger
         .pods()
         .within_budgets(drawn, ledger.now())
         .then_some(())?;
-    let pods = || evicted.iter().chain(&kin).map(|entry| entry.pod);
+    let pods = || evicted.iter().chain(&peers).map(|entry| entry.pod);
     let cost = (
         pods().map(|pod| pod.priority).max(),
         pods().filter(|pod| pod.gang.is_some()).count(),
         pods().count(),
         pods().map(|pod| pod.wanted.min(u64::BITS)).sum(),
     );
-    Some((cost, kin.iter().map(|entry| entry.uid().clone()).collect()))
+    Some((
+        cost,
+        peers.iter().map(|entry| entry.uid().clone()).collect(),
+    ))
 }
 
 /// Each guest's chips, if all fit.
-fn seat_guests(ground: &Ground<'_>, demand: &Demand<'_>) -> Option<Vec<ChipSet>> {
-    let mut ground = ground.clone();
+fn fit_preemptors(view: &HostView<'_>, demand: &Demand<'_>) -> Option<Vec<ChipSet>> {
+    let mut view = view.clone();
     let seat = |(pod, fit): &(&Pod, &Fit<'_>)| {
-        let chips = fit.pick(&ground.node).ok();
-        let chips = chips.filter(|_| ground.room.lacks(&pod.requests).is_none())?;
-        ground.take(chips, &pod.requests)?;
+        let chips = fit.pick(&view.node).ok();
+        let chips = chips.filter(|_| view.room.lacks(&pod.requests).is_none())?;
+        view.take(chips, &pod.requests)?;
         Some(chips)
     };
-    demand.guests.iter().map(seat).collect()
+    demand.preemptors.iter().map(seat).collect()
 }

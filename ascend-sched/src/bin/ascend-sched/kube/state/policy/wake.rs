@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::board::Board;
+use super::context::Context;
 use super::gang::{Gangs, Trigger};
-use super::lone::{Jobs, Judge};
+use super::lone::{Jobs, Scorer};
 use super::preempt;
-use super::roster::Roll;
+use super::roster::GangStatus;
 use super::timeout::start_over;
 use crate::kube::state::ledger::{Ledger, Stage};
 use crate::kube::state::names::GangKey;
@@ -15,40 +15,40 @@ use crate::kube::state::names::GangKey;
 const WAKES_PER_TICK: usize = 32;
 
 /// Picks up after whoever ran before us, whose refusals and reservations are lost.
-pub(crate) fn resume(board: &mut Board, gangs: &mut Gangs) {
-    gangs.catch_up(board);
+pub(crate) fn resume(context: &mut Context, gangs: &mut Gangs) {
+    gangs.catch_up(context);
     let half_bound = |key: &&GangKey| {
-        let roll = Roll::new(&board.ledger, key);
-        roll.started && !roll.waiting.is_empty()
+        let status = GangStatus::new(&context.ledger, key);
+        status.started && !status.waiting.is_empty()
     };
     let keys: Vec<_> = gangs.keys().filter(half_bound).cloned().collect();
     keys.iter()
-        .for_each(|key| gangs.advance(board, key, Trigger::Tick));
+        .for_each(|key| gangs.advance(context, key, Trigger::Tick));
 
-    let mut waiting: Vec<_> = (board.ledger.pending().map(|entry| entry.pod))
+    let mut waiting: Vec<_> = (context.ledger.pending().map(|entry| entry.pod))
         .filter(|pod| pod.ours && pod.wanted > 0)
         .map(|pod| (Reverse(pod.seniority()), pod.name.uid.clone()))
         .collect();
     waiting.sort();
     for (_, uid) in waiting {
-        preempt::resume(board, &uid);
-        board.ledger.rouse(&uid);
+        preempt::resume(context, &uid);
+        context.ledger.force_wake(&uid);
     }
 }
 
 pub(crate) fn expire(ledger: &mut Ledger) {
-    let (mut expired, mut phantoms) = (Vec::new(), Vec::new());
+    let (mut expired, mut unconfirmed) = (Vec::new(), Vec::new());
     for entry in ledger.pending() {
         let uid = entry.uid();
         match (entry.reservation(), entry.record.unconfirmed_until) {
             (Some(r), _) if r.stage < Stage::Binding && r.until <= ledger.now() => {
                 expired.push(uid.clone());
             }
-            (None, Some(until)) if until <= ledger.now() => phantoms.push(uid.clone()),
+            (None, Some(until)) if until <= ledger.now() => unconfirmed.push(uid.clone()),
             _ => {}
         }
     }
-    for uid in phantoms {
+    for uid in unconfirmed {
         // Should it exist after all, kube-scheduler will bring it again.
         ledger.wake(&uid);
         ledger.forget_pod(&uid);
@@ -61,17 +61,17 @@ pub(crate) fn expire(ledger: &mut Ledger) {
             Some(key) => start_over(ledger, &key),
             None => {
                 ledger.release(&uid);
-                ledger.rouse(&uid);
+                ledger.force_wake(&uid);
             }
         }
     }
 }
 
 /// Wakes the lone pods that would fit a host that has changed.
-pub(crate) fn those_that_fit(board: &mut Board) {
-    let ledger = &board.ledger;
+pub(crate) fn those_that_fit(context: &mut Context) {
+    let ledger = &context.ledger;
     let hosts: Vec<_> = ledger
-        .news
+        .changes
         .hosts
         .iter()
         .copied()
@@ -87,20 +87,25 @@ pub(crate) fn those_that_fit(board: &mut Board) {
         .filter(|entry| entry.progress.is_some_and(|p| p.asleep))
         .filter(|entry| entry.reservation().is_none() && entry.pod.gang.is_none())
         .map(|entry| entry.pod)
-        .filter(|pod| pod.ours && pod.ask().is_some_and(|ask| ask.defect.is_none()))
+        .filter(|pod| {
+            pod.ours
+                && pod
+                    .constraints()
+                    .is_some_and(|constraints| constraints.defect.is_none())
+        })
         .collect();
     sleepers.sort_by_key(|pod| Reverse(pod.seniority()));
     let fitting = sleepers.into_iter().filter(|pod| {
-        let jobs = Jobs::new(board, pod);
-        let judge = Judge::new(board, pod, &jobs);
-        hosts.iter().any(|&slot| judge.merit(slot).is_some())
+        let jobs = Jobs::new(context, pod);
+        let scorer = Scorer::new(context, pod, &jobs);
+        hosts.iter().any(|&slot| scorer.score(slot).is_some())
     });
     let woken: Vec<_> = fitting
         .take(WAKES_PER_TICK)
         .map(|pod| pod.name.uid.clone())
         .collect();
     if woken.len() < WAKES_PER_TICK {
-        board.ledger.news.hosts.clear();
+        context.ledger.changes.hosts.clear();
     }
-    woken.iter().for_each(|uid| board.ledger.wake(uid));
+    woken.iter().for_each(|uid| context.ledger.wake(uid));
 }

@@ -83,7 +83,7 @@ fn lightly_used(nodes: usize) -> World {
 }
 
 fn kept(world: &World) -> usize {
-    world.state.board.claims.count()
+    world.state.context.claims.count()
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn nodes_are_kept_only_around_the_pods_that_never_end() {
 #[test]
 fn the_kept_share_bounds_all_gangs_together_and_the_senior_gang_gets_it() {
     let mut world = lightly_used(6);
-    world.state.board.settings.keep_share = 50;
+    world.state.context.settings.keep_share = 50;
     for (name, size) in [("huge", 4), ("first", 2), ("second", 2)] {
         world.add(gang(name, size, 8));
         world.pass(1);
@@ -127,7 +127,7 @@ fn the_kept_share_bounds_all_gangs_together_and_the_senior_gang_gets_it() {
 #[test]
 fn kept_nodes_are_reopened_at_the_time_limit_for_as_long_again() {
     let mut world = lightly_used(2);
-    world.state.board.settings.keep_for = Duration::from_secs(300);
+    world.state.context.settings.keep_for = Duration::from_secs(300);
     world.add(gang("g", 2, 8));
     for (seconds, expected) in [(TIMEOUT + 298, 2), (4, 0), (296, 0), (4, 2)] {
         world.pass(seconds);

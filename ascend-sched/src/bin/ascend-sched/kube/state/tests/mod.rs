@@ -24,7 +24,7 @@ use ascend_sched::{Cluster, Scheduler};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, GroupApi, Kind, Object, Order, Outcome, Settings, State, Subject};
+use super::{Action, GroupApi, Kind, Object, Outcome, PreparedBind, Settings, State, Subject};
 use objects::{Node, Pod};
 
 const TIMEOUT: u64 = 60;
@@ -194,14 +194,14 @@ impl World {
         assert!(reasons.contains(words), "{reasons}");
     }
 
-    fn begin_bind(&mut self, pod: &str, node: &str) -> Result<Order, String> {
+    fn begin_bind(&mut self, pod: &str, node: &str) -> Result<PreparedBind, String> {
         let request =
             json!({"PodName": pod, "PodNamespace": "default", "PodUID": pod, "Node": node});
         self.state.begin_bind(&parse(&request))
     }
 
     /// What the API server does with a bind. The watch has not told of it yet.
-    fn commit(&mut self, order: &Order, node: &str) {
+    fn commit(&mut self, order: &PreparedBind, node: &str) {
         let pod = self.pods.get_mut(&*order.pod.name).unwrap();
         pod["spec"]["nodeName"] = node.into();
         for (key, value) in &order.annotations {

@@ -15,7 +15,7 @@ struct Run {
     /// Pods that have passed the filter, and their nodes.
     cleared: Vec<(String, String)>,
     /// Binds that are on their way.
-    sent: Vec<(Order, String)>,
+    sent: Vec<(PreparedBind, String)>,
     created: usize,
 }
 
@@ -210,10 +210,10 @@ fn no_order_of_events_gives_a_chip_twice_strands_a_pod_or_leaks() {
         (0..400).for_each(|_| run.step());
         run.drain();
         let state = &run.world.state;
-        let ledger = &state.board.ledger;
+        let ledger = &state.context.ledger;
         assert_eq!(ledger.pods().iter().count() + ledger.pending().count(), 0);
-        assert_eq!(state.gangs.keys().count() + state.board.claims.count(), 0);
+        assert_eq!(state.gangs.keys().count() + state.context.claims.count(), 0);
         let mut slots = 0..ledger.nodes().len();
-        assert!(slots.all(|slot| ledger.usage(slot).tenants.is_empty()));
+        assert!(slots.all(|slot| ledger.usage(slot).occupants.is_empty()));
     }
 }

@@ -29,14 +29,14 @@ pub(crate) struct Settings {
     pub(crate) level_labels: Vec<String>,
 }
 
-pub(crate) struct Board {
+pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) ledger: Ledger,
     pub(crate) claims: Claims,
     pub(crate) outbox: Outbox,
 }
 
-impl Board {
+impl Context {
     pub(crate) fn new(settings: Settings) -> Self {
         Self {
             ledger: Ledger::new(settings.gang_timeout, settings.renamed.clone()),
@@ -61,14 +61,14 @@ impl Board {
     }
 
     pub(super) fn evict_by(&mut self, uid: &str, action: fn(PodName) -> Action) {
-        self.ledger.doom(uid);
+        self.ledger.mark_evicting(uid);
         self.outbox
             .push(action(self.ledger.entry(uid).pod.name.clone()));
     }
 
     pub(crate) fn eviction_failed(&mut self, uid: &Uid, cause: &str) {
         if self.ledger.get(uid).is_some() {
-            self.ledger.spare(uid);
+            self.ledger.protect(uid);
             let message = format!("ascend-sched could not evict this pod: {cause}");
             self.warn(uid, "EvictionFailed", message);
         }

@@ -9,13 +9,13 @@ use crate::kube::state::ledger::{Entry, Ledger};
 use crate::kube::state::nodes::Slot;
 
 #[derive(Clone)]
-pub(super) struct Ground<'a> {
+pub(super) struct HostView<'a> {
     pub(super) slot: Slot,
     pub(super) node: Node,
     pub(super) room: Cow<'a, Resources>,
 }
 
-impl<'a> Ground<'a> {
+impl<'a> HostView<'a> {
     pub(super) fn new(ledger: &'a Ledger, slot: Slot) -> Option<Self> {
         let usage = ledger.usage(slot);
         let (node, room) = (usage.chips.clone()?, Cow::Borrowed(&usage.room));
@@ -28,19 +28,19 @@ impl<'a> Ground<'a> {
         slot: Slot,
         gone: impl Fn(Entry<'a>) -> bool,
     ) -> Option<Self> {
-        let mut ground = Self::new(ledger, slot)?;
+        let mut view = Self::new(ledger, slot)?;
         let (mut freed, mut kept) = (ledger.usage(slot).lagging(ledger.now()), ChipSet::EMPTY);
-        for entry in ledger.tenants(slot) {
+        for entry in ledger.occupants(slot) {
             if gone(entry) {
                 freed |= entry.chips;
-                ground.room.to_mut().add(&entry.pod.requests);
+                view.room.to_mut().add(&entry.pod.requests);
             } else {
                 kept |= entry.chips;
             }
         }
-        let busy = (ground.node.busy() - freed) | (kept & ground.node.chips());
-        ground.node.set_busy(busy).ok()?;
-        Some(ground)
+        let busy = (view.node.busy() - freed) | (kept & view.node.chips());
+        view.node.set_busy(busy).ok()?;
+        Some(view)
     }
 
     /// Gives these chips and resources to a pod.

@@ -4,25 +4,25 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::affinity::waits_for_kin;
-use super::board::Board;
-use super::plan::{Feasible, Planner, Spot};
+use super::affinity::waits_for_peer;
+use super::context::Context;
+use super::plan::{Assignment, Feasible, Planner};
 use super::preempt::{self, Holds};
-use super::roster::{Roll, Roster};
-use super::starving;
+use super::roster::{GangStatus, Roster};
+use super::starvation;
 use super::timeout::HalfBound;
 use crate::kube::state::ledger::{Ledger, Stage};
 use crate::kube::state::names::{Time, Uid, some_of};
 use crate::kube::state::pods::Plan;
 
 /// How long a gang that seems to fit gives kube-scheduler to offer the nodes, before it evicts.
-const HOPE: Duration = Duration::from_secs(5);
+const OFFER_WAIT: Duration = Duration::from_secs(5);
 /// How often a plan is tried again when only time has passed.
 const RETRY: Duration = Duration::from_secs(1);
 
 /// What one gang remembers of its earlier attempts.
 #[derive(Default)]
-pub(super) struct Seating {
+pub(super) struct Allocator {
     /// The epoch and time of the last plan that failed, unless the gang has changed since.
     failed: Option<(u64, Time)>,
     /// Why that plan failed.
@@ -32,10 +32,10 @@ pub(super) struct Seating {
     /// The count of new nodes when its members were last asked about them.
     arrivals: u64,
     /// Since when it would fit if kube-scheduler offered the nodes that we presume it will.
-    hopeful_since: Option<Time>,
+    fits_since: Option<Time>,
 }
 
-impl Seating {
+impl Allocator {
     pub(super) fn new(ledger: &Ledger) -> Self {
         Self {
             arrivals: ledger.nodes().arrivals(),
@@ -48,27 +48,27 @@ impl Seating {
     }
 
     /// Returns why some members still wait.
-    pub(super) fn seat(
+    pub(super) fn allocate(
         &mut self,
-        board: &mut Board,
+        context: &mut Context,
         roster: &Roster,
-        roll: &Roll,
+        status: &GangStatus,
         half_bound: Option<&HalfBound>,
     ) -> Option<String> {
-        let (key, now, epoch) = (&roster.key, board.ledger.now(), board.ledger.epoch());
-        let (open, needed) = roster.open(&board.ledger);
+        let (key, now, epoch) = (&roster.key, context.ledger.now(), context.ledger.epoch());
+        let (open, needed) = roster.open(&context.ledger);
         if open.is_empty() {
-            let awaiting = |uid: &&Uid| board.ledger.entry(uid).stage() == Some(Stage::Awaiting);
-            let names = roll.waiting.iter().filter(awaiting);
+            let awaiting = |uid: &&Uid| context.ledger.entry(uid).stage() == Some(Stage::Awaiting);
+            let names = status.waiting.iter().filter(awaiting);
             let names: BTreeSet<_> = names
-                .map(|uid| &board.ledger.entry(uid).pod.name.name)
+                .map(|uid| &context.ledger.entry(uid).pod.name.name)
                 .collect();
             let any = !names.is_empty();
             return any.then(|| format!("the chips held for {} are being freed", some_of(names)));
         }
         // These change their minds with time alone.
-        let restless = self.hopeful_since.is_some() || half_bound.is_some();
-        let review = board
+        let restless = self.fits_since.is_some() || half_bound.is_some();
+        let review = context
             .claims
             .review(key)
             .is_some_and(|review| review.at <= now);
@@ -85,61 +85,67 @@ impl Seating {
         let planned = std::iter::successors(Some(open.len()), fewer).find_map(|count| {
             let batch = &open[..count];
             let offered = batch.iter().all(|&at| {
-                board.ledger.entry(roster.uid(at)).offered().is_some()
-                    || waits_for_kin(&board.ledger, roster, at)
+                context.ledger.entry(roster.uid(at)).offered().is_some()
+                    || waits_for_peer(&context.ledger, roster, at)
             });
             (offered || mending).then(|| {
-                Planner::new(board, roster, batch, Feasible::Offered)
+                Planner::new(context, roster, batch, Feasible::Offered)
                     .plan()
                     .ok()
             })?
         });
-        if let Some(spots) = planned {
-            let reservations = spots
+        if let Some(assignments) = planned {
+            let reservations = assignments
                 .iter()
-                .map(|s| (s.position, board.ledger.reservation(s.slot, s.chips)));
+                .map(|s| (s.position, context.ledger.reservation(s.slot, s.chips)));
             let reservations = reservations.collect();
-            self.commit(board, roster, reservations);
-            return self.seat(board, roster, roll, half_bound);
+            self.commit(context, roster, reservations);
+            return self.allocate(context, roster, status, half_bound);
         }
-        let seated = roster.members.len() - open.len();
-        if seated > 0 && seated < roster.quorum && !roll.started {
+        let with_chips = roster.members.len() - open.len();
+        if with_chips > 0 && with_chips < roster.quorum && !status.started {
             // The others may be in the way, and must not sit on their chips if they are not.
-            roll.waiting
+            status
+                .waiting
                 .iter()
-                .for_each(|uid| board.ledger.release(uid));
-            return self.seat(board, roster, roll, half_bound);
+                .for_each(|uid| context.ledger.release(uid));
+            return self.allocate(context, roster, status, half_bound);
         }
 
         let batch = &open[..needed];
-        let presumed = Planner::new(board, roster, batch, Feasible::Presumed).plan();
-        let arrivals = board.ledger.nodes().arrivals();
+        let presumed = Planner::new(context, roster, batch, Feasible::Presumed).plan();
+        let arrivals = context.ledger.nodes().arrivals();
         if presumed.is_ok() && std::mem::replace(&mut self.arrivals, arrivals) != arrivals {
             // kube-scheduler may have offered the new node before we knew of it.
-            roll.waiting.iter().for_each(|uid| board.ledger.wake(uid));
+            status
+                .waiting
+                .iter()
+                .for_each(|uid| context.ledger.wake(uid));
         }
-        self.hopeful_since = presumed.is_ok().then(|| self.hopeful_since.unwrap_or(now));
-        let hopeless = self.hopeful_since.is_none_or(|since| since + HOPE <= now);
-        if hopeless && let Some(holds) = preempt::for_gang(board, roster, batch) {
-            self.commit(board, roster, holds);
-            return self.seat(board, roster, roll, half_bound);
+        self.fits_since = presumed.is_ok().then(|| self.fits_since.unwrap_or(now));
+        let may_preempt = self
+            .fits_since
+            .is_none_or(|since| since + OFFER_WAIT <= now);
+        if may_preempt && let Some(holds) = preempt::for_gang(context, roster, batch) {
+            self.commit(context, roster, holds);
+            return self.allocate(context, roster, status, half_bound);
         }
-        if seated < roster.quorum {
-            starving::guard(
-                board,
+        if with_chips < roster.quorum {
+            starvation::guard(
+                context,
                 roster,
                 batch,
                 half_bound.is_some(),
-                self.hopeful_since,
+                self.fits_since,
             );
         }
         let reason = match presumed {
-            Ok(spots) => not_offered(&board.ledger, roster, &spots),
+            Ok(assignments) => not_offered(&context.ledger, roster, &assignments),
             Err(reason) => reason,
         };
         let (epoch, work) = (
-            board.ledger.epoch(),
-            open.len() * board.ledger.nodes().len(),
+            context.ledger.epoch(),
+            open.len() * context.ledger.nodes().len(),
         );
         self.failed = Some((epoch, now));
         self.rest_until = now + Duration::from_millis(work as u64 / 10_000).min(RETRY);
@@ -148,8 +154,8 @@ impl Seating {
     }
 
     /// Reserves for members, given by position, under a new revision of the gang's plan.
-    fn commit(&mut self, board: &mut Board, roster: &Roster, reservations: Holds) {
-        let ledger = &mut board.ledger;
+    fn commit(&mut self, context: &mut Context, roster: &Roster, reservations: Holds) {
+        let ledger = &mut context.ledger;
         let until = reservations
             .iter()
             .map(|(_, r)| r.until)
@@ -168,23 +174,24 @@ impl Seating {
             super_pods: super_pods(ledger, roster),
         });
         for (rank, uid) in &roster.members {
-            ledger.seat(uid, *rank, &plan, until);
+            ledger.set_rank_and_plan(uid, *rank, &plan, until);
         }
         roster
             .members
             .iter()
             .for_each(|(_, uid)| ledger.settle(uid));
-        board.claims.dismiss(&roster.key, ledger);
-        ledger.news.gangs.insert(roster.key.clone());
-        (self.failed, self.reason, self.hopeful_since) = (None, None, None);
+        context.claims.dismiss(&roster.key, ledger);
+        ledger.changes.gangs.insert(roster.key.clone());
+        (self.failed, self.reason, self.fits_since) = (None, None, None);
     }
 }
 
-fn not_offered(ledger: &Ledger, roster: &Roster, presumed: &[Spot]) -> String {
-    let lacking = presumed.iter().filter_map(|spot| {
-        let entry = ledger.entry(roster.uid(spot.position));
+fn not_offered(ledger: &Ledger, roster: &Roster, presumed: &[Assignment]) -> String {
+    let lacking = presumed.iter().filter_map(|assignment| {
+        let entry = ledger.entry(roster.uid(assignment.position));
         let offered = entry.progress?.feasible.as_ref();
-        (!offered.is_some_and(|slots| slots.contains(spot.slot))).then_some(&entry.pod.name.name)
+        (!offered.is_some_and(|slots| slots.contains(assignment.slot)))
+            .then_some(&entry.pod.name.name)
     });
     format!(
         "there are chips for all, but kube-scheduler has not offered those nodes for pod(s) {}",

@@ -7,75 +7,79 @@
 
 use std::cmp::Reverse;
 
-use super::board::Board;
 use super::claims::Review;
-use super::ground::Ground;
+use super::context::Context;
+use super::host_view::HostView;
 use super::plan::{Feasible, Planner};
 use super::roster::Roster;
 use crate::kube::state::ledger::Entry;
 use crate::kube::state::names::{Time, some_of};
 use crate::kube::state::nodes::Slot;
 
-/// Called each time that a complete gang fails to fit. `hopeful_since` is since when it would fit
+/// Called each time that a complete gang fails to fit. `fits_since` is since when it would fit
 /// if kube-scheduler offered the nodes.
 pub(super) fn guard(
-    board: &mut Board,
+    context: &mut Context,
     roster: &Roster,
     batch: &[usize],
     half_bound: bool,
-    hopeful_since: Option<Time>,
+    fits_since: Option<Time>,
 ) {
-    let (key, now, timeout) = (&roster.key, board.ledger.now(), board.settings.gang_timeout);
-    let mut review = board.claims.review(key).unwrap_or(Review {
+    let (key, now, timeout) = (
+        &roster.key,
+        context.ledger.now(),
+        context.settings.gang_timeout,
+    );
+    let mut review = context.claims.review(key).unwrap_or(Review {
         // A half-bound gang would be evicted by then.
         at: if half_bound { now } else { now + timeout },
         ..Review::default()
     });
     if review.until.is_some_and(|until| until <= now) {
-        let pause = board.settings.keep_for;
-        board.claims.open_up(key, &mut board.ledger);
+        let pause = context.settings.keep_for;
+        context.claims.open_up(key, &mut context.ledger);
         let message = format!(
             "{key} has kept nodes for {} s, which is the limit (--keep-for)",
             pause.as_secs()
         );
-        board.tell(roster.uid(batch[0]), "NodesNotKept", message);
+        context.tell(roster.uid(batch[0]), "NodesNotKept", message);
         review = Review {
             at: now + pause,
             ..Review::default()
         };
-    } else if let Some(since) = hopeful_since {
+    } else if let Some(since) = fits_since {
         // There is room, so something else holds the gang back and idle nodes will not help.
         review.at = review.at.max(now + timeout);
         if since + timeout <= now {
-            board.claims.open_up(key, &mut board.ledger);
+            context.claims.open_up(key, &mut context.ledger);
         }
     } else if review.at <= now {
-        choose_again(board, roster, batch, &mut review);
+        choose_again(context, roster, batch, &mut review);
     }
-    board.claims.set_review(key, review);
+    context.claims.set_review(key, review);
 }
 
-fn choose_again(board: &mut Board, roster: &Roster, batch: &[usize], review: &mut Review) {
+fn choose_again(context: &mut Context, roster: &Roster, batch: &[usize], review: &mut Review) {
     let (key, member) = (&roster.key, roster.uid(batch[0]));
-    let (now, timeout) = (board.ledger.now(), board.settings.gang_timeout);
-    let before = board.claims.open_up(key, &mut board.ledger);
-    let slots = soonest_free(board, roster, batch, review.round);
+    let (now, timeout) = (context.ledger.now(), context.settings.gang_timeout);
+    let before = context.claims.open_up(key, &mut context.ledger);
+    let slots = soonest_free(context, roster, batch, review.round);
     let limit =
-        board.ledger.nodes().managed().count() * usize::from(board.settings.keep_share) / 100;
+        context.ledger.nodes().managed().count() * usize::from(context.settings.keep_share) / 100;
     review.at = now + timeout;
     if slots.is_empty() {
         return;
     }
-    if board
+    if context
         .claims
-        .keep(&slots, key, roster.seniority, limit, &mut board.ledger)
+        .keep(&slots, key, roster.seniority, limit, &mut context.ledger)
     {
         if slots != before {
-            let names = some_of(slots.iter().map(|&slot| &board.ledger.nodes()[slot].name));
+            let names = some_of(slots.iter().map(|&slot| &context.ledger.nodes()[slot].name));
             let message = format!("no newer pod gets chips on {names} until {key} has started");
-            board.tell(member, "NodesKeptForGang", message);
+            context.tell(member, "NodesKeptForGang", message);
         }
-        let until = *review.until.get_or_insert(now + board.settings.keep_for);
+        let until = *review.until.get_or_insert(now + context.settings.keep_for);
         review.round = (review.round + 1).min(12);
         review.at = until.min(now + timeout * (1 << review.round));
     } else if !std::mem::replace(&mut review.refused, true) {
@@ -83,23 +87,23 @@ fn choose_again(board: &mut Board, roster: &Roster, batch: &[usize], review: &mu
             "{key} needs {} node(s), and at most {limit} are kept for all gangs (--keep-share)",
             slots.len()
         );
-        board.tell(member, "NodesNotKept", message);
+        context.tell(member, "NodesNotKept", message);
     }
 }
 
 /// Hosts on which the gang would fit once their NPU pods have ended: at first those that are
 /// nearest to empty, and later those whose pods have changed most lately.
-fn soonest_free(board: &Board, roster: &Roster, batch: &[usize], round: u32) -> Vec<Slot> {
+fn soonest_free(context: &Context, roster: &Roster, batch: &[usize], round: u32) -> Vec<Slot> {
     let (planner, ledger) = (
-        Planner::new(board, roster, batch, Feasible::Presumed),
-        &board.ledger,
+        Planner::new(context, roster, batch, Feasible::Presumed),
+        &context.ledger,
     );
     let ends = |Entry { pod, leaving, .. }: Entry<'_>| {
         pod.wanted > 0 && (leaving || !pod.endless) && pod.gang_key() != Some(&roster.key)
     };
     let mut hosts = planner.hosts();
     hosts.sort_by_cached_key(|&slot| {
-        let ending = ledger.tenants(slot).filter(|&entry| ends(entry));
+        let ending = ledger.occupants(slot).filter(|&entry| ends(entry));
         let oldest = ending.map(|entry| entry.pod.created).min();
         (
             oldest.filter(|_| round > 0).map(Reverse),
@@ -107,14 +111,14 @@ fn soonest_free(board: &Board, roster: &Roster, batch: &[usize], round: u32) -> 
         )
     });
     let drained = |count: usize| {
-        let ground = |&slot| Ground::without(ledger, slot, ends);
-        hosts[..count].iter().filter_map(ground).collect()
+        let view = |&slot| HostView::without(ledger, slot, ends);
+        hosts[..count].iter().filter_map(view).collect()
     };
-    let spots = planner.plan_with_fewest(hosts.len(), drained);
-    let mut slots: Vec<_> = spots
+    let assignments = planner.plan_with_fewest(hosts.len(), drained);
+    let mut slots: Vec<_> = assignments
         .iter()
-        .flat_map(|(_, spots)| spots)
-        .map(|spot| spot.slot)
+        .flat_map(|(_, assignments)| assignments)
+        .map(|assignment| assignment.slot)
         .collect();
     slots.sort_unstable();
     slots.dedup();

@@ -5,29 +5,28 @@ use std::rc::Rc;
 
 use ascend_sched::schedule::Constraints;
 
-use super::ground::Ground;
+use super::host_view::HostView;
 use super::roster::Roster;
 use crate::kube::state::ledger::Ledger;
 use crate::kube::state::nodes::Slots;
 
-pub(super) struct Limits<'a> {
+pub(super) struct GangConstraints<'a> {
     pub(super) ledger: &'a Ledger,
     pub(super) roster: &'a Roster,
     /// By position: the hosts that the member may use.
     pub(super) allowed: &'a [Option<Rc<Slots>>],
     /// In the order in which the core has the nodes.
-    pub(super) pool: &'a [&'a Ground<'a>],
+    pub(super) pool: &'a [&'a HostView<'a>],
 }
 
-impl Constraints for Limits<'_> {
+impl Constraints for GangConstraints<'_> {
     fn allows(&self, rank: usize, node: usize) -> bool {
         let both = self.allowed[rank].as_ref().zip(self.pool.get(node));
-        both.is_some_and(|(allowed, ground)| allowed.contains(ground.slot))
+        both.is_some_and(|(allowed, view)| allowed.contains(view.slot))
     }
 
     fn fit_together(&self, ranks: &[usize], node: usize) -> bool {
-        let (Some(ground), Some((&last, earlier))) = (self.pool.get(node), ranks.split_last())
-        else {
+        let (Some(view), Some((&last, earlier))) = (self.pool.get(node), ranks.split_last()) else {
             return false;
         };
         let member = |position| self.ledger.entry(self.roster.uid(position)).pod;
@@ -38,9 +37,9 @@ impl Constraints for Limits<'_> {
             .clone()
             .for_each(|pod| total.to_mut().add(&pod.requests));
         // kube-scheduler has checked the pod against strangers, but perhaps not against its kin.
-        let tenants = self.ledger.tenants(ground.slot).map(|entry| entry.pod);
-        let kin = tenants.filter(|pod| pod.gang_key() == newcomer.gang_key());
-        ground.room.lacks(&total).is_none()
-            && !kin.chain(earlier).any(|pod| pod.clashes_with(newcomer))
+        let occupants = self.ledger.occupants(view.slot).map(|entry| entry.pod);
+        let peers = occupants.filter(|pod| pod.gang_key() == newcomer.gang_key());
+        view.room.lacks(&total).is_none()
+            && !peers.chain(earlier).any(|pod| pod.clashes_with(newcomer))
     }
 }

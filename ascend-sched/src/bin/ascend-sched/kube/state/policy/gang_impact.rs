@@ -4,51 +4,51 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use super::roster::Roll;
+use super::roster::GangStatus;
 use crate::kube::state::ledger::{Entry, Ledger};
 use crate::kube::state::names::GangKey;
 
 /// The running part of a gang.
-struct Crew<'a> {
+struct RunningGang<'a> {
     members: Vec<Entry<'a>>,
     /// How many members with chips it has beyond its size, and so can lose.
     spare: usize,
 }
 
 /// Remembers each gang for the length of one search, which meets it on many hosts.
-pub(super) struct Fallout<'a> {
+pub(super) struct GangImpact<'a> {
     ledger: &'a Ledger,
-    crews: RefCell<BTreeMap<&'a GangKey, Rc<Crew<'a>>>>,
+    running_gangs: RefCell<BTreeMap<&'a GangKey, Rc<RunningGang<'a>>>>,
 }
 
-impl<'a> Fallout<'a> {
+impl<'a> GangImpact<'a> {
     pub(super) fn new(ledger: &'a Ledger) -> Self {
         Self {
             ledger,
-            crews: RefCell::default(),
+            running_gangs: RefCell::default(),
         }
     }
 
-    fn crew(&self, key: &'a GangKey) -> Rc<Crew<'a>> {
-        let mut crews = self.crews.borrow_mut();
-        let crew = crews.entry(key).or_insert_with(|| {
-            let roll = Roll::new(self.ledger, key);
-            let quorum = roll.quorum(self.ledger, key).unwrap_or(0);
+    fn running_gang(&self, key: &'a GangKey) -> Rc<RunningGang<'a>> {
+        let mut running_gangs = self.running_gangs.borrow_mut();
+        let running_gang = running_gangs.entry(key).or_insert_with(|| {
+            let status = GangStatus::new(self.ledger, key);
+            let quorum = status.quorum(self.ledger, key).unwrap_or(0);
             let running =
                 |entry: &Entry<'_>| entry.pod.ours && entry.pod.is_bound() && !entry.leaving;
-            Rc::new(Crew {
+            Rc::new(RunningGang {
                 members: self.ledger.members(key).filter(running).collect(),
-                spare: (roll.bound.len() + roll.done.len()).saturating_sub(quorum),
+                spare: (status.bound.len() + status.done.len()).saturating_sub(quorum),
             })
         });
-        crew.clone()
+        running_gang.clone()
     }
 
     /// The gang that evicting this pod alone would break, and how many pods that has.
     pub(super) fn fragile(&self, entry: Entry<'a>) -> Option<(usize, &'a GangKey)> {
         let key = entry.pod.gang_key().filter(|_| entry.pod.wanted > 0)?;
-        let crew = self.crew(key);
-        (crew.spare == 0).then_some((crew.members.len(), key))
+        let running_gang = self.running_gang(key);
+        (running_gang.spare == 0).then_some((running_gang.members.len(), key))
     }
 
     /// The other members of the gangs that these victims break, as far as a preemptor of this
@@ -61,12 +61,16 @@ impl<'a> Fallout<'a> {
             }
         }
         let listed: HashSet<_> = victims.iter().map(|victim| victim.uid()).collect();
-        let mut kin = Vec::new();
+        let mut peers = Vec::new();
         for (key, lost) in losses {
-            let crew = self.crew(key);
-            let members = crew.members.iter().take_while(|_| lost > crew.spare);
-            kin.extend(members.filter(|e| e.pod.priority < priority && !listed.contains(e.uid())));
+            let running_gang = self.running_gang(key);
+            let members = running_gang
+                .members
+                .iter()
+                .take_while(|_| lost > running_gang.spare);
+            peers
+                .extend(members.filter(|e| e.pod.priority < priority && !listed.contains(e.uid())));
         }
-        kin
+        peers
     }
 }

@@ -13,9 +13,9 @@ use crate::kube::state::nodes::{Host, Machine};
 
 /// What matters only until a pod is bound.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Ask {
+pub(crate) struct PodConstraints {
     pub(crate) rules: Rules,
-    pub(crate) attractions: Vec<Attraction>,
+    pub(crate) affinity_terms: Vec<AffinityTerm>,
     /// It has preferences that only kube-scheduler can weigh.
     pub(crate) soft: bool,
     pub(crate) gated: bool,
@@ -27,7 +27,7 @@ pub(crate) struct Ask {
 
 /// One term of a required pod affinity.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Attraction {
+pub(crate) struct AffinityTerm {
     selector: Selector,
     /// Empty for the pod's own. A `namespaceSelector` is left to kube-scheduler.
     namespaces: BTreeSet<String>,
@@ -35,7 +35,7 @@ pub(crate) struct Attraction {
     pub(crate) key: String,
 }
 
-impl Attraction {
+impl AffinityTerm {
     /// `home` is the namespace of the pod that has this term.
     pub(super) fn selects(&self, home: &str, namespace: &str, labels: &Labels) -> bool {
         let listed =
@@ -87,7 +87,7 @@ impl Rules {
     }
 }
 
-impl Ask {
+impl PodConstraints {
     pub(super) fn new(spec: &PodSpec, resource: Cow<'static, str>, wanted: u32) -> Self {
         let affinity = &spec.affinity;
         let mut spreads = spec.topology_spread_constraints.iter();
@@ -108,15 +108,19 @@ impl Ask {
         let terms = affinity.node_affinity.required.as_ref();
         let terms = terms.map(|terms| &terms.node_selector_terms);
         let size = terms.into_iter().flatten().map(|term| term.rules().max(1));
-        let attractions = affinity.pod_affinity.required.iter().filter_map(|term| {
-            Some(Attraction {
+        let affinity_terms = affinity.pod_affinity.required.iter().filter_map(|term| {
+            Some(AffinityTerm {
                 selector: term.label_selector.clone()?,
                 namespaces: term.namespaces.clone(),
                 key: term.topology_key.clone(),
             })
         });
-        let attractions: Vec<_> = attractions.collect();
-        let size = size.chain(attractions.iter().map(|term| term.selector.rules().max(1)));
+        let affinity_terms: Vec<_> = affinity_terms.collect();
+        let size = size.chain(
+            affinity_terms
+                .iter()
+                .map(|term| term.selector.rules().max(1)),
+        );
         let size = size.sum::<usize>() + spec.node_selector.len() + spec.tolerations.len();
         let rules = (size <= MAX_RULES).then(|| Rules {
             node_selector: spec.node_selector.clone(),
@@ -139,7 +143,7 @@ impl Ask {
             })
         };
         Self {
-            attractions: rules.as_ref().map(|_| attractions).unwrap_or_default(),
+            affinity_terms: rules.as_ref().map(|_| affinity_terms).unwrap_or_default(),
             rules: rules.unwrap_or_default(),
             soft: !affinity.node_affinity.preferred.is_empty()
                 || !affinity.pod_affinity.preferred.is_empty()
