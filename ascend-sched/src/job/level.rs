@@ -43,7 +43,7 @@ enum Source {
 
 /// Where a node stands at one level.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Place<'a> {
+pub(crate) enum DomainId<'a> {
     SuperPod(u32),
     /// Each super-pod numbers its racks anew.
     Rack(Option<u32>, u32),
@@ -112,11 +112,13 @@ impl Level {
     }
 
     #[inline]
-    pub(crate) fn place<'a>(&self, node: &'a Node) -> Option<Place<'a>> {
+    pub(crate) fn domain_id<'a>(&self, node: &'a Node) -> Option<DomainId<'a>> {
         match self.source {
-            Source::SuperPod => node.super_pod().map(Place::SuperPod),
-            Source::Rack => node.rack().map(|rack| Place::Rack(node.super_pod(), rack)),
-            Source::Labels => node.label(&self.label).map(Place::Label),
+            Source::SuperPod => node.super_pod().map(DomainId::SuperPod),
+            Source::Rack => node
+                .rack()
+                .map(|rack| DomainId::Rack(node.super_pod(), rack)),
+            Source::Labels => node.label(&self.label).map(DomainId::Label),
         }
     }
 }

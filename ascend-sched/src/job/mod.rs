@@ -2,8 +2,8 @@
 
 mod level;
 
+pub(crate) use level::DomainId;
 pub use level::Level;
-pub(crate) use level::Place;
 
 use crate::error::{counted, join};
 use crate::{Error, Result, Topology};

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use crate::job::Level;
 use crate::{Cluster, Error, Node, Result, Scheduler, Topology};
-use placer::{Kinds, Placer, Spots};
+use placer::{Assignments, Kinds, Placer};
 
 /// One job of a trace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -123,8 +123,12 @@ pub fn replay_with(
     let mut arrivals = Vec::with_capacity(trace.len());
     for entry in trace {
         if let Entry::Vacant(unknown) = can_run.entry(entry.chips) {
-            let spots = placer.start(entry.chips)?;
-            unknown.insert(spots.inspect(|spots| placer.end(spots)).is_some());
+            let assignments = placer.start(entry.chips)?;
+            unknown.insert(
+                assignments
+                    .inspect(|assignments| placer.end(assignments))
+                    .is_some(),
+            );
         }
         if can_run[&entry.chips] {
             arrivals.push(*entry);
@@ -135,12 +139,12 @@ pub fn replay_with(
     arrivals.sort_by_key(|entry| entry.submitted);
 
     let mut queues: BTreeMap<u32, Queue> = BTreeMap::new();
-    let mut running: BTreeMap<(Duration, usize), Spots> = BTreeMap::new();
+    let mut running: BTreeMap<(Duration, usize), Assignments> = BTreeMap::new();
     let mut state = Sample::default();
     let mut arrived = 0;
     let (mut wait, mut chip_wait, mut chip_seconds) = (0.0, 0.0, 0.0);
-    let held = |spots: &Spots| {
-        spots
+    let held = |assignments: &Assignments| {
+        assignments
             .iter()
             .map(|(_, chips)| u64::from(chips.len()))
             .sum::<u64>()

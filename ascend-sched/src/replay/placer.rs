@@ -6,7 +6,7 @@ use crate::job::{Level, MAX_PODS};
 use crate::{ChipSet, Cluster, Job, Result, Scheduler, Topology};
 
 /// The node and chips of each pod of a running job.
-pub(super) type Spots = Vec<(usize, ChipSet)>;
+pub(super) type Assignments = Vec<(usize, ChipSet)>;
 
 /// The kinds of pod that a trace needs.
 pub(super) struct Kinds {
@@ -92,7 +92,7 @@ impl<'a> Placer<'a> {
     ///
     /// # Errors
     /// If the levels do not nest.
-    pub(super) fn start(&mut self, chips: u32) -> Result<Option<Spots>> {
+    pub(super) fn start(&mut self, chips: u32) -> Result<Option<Assignments>> {
         let pods = self.kinds.of(chips);
         let Some((kind, pods)) =
             pods.filter(|&(kind, pods)| pods <= self.index.nodes_with_room(kind))
@@ -108,17 +108,17 @@ impl<'a> Placer<'a> {
             let most = level.group_pods().unwrap_or(pods);
             job.level(level.clone().pods(greatest_common_divisor(most, pods)))
         });
-        let spots = self
+        let assignments = self
             .scheduler
             .try_place(self.index.cluster(), &job.build()?);
-        for &(node, chips) in spots.iter().flatten() {
+        for &(node, chips) in assignments.iter().flatten() {
             self.index.change_busy(node, |busy| busy | chips);
         }
-        Ok(spots)
+        Ok(assignments)
     }
 
-    pub(super) fn end(&mut self, spots: &Spots) {
-        for &(node, chips) in spots {
+    pub(super) fn end(&mut self, assignments: &Assignments) {
+        for &(node, chips) in assignments {
             self.index.change_busy(node, |busy| busy - chips);
         }
     }

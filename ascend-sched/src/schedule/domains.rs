@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::draft::Draft;
 use crate::Node;
-use crate::job::{Level, Place};
+use crate::job::{DomainId, Level};
 
 /// A level, as one attempt is to honour it.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub(super) struct Tier<'a> {
 
 pub(super) struct Domain<'a> {
     /// The position of its parent in the tier outside, or 0, and its own place.
-    key: (usize, Place<'a>),
+    key: (usize, DomainId<'a>),
     /// The best first.
     pub(super) nodes: Vec<usize>,
     /// No more pods than this fit on them. If the pods are alike and unconstrained, this many do.
@@ -44,8 +44,8 @@ impl<'a> Domains<'a> {
             let mut by_key = BTreeMap::<_, Vec<_>>::new();
             for (parent, members) in parents.into_iter().enumerate() {
                 for &node in members {
-                    if let Some(place) = tier.level.place(&draft.nodes[node]) {
-                        by_key.entry((parent, place)).or_default().push(node);
+                    if let Some(domain_id) = tier.level.domain_id(&draft.nodes[node]) {
+                        by_key.entry((parent, domain_id)).or_default().push(node);
                     }
                 }
             }
@@ -66,19 +66,22 @@ impl<'a> Domains<'a> {
     }
 
     /// The domain at the end of a [`path`], unless none of its nodes has room.
-    pub(super) fn find(&self, path: &[Place<'a>]) -> Option<usize> {
+    pub(super) fn find(&self, path: &[DomainId<'a>]) -> Option<usize> {
         let mut steps = self.0.iter().zip(path);
-        steps.try_fold(0, |parent, (domains, &place)| {
+        steps.try_fold(0, |parent, (domains, &domain_id)| {
             domains
-                .binary_search_by_key(&(parent, place), |domain| domain.key)
+                .binary_search_by_key(&(parent, domain_id), |domain| domain.key)
                 .ok()
         })
     }
 }
 
 /// The node's place in each of `tiers`, if it has all their labels.
-pub(super) fn path<'a>(tiers: &[Tier<'_>], node: &'a Node) -> Option<Vec<Place<'a>>> {
-    tiers.iter().map(|tier| tier.level.place(node)).collect()
+pub(super) fn path<'a>(tiers: &[Tier<'_>], node: &'a Node) -> Option<Vec<DomainId<'a>>> {
+    tiers
+        .iter()
+        .map(|tier| tier.level.domain_id(node))
+        .collect()
 }
 
 /// The nodes that some open rank could take, the best first. And by node, the most pods that fit.
@@ -106,8 +109,8 @@ fn usable_nodes(draft: &Draft<'_>, open: &[usize]) -> (Vec<usize>, Vec<u8>) {
     scored.sort_by_key(|&(score, _)| score);
     if sizes.len() == 1 {
         // A lone pod may take part of a node, so which node matters more than which domain.
-        let tie = draft.ties.get(&0).copied();
-        scored.retain(|&(_, node)| tie.is_none() || draft.nodes[node].super_pod() == tie);
+        let pinned = draft.pinned_super_pods.get(&0).copied();
+        scored.retain(|&(_, node)| pinned.is_none() || draft.nodes[node].super_pod() == pinned);
         let best = scored.first().map(|&(score, _)| score);
         scored.retain(|&(score, _)| Some(score) == best);
     }

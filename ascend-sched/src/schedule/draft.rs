@@ -14,13 +14,13 @@ pub(super) struct Draft<'a> {
     /// By node: the free chips, less those of the pods below.
     pub(super) free: Vec<ChipSet>,
     /// By rank: the node and chips.
-    pub(super) spots: Vec<Option<(usize, ChipSet)>>,
+    pub(super) assignments: Vec<Option<(usize, ChipSet)>>,
     /// By node: the ranks that this draft has put there, and may take back.
-    guests: BTreeMap<usize, Vec<usize>>,
+    movable: BTreeMap<usize, Vec<usize>>,
     /// By block: the super-pod that it must be in.
-    pub(super) ties: BTreeMap<usize, u32>,
+    pub(super) pinned_super_pods: BTreeMap<usize, u32>,
     /// The position in the job's levels of the one that had no room, if counting has shown it.
-    pub(super) cramped: Option<usize>,
+    pub(super) full_level: Option<usize>,
     /// For displacing pods, which takes polynomial time: enough for a few looks by each pod at each node.
     pub(super) matching: Budget,
     /// For trying every arrangement, which may take exponential time.
@@ -48,10 +48,10 @@ impl<'a> Draft<'a> {
             cluster,
             constraints,
             free: cluster.nodes().iter().map(Node::free).collect(),
-            spots: vec![None; job.pods().len()],
-            guests: BTreeMap::new(),
-            ties: BTreeMap::new(),
-            cramped: None,
+            assignments: vec![None; job.pods().len()],
+            movable: BTreeMap::new(),
+            pinned_super_pods: BTreeMap::new(),
+            full_level: None,
             matching: Budget(
                 Budget::SEARCH.0
                     + job
@@ -67,11 +67,11 @@ impl<'a> Draft<'a> {
     /// Takes in what the caller has settled.
     pub(super) fn seat(&mut self, seats: &[Seat]) -> Result<()> {
         let invalid = |problem| Err(Error::invalid("seats", problem));
-        if seats.len() != self.spots.len() {
+        if seats.len() != self.assignments.len() {
             return invalid(format!(
                 "there are {}, for {} pods",
                 seats.len(),
-                self.spots.len()
+                self.assignments.len()
             ));
         }
         let mut held: BTreeMap<usize, ChipSet> = BTreeMap::new();
@@ -98,7 +98,7 @@ impl<'a> Draft<'a> {
             };
             if let (Some(id), Some(pods)) = (super_pod, self.job.block_pods())
                 && let Some(other) = self
-                    .ties
+                    .pinned_super_pods
                     .insert(rank / pods, id)
                     .filter(|&other| other != id)
             {
@@ -115,11 +115,11 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn open_ranks(&self) -> impl Iterator<Item = usize> {
-        (0..self.spots.len()).filter(|&rank| self.spots[rank].is_none())
+        (0..self.assignments.len()).filter(|&rank| self.assignments[rank].is_none())
     }
 
-    pub(super) fn guests(&self, node: usize) -> &[usize] {
-        self.guests.get(&node).map_or(&[], Vec::as_slice)
+    pub(super) fn movable(&self, node: usize) -> &[usize] {
+        self.movable.get(&node).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the caller lets the pod run on the node at all.
@@ -130,23 +130,23 @@ impl<'a> Draft<'a> {
     /// Whether the caller lets the pod join those already put on the node.
     pub(super) fn admits(&self, rank: usize, node: usize) -> bool {
         self.constraints.allows(rank, node)
-            && match self.guests(node) {
+            && match self.movable(node) {
                 [] => self.constraints.fit_together(&[rank], node),
-                guests => self
+                movable => self
                     .constraints
-                    .fit_together(&[guests, &[rank]].concat(), node),
+                    .fit_together(&[movable, &[rank]].concat(), node),
             }
     }
 
     /// Places a pod for good.
     pub(super) fn hold(&mut self, rank: usize, node: usize, chips: ChipSet) {
         self.free[node] -= chips;
-        self.spots[rank] = Some((node, chips));
+        self.assignments[rank] = Some((node, chips));
     }
 
     pub(super) fn put(&mut self, rank: usize, node: usize, chips: ChipSet) {
         self.hold(rank, node, chips);
-        self.guests.entry(node).or_default().push(rank);
+        self.movable.entry(node).or_default().push(rank);
     }
 
     /// Puts a pod on a node that has a score for it, on the chips that the strategy picks.
@@ -159,12 +159,12 @@ impl<'a> Draft<'a> {
 
     /// Undoes [`put`](Self::put), and tells where the pod was.
     pub(super) fn take_back(&mut self, rank: usize) -> Option<(usize, ChipSet)> {
-        let (node, chips) = self.spots[rank].take()?;
+        let (node, chips) = self.assignments[rank].take()?;
         self.free[node] |= chips;
-        self.guests
+        self.movable
             .entry(node)
             .or_default()
-            .retain(|&guest| guest != rank);
+            .retain(|&occupant| occupant != rank);
         Some((node, chips))
     }
 
@@ -197,7 +197,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn placement(&self) -> Placement {
-        let pods = self.spots.iter().flatten().enumerate();
+        let pods = self.assignments.iter().flatten().enumerate();
         let pods = pods.map(|(rank, &(node, chips))| {
             PodPlacement::new(rank, self.nodes[node].shared_name(), chips)
         });
@@ -209,15 +209,15 @@ impl<'a> Draft<'a> {
     pub(super) fn explain(&self, Stuck { rank, gave_up }: Stuck) -> NoFit {
         let fit = self.fit(rank);
         let mut own = vec![ChipSet::EMPTY; self.nodes.len()];
-        self.spots
+        self.assignments
             .iter()
             .flatten()
             .for_each(|&(node, chips)| own[node] |= chips);
         let block = self.job.block_pods();
-        let tie = block.and_then(|pods| self.ties.get(&(rank / pods)));
+        let pinned = block.and_then(|pods| self.pinned_super_pods.get(&(rank / pods)));
         let levels = self.job.levels();
         let innermost = levels.iter().rposition(|level| level.is_required());
-        let cramped = self.cramped.or(innermost).map(|index| &levels[index]);
+        let full_level = self.full_level.or(innermost).map(|index| &levels[index]);
         let refusals = self.nodes.iter().enumerate().map(|(position, node)| {
             let free = self.free[position];
             let without_job = free | (own[position] - node.unhealthy());
@@ -227,16 +227,19 @@ impl<'a> Draft<'a> {
                 Refusal::TakenByJob
             } else if !self.constraints.allows(rank, position) {
                 Refusal::NotAllowed
-            } else if let Some(&wanted) = tie.filter(|&&id| node.super_pod() != Some(id)) {
+            } else if let Some(&wanted) = pinned.filter(|&&id| node.super_pod() != Some(id)) {
                 Refusal::OtherSuperPod { wanted }
-            } else if let Some(level) = cramped.filter(|_| self.admits(rank, position)) {
-                Refusal::cramped(level)
+            } else if let Some(level) = full_level.filter(|_| self.admits(rank, position)) {
+                Refusal::full_level(level)
             } else {
                 Refusal::NoSharedCapacity
             }
         });
         NoFit::new(
-            (self.spots.iter().flatten().count(), self.spots.len()),
+            (
+                self.assignments.iter().flatten().count(),
+                self.assignments.len(),
+            ),
             rank,
             refusals,
             gave_up,

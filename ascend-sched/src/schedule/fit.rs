@@ -126,7 +126,8 @@ impl<'a> Fit<'a> {
     pub(super) fn score_with(&self, node: &Node, free: ChipSet) -> Option<Score> {
         let usable = self.usable(node, free);
         let score = self.memo.get(usable, || {
-            self.judge(usable, ChipSet::EMPTY).map(|(score, _)| score)
+            self.evaluate(usable, ChipSet::EMPTY)
+                .map(|(score, _)| score)
         })?;
         let flawed = match self.strategy {
             Strategy::Packing => node.unhealthy() | node.network_unhealthy(),
@@ -145,17 +146,17 @@ impl<'a> Fit<'a> {
         let chips = if usable.len() == self.request.size {
             usable
         } else {
-            self.judge(usable, node.network_unhealthy().shifted_down(node.base()))?
+            self.evaluate(usable, node.network_unhealthy().shifted_down(node.base()))?
                 .1
         };
         Some(chips.shifted_up(node.base()))
     }
 
     #[inline(never)]
-    fn judge(&self, usable: ChipSet, no_network: ChipSet) -> Option<(i64, ChipSet)> {
+    fn evaluate(&self, usable: ChipSet, no_network: ChipSet) -> Option<(i64, ChipSet)> {
         match self.strategy {
-            Strategy::Packing => packing::judge(self.request, usable, no_network),
-            Strategy::Upstream => upstream::judge(self.request, usable),
+            Strategy::Packing => packing::evaluate(self.request, usable, no_network),
+            Strategy::Upstream => upstream::evaluate(self.request, usable),
         }
     }
 
@@ -193,7 +194,7 @@ impl<'a> Fit<'a> {
         } else {
             let mut required = self.job.levels().iter().filter(|level| level.is_required());
             required
-                .find(|level| level.place(node).is_none())
+                .find(|level| level.domain_id(node).is_none())
                 .map(Refusal::outside)
         }
     }

@@ -10,7 +10,7 @@ use super::draft::{Draft, Stuck};
 use super::{Fit, Score, search};
 
 /// The greater is the better: a higher score, then an earlier node.
-type Offer = (Score, Reverse<usize>);
+type Candidate = (Score, Reverse<usize>);
 
 pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
     let sizes = draft.job.pods();
@@ -20,14 +20,14 @@ pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
     let mut left_over = Vec::new();
     for alike in ranks.chunk_by(|&a, &b| sizes[a] == sizes[b]) {
         let fit = draft.fit(alike[0]);
-        let mut offers = Offers::new(draft, &fit);
+        let mut candidates = Candidates::new(draft, &fit);
         for &rank in alike {
-            let Some(node) = offers.take_best(|node| draft.admits(rank, node)) else {
+            let Some(node) = candidates.take_best(|node| draft.admits(rank, node)) else {
                 left_over.push(rank);
                 continue;
             };
             draft.put_best(&fit, rank, node);
-            offers.extend(offer(draft, &fit, node));
+            candidates.extend(candidate(draft, &fit, node));
         }
     }
     match left_over.first() {
@@ -40,7 +40,7 @@ pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
     }
 }
 
-fn offer(draft: &Draft<'_>, fit: &Fit<'_>, node: usize) -> Option<Offer> {
+fn candidate(draft: &Draft<'_>, fit: &Fit<'_>, node: usize) -> Option<Candidate> {
     Some((
         fit.score_with(&draft.nodes[node], draft.free[node])?,
         Reverse(node),
@@ -48,18 +48,18 @@ fn offer(draft: &Draft<'_>, fit: &Fit<'_>, node: usize) -> Option<Offer> {
 }
 
 /// The nodes that fit, sorted only as far as they are looked at.
-struct Offers {
+struct Candidates {
     /// Offers that some pod passed over. Each is better than all of `rest`.
-    passed: BTreeSet<Offer>,
-    rest: BinaryHeap<Offer>,
+    passed: BTreeSet<Candidate>,
+    rest: BinaryHeap<Candidate>,
 }
 
-impl Offers {
+impl Candidates {
     fn new(draft: &Draft<'_>, fit: &Fit<'_>) -> Self {
         Self {
             passed: BTreeSet::new(),
             rest: (0..draft.nodes.len())
-                .filter_map(|node| offer(draft, fit, node))
+                .filter_map(|node| candidate(draft, fit, node))
                 .collect(),
         }
     }
@@ -80,12 +80,12 @@ impl Offers {
         }
     }
 
-    fn extend(&mut self, offer: Option<Offer>) {
-        match offer {
-            Some(offer) if self.passed.first().is_some_and(|worst| offer > *worst) => {
-                self.passed.insert(offer);
+    fn extend(&mut self, candidate: Option<Candidate>) {
+        match candidate {
+            Some(candidate) if self.passed.first().is_some_and(|worst| candidate > *worst) => {
+                self.passed.insert(candidate);
             }
-            Some(offer) => self.rest.push(offer),
+            Some(candidate) => self.rest.push(candidate),
             None => {}
         }
     }

@@ -20,7 +20,7 @@ pub(super) struct Group<'r> {
     /// The domain to try first. There is none if counting finds no room.
     pub(super) domain: Option<usize>,
     /// What is already settled leaves it no other domain.
-    pub(super) is_tied: bool,
+    pub(super) is_pinned: bool,
 }
 
 /// Each group, followed by its parts. Also the innermost tier that has no room, if any has none.
@@ -32,7 +32,7 @@ pub(super) fn plan<'a, 'r>(
 ) -> (Vec<Group<'r>>, Option<usize>) {
     let mut groups = Vec::new();
     split(tiers, 0, None, open, &mut groups);
-    tie(draft, tiers, domains, &mut groups);
+    pin(draft, tiers, domains, &mut groups);
 
     // What a group is made of: groups of the next tier, or pods.
     let parts = |tier: usize| tiers[tier].pods / tiers.get(tier + 1).map_or(1, |inner| inner.pods);
@@ -41,14 +41,14 @@ pub(super) fn plan<'a, 'r>(
         if group.tier + 1 == tiers.len() {
             loose_parts[at] = group.open.len();
         }
-        if let Some(parent) = group.parent.filter(|_| !group.is_tied) {
+        if let Some(parent) = group.parent.filter(|_| !group.is_pinned) {
             loose_parts[parent] += 1;
         }
     }
 
     // By tier and domain: for how many parts there is room beside the tied groups.
     let mut left = vec![Vec::new(); tiers.len()];
-    let mut cramped = None;
+    let mut full_level = None;
     for tier in (0..tiers.len()).rev() {
         let room = |domain: usize| match left.get(tier + 1) {
             None => domains.0[tier][domain].slots,
@@ -70,12 +70,12 @@ pub(super) fn plan<'a, 'r>(
             group.domain.take_if(|domain| here[*domain] < need);
             match group.domain {
                 Some(domain) => here[domain] -= need,
-                None if group.is_tied => cramped = cramped.or(Some(tier)),
+                None if group.is_pinned => full_level = full_level.or(Some(tier)),
                 None => loose += 1,
             }
         }
         if here.iter().map(|left| left / parts(tier)).sum::<usize>() < loose {
-            cramped = cramped.or(Some(tier));
+            full_level = full_level.or(Some(tier));
         }
         left[tier] = here;
     }
@@ -85,7 +85,7 @@ pub(super) fn plan<'a, 'r>(
         for (at, group) in groups
             .iter()
             .enumerate()
-            .filter(|(_, g)| g.tier == tier && !g.is_tied)
+            .filter(|(_, g)| g.tier == tier && !g.is_pinned)
         {
             if let Some(parent) = group.parent.map_or(Some(0), |parent| groups[parent].domain) {
                 by_parent.entry(parent).or_default().push(at);
@@ -113,7 +113,7 @@ pub(super) fn plan<'a, 'r>(
             }
         }
     }
-    (groups, cramped)
+    (groups, full_level)
 }
 
 /// The tier that the job's `sp-block` made.
@@ -140,7 +140,7 @@ fn split<'r>(
             parent,
             open,
             domain: None,
-            is_tied: false,
+            is_pinned: false,
         });
         split(tiers, tier + 1, Some(groups.len() - 1), open, groups);
     }
@@ -148,13 +148,13 @@ fn split<'r>(
 
 /// Ties each group to the domain of its pods that have chips, and of the super-pods that its
 /// blocks must be in. Where those disagree, it is left with no domain.
-fn tie<'a>(draft: &Draft<'a>, tiers: &[Tier<'a>], domains: &Domains<'a>, groups: &mut [Group<'_>]) {
+fn pin<'a>(draft: &Draft<'a>, tiers: &[Tier<'a>], domains: &Domains<'a>, groups: &mut [Group<'_>]) {
     // A node of each super-pod stands for it.
     let nodes = draft
         .nodes
         .iter()
         .rev()
-        .take_while(|_| !draft.ties.is_empty());
+        .take_while(|_| !draft.pinned_super_pods.is_empty());
     let samples: BTreeMap<_, _> = nodes
         .filter_map(|node| Some((node.super_pod()?, node)))
         .collect();
@@ -162,12 +162,14 @@ fn tie<'a>(draft: &Draft<'a>, tiers: &[Tier<'a>], domains: &Domains<'a>, groups:
     for group in groups {
         let (pods, outer) = (tiers[group.tier].pods, &tiers[..=group.tier]);
         let start = group.open[0] - group.open[0] % pods;
-        let held = draft.spots[start..start + pods].iter().flatten();
+        let held = draft.assignments[start..start + pods].iter().flatten();
         let mut anchors: Vec<_> = held.map(|&(node, _)| Some(&draft.nodes[node])).collect();
         if let Some(blocks) = blocks.filter(|&blocks| group.tier <= blocks) {
             let size = tiers[blocks].pods;
-            let ties = draft.ties.range(start / size..(start + pods) / size);
-            anchors.extend(ties.map(|(_, id)| samples.get(id).copied()));
+            let pinned_super_pods = draft
+                .pinned_super_pods
+                .range(start / size..(start + pods) / size);
+            anchors.extend(pinned_super_pods.map(|(_, id)| samples.get(id).copied()));
         }
         // A node without the labels says nothing, but a super-pod with no node is a dead end.
         let mut homes = anchors.into_iter().filter_map(|node| match node {
@@ -175,7 +177,7 @@ fn tie<'a>(draft: &Draft<'a>, tiers: &[Tier<'a>], domains: &Domains<'a>, groups:
             None => Some(None),
         });
         if let Some(first) = homes.next() {
-            group.is_tied = true;
+            group.is_pinned = true;
             group.domain = first.filter(|_| homes.all(|other| other == first));
         }
     }

@@ -46,23 +46,23 @@ fn attempt<'a>(draft: &mut Draft<'a>, tiers: &[Tier<'a>], open: &[usize]) -> Res
         return gang::fill(draft);
     }
     let domains = Domains::new(draft, tiers, open);
-    let (groups, cramped) = groups::plan(draft, tiers, &domains, open);
-    let mut filler = Filler {
-        uses: vec![Use::default(); domains.0[tiers.len() - 1].len()],
+    let (groups, full_level) = groups::plan(draft, tiers, &domains, open);
+    let mut placer = GroupPlacer {
+        uses: vec![DomainUsage::default(); domains.0[tiers.len() - 1].len()],
         domains: &domains,
         groups: &groups,
         is_thorough: false,
     };
     let Some(homeless) = groups.iter().find(|group| group.domain.is_none()) else {
-        return filler.fill(draft);
+        return placer.fill(draft);
     };
     // Place what does fit, so that the refusal can say how far the job got.
     for group in &groups {
         if let Some(domain) = group.domain {
-            filler.enter(draft, group, domain);
+            placer.enter(draft, group, domain);
         }
     }
-    draft.cramped = cramped.map(|tier| tiers[tier].index);
+    draft.full_level = full_level.map(|tier| tiers[tier].index);
     let rank = draft.open_ranks().next().unwrap_or(homeless.open[0]);
     Err(Stuck {
         rank,
@@ -72,21 +72,21 @@ fn attempt<'a>(draft: &mut Draft<'a>, tiers: &[Tier<'a>], open: &[usize]) -> Res
 
 /// How far a domain of the innermost tier is used.
 #[derive(Clone, Copy, Default)]
-struct Use {
+struct DomainUsage {
     pods: usize,
     /// Nodes are taken from the front, so the next with room is nearly always this one or the next.
     cursor: usize,
 }
 
-struct Filler<'f, 'a> {
+struct GroupPlacer<'f, 'a> {
     domains: &'f Domains<'a>,
     groups: &'f [Group<'f>],
-    uses: Vec<Use>,
+    uses: Vec<DomainUsage>,
     /// Whether to back up and to try every arrangement, while the draft's budget lasts.
     is_thorough: bool,
 }
 
-impl Filler<'_, '_> {
+impl GroupPlacer<'_, '_> {
     /// Gives each group a domain: the one that counting chose if that works, or else any.
     fn fill(&mut self, draft: &mut Draft<'_>) -> Result<(), Stuck> {
         let (groups, all) = (self.groups, 0..self.groups.len());
@@ -117,7 +117,7 @@ impl Filler<'_, '_> {
 
     /// Takes back every pod, and tells where they were.
     fn clear(&mut self, draft: &mut Draft<'_>) -> Vec<(usize, (usize, crate::ChipSet))> {
-        self.uses.fill(Use::default());
+        self.uses.fill(DomainUsage::default());
         let outermost = self.groups.iter().filter(|group| group.tier == 0);
         draft.take_all(outermost.flat_map(|group| group.open.iter().copied()))
     }
@@ -134,7 +134,7 @@ impl Filler<'_, '_> {
                 .map_or(0, |parent| placed[parent - span.start].0);
             let choices = self.domains.within(group.tier, parent);
             let first = group.domain.filter(|domain| choices.contains(domain));
-            let count = if group.is_tied {
+            let count = if group.is_pinned {
                 usize::from(first.is_some())
             } else {
                 choices.len()
@@ -183,7 +183,7 @@ impl Filler<'_, '_> {
                 used.cursor = next;
                 draft.put_best(&fit, rank, nodes[next]);
             } else if !search::displace(draft, rank, nodes) {
-                if self.is_thorough && search::squeeze(draft, &ranks, nodes) {
+                if self.is_thorough && search::repack(draft, &ranks, nodes) {
                     break;
                 }
                 draft.take_all(group.open.iter().copied());
@@ -199,7 +199,7 @@ impl Filler<'_, '_> {
     fn leave(&mut self, draft: &mut Draft<'_>, group: &Group<'_>, at: usize) {
         if self.is_innermost(group) {
             draft.take_all(group.open.iter().copied());
-            self.uses[at] = Use {
+            self.uses[at] = DomainUsage {
                 pods: self.uses[at].pods - group.open.len(),
                 cursor: 0,
             };

@@ -200,6 +200,6 @@ impl Scheduler {
     pub(crate) fn try_place(&self, cluster: &Cluster, job: &Job) -> Option<Vec<(usize, ChipSet)>> {
         let mut draft = Draft::new(self, cluster, job, &Unconstrained);
         draft.fill().ok()?;
-        draft.spots.into_iter().collect()
+        draft.assignments.into_iter().collect()
     }
 }

@@ -29,7 +29,7 @@ fn radix(topology: &Topology) -> i64 {
 }
 
 /// The score, apart from the node's health, and the chips. `no_network` affects only the chips.
-pub(super) fn judge(
+pub(super) fn evaluate(
     request: Request<'_>,
     usable: ChipSet,
     no_network: ChipSet,

@@ -96,7 +96,7 @@ impl Refusal {
     }
 
     /// For a node that is free, where a whole group of this level has no room.
-    pub(super) fn cramped(level: &Level) -> Self {
+    pub(super) fn full_level(level: &Level) -> Self {
         match level.label() {
             Level::SUPER_POD => Self::SmallSuperPod {
                 block: level.size(),

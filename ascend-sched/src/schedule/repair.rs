@@ -63,9 +63,9 @@ struct Repair<'a> {
     constraints: &'a dyn Constraints,
 
     /// By rank: where the pod is, if it can stay there.
-    sound: Vec<Option<(usize, ChipSet)>>,
+    can_stay: Vec<Option<(usize, ChipSet)>>,
     /// By block: the super-pod that it is in.
-    homes: Vec<Option<u32>>,
+    super_pods: Vec<Option<u32>>,
     /// Shared by all attempts.
     search: Budget,
 }
@@ -79,7 +79,7 @@ impl<'a> Repair<'a> {
         constraints: &'a dyn Constraints,
     ) -> Self {
         let draft = Draft::new(scheduler, cluster, job, constraints);
-        let mut sound: Vec<_> = (old.pods().iter())
+        let mut can_stay: Vec<_> = (old.pods().iter())
             .map(|pod| {
                 let node = cluster.position(pod.node())?;
                 let stays = draft
@@ -91,38 +91,38 @@ impl<'a> Repair<'a> {
         let block_pods = job.block_pods().unwrap_or(1);
         let blocks = job.block_pods().map_or(0, |pods| job.pods().len() / pods);
         let super_pod = |node: usize| cluster.nodes()[node].super_pod();
-        let homes = sound
+        let super_pods = can_stay
             .chunks_mut(block_pods)
             .zip(old.pods().chunks(block_pods))
             .take(blocks)
-            .map(|(sound, pods)| {
+            .map(|(can_stay, pods)| {
                 let known = pods.iter().filter_map(|pod| cluster.position(pod.node()));
-                let home = sound
+                let home = can_stay
                     .iter()
                     .flatten()
                     .map(|&(node, _)| node)
                     .chain(known)
                     .find_map(super_pod);
-                sound
-                    .iter_mut()
-                    .for_each(|spot| *spot = spot.filter(|&(node, _)| super_pod(node) == home));
+                can_stay.iter_mut().for_each(|assignment| {
+                    *assignment = assignment.filter(|&(node, _)| super_pod(node) == home)
+                });
                 home
             });
-        let homes = homes.collect();
+        let super_pods = super_pods.collect();
         Self {
             scheduler,
             cluster,
             job,
             old,
             constraints,
-            sound,
-            homes,
+            can_stay,
+            super_pods,
             search: Budget::SEARCH,
         }
     }
 
     fn units(&self) -> usize {
-        self.homes.len() + self.sound.len()
+        self.super_pods.len() + self.can_stay.len()
     }
 
     /// A draft in which the units that are not `loose` stay.
@@ -134,25 +134,25 @@ impl<'a> Repair<'a> {
                 draft.free[position] |= (pod.chips() & node.chips()) - node.unhealthy();
             }
         }
-        let (loose_blocks, loose_pods) = loose.split_at(self.homes.len());
-        for (rank, spot) in self.sound.iter().enumerate() {
+        let (loose_blocks, loose_pods) = loose.split_at(self.super_pods.len());
+        for (rank, assignment) in self.can_stay.iter().enumerate() {
             let is_loose = loose_pods[rank]
                 || self
                     .job
                     .block_pods()
                     .is_some_and(|pods| loose_blocks[rank / pods]);
-            if let Some((node, chips)) = spot.filter(|_| !is_loose) {
+            if let Some((node, chips)) = assignment.filter(|_| !is_loose) {
                 draft.hold(rank, node, chips);
             }
         }
-        let homes = self
-            .homes
+        let super_pods = self
+            .super_pods
             .iter()
             .enumerate()
             .filter(|&(block, _)| !loose_blocks[block]);
         draft
-            .ties
-            .extend(homes.filter_map(|(block, &home)| Some((block, home?))));
+            .pinned_super_pods
+            .extend(super_pods.filter_map(|(block, &home)| Some((block, home?))));
         draft
     }
 

@@ -56,10 +56,10 @@ pub(super) fn rearrange(
 }
 
 /// Places `ranks` on `nodes`, moving any pod that the draft has put there. Changes nothing if it fails.
-pub(super) fn squeeze(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize]) -> bool {
+pub(super) fn repack(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize]) -> bool {
     let sizes = draft.job.pods();
-    let guests = nodes.iter().flat_map(|&node| draft.guests(node));
-    let mut all: Vec<_> = guests.chain(ranks).copied().collect();
+    let movable = nodes.iter().flat_map(|&node| draft.movable(node));
+    let mut all: Vec<_> = movable.chain(ranks).copied().collect();
     all.sort_by_key(|&rank| (std::cmp::Reverse(sizes[rank]), rank));
     all.dedup();
     // Where no two pods can share a node, displacing has already tried everything.
@@ -85,7 +85,7 @@ fn might_fit(draft: &Draft<'_>, ranks: &[usize]) -> bool {
     let mut free = draft.free.clone();
     ranks
         .iter()
-        .filter_map(|&rank| draft.spots[rank])
+        .filter_map(|&rank| draft.assignments[rank])
         .for_each(|(node, chips)| free[node] |= chips);
     let sizes = draft.job.pods();
     let (mut pods_so_far, mut chips_so_far) = (0, 0);
@@ -127,7 +127,7 @@ pub(super) fn displace(draft: &mut Draft<'_>, rank: usize, nodes: &[usize]) -> b
             std::iter::successors(Some(mover), |pod| wanted_by.get(pod).copied()).collect();
         let mut entered: Vec<_> = chain
             .iter()
-            .filter_map(|&pod| Some(draft.spots[pod]?.0))
+            .filter_map(|&pod| Some(draft.assignments[pod]?.0))
             .collect();
         entered.sort_unstable();
         let others = nodes
@@ -148,18 +148,18 @@ pub(super) fn displace(draft: &mut Draft<'_>, rank: usize, nodes: &[usize]) -> b
         }
         for node in others {
             let unseen = draft
-                .guests(node)
+                .movable(node)
                 .iter()
                 .copied()
                 .filter(|pod| !wanted_by.contains_key(pod));
-            for guest in unseen
+            for occupant in unseen
                 .filter(|_| draft.allows(mover, node))
                 .collect::<Vec<_>>()
             {
-                let taken = draft.take_all([guest]);
+                let taken = draft.take_all([occupant]);
                 if has_room(draft, &fit, mover, node) {
-                    wanted_by.insert(guest, mover);
-                    queue.push_back(guest);
+                    wanted_by.insert(occupant, mover);
+                    queue.push_back(occupant);
                 }
                 draft.put_all(taken);
             }

@@ -22,7 +22,7 @@ pub(super) fn health_weight(topology: &Topology) -> i64 {
 }
 
 /// The score, apart from the node's health, and the chips.
-pub(super) fn judge(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipSet)> {
+pub(super) fn evaluate(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipSet)> {
     let Request {
         topology,
         size,

@@ -56,9 +56,9 @@ pub(crate) struct Memo {
 }
 
 impl Memo {
-    /// What `judge` gives for `free`. A mask or result too wide for the table is judged each time.
+    /// What `evaluate` gives for `free`. A mask or result too wide for the table is judged each time.
     #[inline]
-    pub(crate) fn get(&self, free: ChipSet, judge: impl FnOnce() -> Option<i64>) -> Option<i64> {
+    pub(crate) fn get(&self, free: ChipSet, evaluate: impl FnOnce() -> Option<i64>) -> Option<i64> {
         let key = if self.by_count {
             free.len().into()
         } else {
@@ -69,7 +69,7 @@ impl Memo {
             .and_then(|index| self.results.get(index));
         match slot.map_or(UNKNOWN, |slot| slot.load(Relaxed)) {
             UNKNOWN => {
-                let result = judge();
+                let result = evaluate();
                 if let (Some(slot), Ok(value)) = (slot, result.map_or(Ok(NO_FIT), i32::try_from)) {
                     slot.store(value, Relaxed);
                 }
