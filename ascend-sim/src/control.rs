@@ -8,7 +8,7 @@ use std::ffi::c_void;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use crate::engine::{self, Cost, Task, Trouble};
+use crate::engine::{self, Cost, Task, TaskError};
 use crate::entry::{Call, INJECTING, INJECTIONS, Injection};
 use crate::finding::Finding;
 use crate::handle::Handle;
@@ -62,7 +62,7 @@ pub fn occupy(stream: *mut c_void, time: Duration) {
 /// Queues a kernel that faults with `code`, which the stream's next synchronize returns.
 pub fn fault(stream: *mut c_void, code: i32) {
     let task = Task::new(Call("a kernel"), Cost::Kernel, move || {
-        Err(Trouble::Fault(failure!(code, "injected fault")))
+        Err(TaskError::Fault(failure!(code, "injected fault")))
     });
     engine::enqueue(&mut state::lock(), Handle::of(stream), task);
 }

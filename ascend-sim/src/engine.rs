@@ -27,15 +27,15 @@ const EAGER_WORKERS: usize = 8;
 static WORK: Condvar = Condvar::new();
 static PROGRESS: Condvar = Condvar::new();
 
-/// What a task can do wrong.
+/// How a task can fail.
 #[derive(Debug)]
-pub(crate) enum Trouble {
+pub(crate) enum TaskError {
     /// Hardware reports it when the stream is synchronized.
     Fault(Failure),
     Finding(FindingKind, String),
 }
 
-pub(crate) type Job = Box<dyn FnOnce() -> Result<(), Trouble> + Send>;
+pub(crate) type Job = Box<dyn FnOnce() -> Result<(), TaskError> + Send>;
 
 /// The least time that a task takes.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ impl Task {
     pub(crate) fn new(
         call: Call,
         cost: Cost,
-        job: impl FnOnce() -> Result<(), Trouble> + Send + 'static,
+        job: impl FnOnce() -> Result<(), TaskError> + Send + 'static,
     ) -> Self {
         Self {
             call,
@@ -135,6 +135,8 @@ pub(crate) struct Engine {
     active: Vec<Handle>,
     running: usize,
     started: bool,
+    /// Each host function that is queued or running holds a clone.
+    pub(crate) host_functions: Arc<()>,
 }
 
 impl Engine {
@@ -368,7 +370,7 @@ fn work(cores: &rayon::ThreadPool) {
             }));
             sleep_until(deadline);
             result.unwrap_or_else(|_| {
-                Err(Trouble::Fault(failure!(
+                Err(TaskError::Fault(failure!(
                     ACL_ERROR_RT_AICORE_EXCEPTION,
                     "the simulator's kernel panicked"
                 )))
@@ -381,14 +383,14 @@ fn work(cores: &rayon::ThreadPool) {
         let mut fault = None;
         match result {
             Ok(()) => {}
-            Err(Trouble::Fault(Failure { code, message })) => {
+            Err(TaskError::Fault(Failure { code, message })) => {
                 fault = Some(failure!(
                     code,
                     "{} failed on stream {stream}: {message}",
                     task.call.0
                 ))
             }
-            Err(Trouble::Finding(kind, message)) => {
+            Err(TaskError::Finding(kind, message)) => {
                 state
                     .findings
                     .report(kind, task.call, format!("on stream {stream}, {message}"))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ascend_sys::acl::*;
 
 use crate::config::{CannVersion, Checks, Family, checks, config};
-use crate::engine::{self, Cost, Task, Trouble};
+use crate::engine::{self, Cost, Task, TaskError};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
 use crate::graph;
@@ -156,8 +156,11 @@ impl State {
         let Located::Live(allocation) = self.memory.locate(end.address()) else {
             return None;
         };
-        let may_change =
-            || self.awaits_partner() || self.awaits_write(end.footprint.bounds.clone());
+        // A host function may write any pinned memory.
+        let awaits_host = std::sync::Arc::strong_count(&self.engine.host_functions) > 1;
+        let may_change = || {
+            awaits_host || self.awaits_partner() || self.awaits_write(end.footprint.bounds.clone())
+        };
         (end.side == Side::Pinned && !may_change()).then(|| allocation.to_string())
     }
 }
@@ -297,7 +300,7 @@ fn queue_copy(
                 let changed = watched.filter(|(_, checksum)| *checksum != pinned.checksum());
                 to.copy_from(&from);
                 let report = |(name, _)| {
-                    Trouble::Finding(
+                    TaskError::Finding(
                         FindingKind::PinnedChanged,
                         format!("{name} changed while a copy of it was queued"),
                     )

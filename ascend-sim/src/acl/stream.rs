@@ -174,9 +174,11 @@ unsafe fn launch_host_function(
     let mut state = state::lock();
     let (stream, _) = state.stream(call, stream)?;
     graph::submit(&mut state, call, stream, move |state, stream| {
+        let pending = state.engine.host_functions.clone();
         let task = Task::new(call, Cost::Fixed(Duration::ZERO), move || {
             // SAFETY: the caller gave a function that may run on any thread with this argument.
             unsafe { function(std::ptr::with_exposed_provenance_mut(argument)) };
+            drop(pending);
             Ok(())
         });
         engine::enqueue(state, stream, task);

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ascend_sys::acl::ACL_ERROR_RT_AICORE_EXCEPTION;
 use ascend_sys::aclnn::ACLNN_ERR_PARAM_INVALID;
 
-use crate::engine::Trouble;
+use crate::engine::TaskError;
 use crate::entry::Failure;
 use crate::finding::FindingKind;
 
@@ -74,10 +74,10 @@ impl Error {
         Failure { code, message }
     }
 
-    pub(super) fn into_trouble(self) -> Trouble {
+    pub(super) fn into_task_error(self) -> TaskError {
         match self.finding {
-            Some(kind) => Trouble::Finding(kind, self.message),
-            None => Trouble::Fault(self.into_failure()),
+            Some(kind) => TaskError::Finding(kind, self.message),
+            None => TaskError::Fault(self.into_failure()),
         }
     }
 }

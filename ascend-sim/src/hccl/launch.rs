@@ -17,7 +17,7 @@ use super::plan::{Kind, Part, Plan};
 use super::reduce::reduce;
 use super::{RankId, merge, network, watch};
 use crate::config::{Checks, checks};
-use crate::engine::{self, Cost, Gate, Task, Trouble};
+use crate::engine::{self, Cost, Gate, Task, TaskError};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
 use crate::graph;
@@ -398,12 +398,12 @@ impl Launched {
         received.unwrap_or_else(|| Err("its communicator has been destroyed".into()))
     }
 
-    fn finish(&self, outputs: &Regions) -> Result<(), Trouble> {
+    fn finish(&self, outputs: &Regions) -> Result<(), TaskError> {
         let offers = self.collect().map_err(|report| {
             let regions = outputs.iter().filter_map(|(_, region)| region.as_ref());
             regions.for_each(Region::fill_with_garbage);
             network::flush();
-            Trouble::Fault(failure!(ACL_ERROR_RT_FFTS_PLUS_TIMEOUT, "EI0002: {report}"))
+            TaskError::Fault(failure!(ACL_ERROR_RT_FFTS_PLUS_TIMEOUT, "EI0002: {report}"))
         })?;
         let exchanges = self.plan.partners.values().zip(&offers);
         let mut received = exchanges.flat_map(|(with, offer)| with.receives.iter().zip(offer));

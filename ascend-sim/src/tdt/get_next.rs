@@ -11,7 +11,7 @@ use super::aclop::{ATTRIBUTES, BUFFER, Descriptor, TENSOR, Value};
 use super::channel::await_change;
 use super::message::{Item, PLAIN_TYPES, dense_size};
 use crate::config::{Family, config};
-use crate::engine::{self, Cost, Gate, Task, Trouble};
+use crate::engine::{self, Cost, Gate, Task, TaskError};
 use crate::entry::{Call, Outcome};
 use crate::finding::FindingKind;
 use crate::handle::Handle;
@@ -183,8 +183,8 @@ pub(super) fn launch(
         } else {
             timeout
         };
-        let items = take(handle, left).map_err(Trouble::Fault)?;
-        deliver(&items, &outputs, &regions).map_err(Trouble::Fault)
+        let items = take(handle, left).map_err(TaskError::Fault)?;
+        deliver(&items, &outputs, &regions).map_err(TaskError::Fault)
     };
     // The bytes crossed the link when they were sent.
     let mut task = Task::new(call, Cost::Fixed(Duration::ZERO), job);

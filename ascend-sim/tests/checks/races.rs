@@ -160,6 +160,26 @@ fn pinned_memory_must_not_change_under_a_queued_copy() {
 }
 
 #[test]
+fn a_queued_host_function_may_fill_the_source_of_a_queued_upload() {
+    extern "C" fn fill(host: *mut std::ffi::c_void) {
+        // SAFETY: the pinned block has 64 bytes.
+        unsafe { host.cast::<u8>().write_bytes(7, 64) };
+    }
+    twins(FindingKind::PinnedChanged, "aclrtMemcpyAsync", |buggy| {
+        let (memory, host, stream) = (device(64), pinned(64), stream());
+        ok!(aclrtLaunchHostFunc(stream.0, Some(fill), host.0));
+        copy(memory.0, host.0, 64, &stream);
+        sync(&stream);
+        // Once the function has run, copies are watched again.
+        copy(memory.0, host.0, 64, &stream);
+        if buggy {
+            // SAFETY: the first byte of the pinned block.
+            unsafe { host.0.cast::<u8>().write(1) };
+        }
+    });
+}
+
+#[test]
 fn a_queued_download_may_feed_a_queued_upload() {
     Machine::new().run(|| {
         start();
