@@ -141,6 +141,14 @@ class Structured(unittest.TestCase):
         self.assertAlmostEqual((got != 0).float().mean().item(), 0.5, delta=0.03)
         torch.testing.assert_close(got, plain(inputs) * (got != 0) * 2)
 
+    def test_a_wide_image_is_resized_at_positions_that_are_rounded_to_f32(self) -> None:
+        x = torch.rand(1, 1, 2, 3000) * 100
+        for aligns in (False, True):
+            resize = partial(
+                F.interpolate, size=(3, 2111), mode="bilinear", align_corners=aligns
+            )
+            torch.testing.assert_close(resize(x.to("npu")).cpu(), resize(x))
+
     def test_a_number_is_found_in_a_sorted_sequence(self) -> None:
         sequence = torch.tensor([1.0, 3, 3, 7])
         for number in (0, 3, 3.5, 9):

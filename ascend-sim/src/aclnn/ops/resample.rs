@@ -294,17 +294,22 @@ fn bilinear(
         scales.iter().all(|scale| *scale >= 0.0),
         "a scale is negative"
     );
-    // The two neighbours along an axis, and the share of the second.
+    // The two neighbours along an axis, and the weight of the second. Like PyTorch, this computes the
+    // position in f32, whose rounding shows in a large image.
     let neighbours = move |axis: usize, at: usize| {
-        let (len, new, at) = (from[axis] as f64, to[axis] as f64, at as f64);
+        let (len, new, at) = (from[axis] as f32, to[axis] as f32, at as f32);
         let place = match scales[axis] {
-            _ if aligns_corners => at * (len - 1.0) / (new - 1.0).max(1.0),
-            0.0 => (at + 0.5) * len / new - 0.5,
-            scale => (at + 0.5) / scale - 0.5,
+            _ if aligns_corners => at * ((len - 1.0) / (new - 1.0).max(1.0)),
+            0.0 => (at + 0.5).mul_add(len / new, -0.5),
+            scale => (at + 0.5).mul_add(scale.recip() as f32, -0.5),
         };
         let place = place.clamp(0.0, len - 1.0);
         let first = place as usize;
-        (first, (first + 1).min(from[axis] - 1), place.fract())
+        (
+            first,
+            (first + 1).min(from[axis] - 1),
+            f64::from(place.fract()),
+        )
     };
     kernel(move |memory| {
         planes(memory.view(&input), memory.view(&out), &|at, plane| {
