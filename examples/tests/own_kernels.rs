@@ -167,6 +167,27 @@ fn a_mistake_in_a_plan_or_a_kernel_is_an_error_that_names_it() {
 }
 
 #[test]
+fn an_output_that_is_kept_from_another_plan_cannot_write_an_input() {
+    static KEPT: std::sync::OnceLock<Out> = std::sync::OnceLock::new();
+    let keeper = operator!(aclnnKeep(out: Out) = |_, out| {
+        KEPT.get_or_init(|| out);
+        Ok(Kernel::new(|_| Ok(())))
+    });
+    let user = operator!(aclnnUseKept(x: In, out: Out) = |plan, _, _| {
+        plan.allow_in_place();
+        Ok(Kernel::new(|memory| memory.write(KEPT.get().unwrap(), &[1f32])))
+    });
+    Machine::new().run(|| {
+        keeper.register().and(user.register()).unwrap();
+        let stream = &stream();
+        let x = floats(stream, &[0.]);
+        launch("aclnnKeep", stream, (raw::Out(&x),)).unwrap();
+        let error = launch("aclnnUseKept", stream, (&x, raw::Out(&x))).unwrap_err();
+        assert!(error.contains("not an output of this launch"), "{error}");
+    });
+}
+
+#[test]
 fn a_registered_operator_replaces_one_with_the_same_c_types_and_roles() {
     Machine::new().run(|| {
         let x = floats(&stream(), &[3.]);

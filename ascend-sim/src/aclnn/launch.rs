@@ -174,15 +174,23 @@ impl State {
             return Ok(None);
         };
         let kernel = launch.planned.kernel.clone();
+        let slots = launch.planned.arguments.slots.iter();
+        let is_output = slots
+            .map(|slot| slot.role != super::parameter::Role::In)
+            .collect();
         Ok(Some(Task::new(call, Cost::Kernel, move || {
             scratch.inspect(|scratch| scratch.fill_with_garbage());
             let resized = shapes.as_ref().map(|_| Vec::new());
-            let mut memory = Memory { views, resized };
+            let mut memory = Memory {
+                views,
+                is_output,
+                resized,
+            };
             let result = catching(ACL_ERROR_RT_AICORE_EXCEPTION, || kernel.0(&mut memory));
             if let Some((shapes, resized)) = shapes.zip(memory.resized) {
                 shapes.get_or_init(|| resized);
             }
-            result.map_err(Error::into_trouble)
+            result.map_err(Error::into_task_error)
         })))
     }
 }

@@ -35,6 +35,8 @@ impl fmt::Debug for Kernel {
 pub struct Memory {
     /// By slot.
     pub(super) views: Vec<View>,
+    /// Whether each slot is an output.
+    pub(super) is_output: Vec<bool>,
     /// The slots that were resized, with their shapes. `None` if the plan did not allow it.
     pub(super) resized: Option<Vec<(usize, Dims)>>,
 }
@@ -66,6 +68,17 @@ impl Memory {
         )))
     }
 
+    /// Refuses an `Out` that a kernel kept from another plan, if its slot holds an input here.
+    fn check_output(&self, out: &Out) -> Result {
+        match self.is_output.get(out.slot) {
+            Some(true) => Ok(()),
+            _ => Err(Error::fault(format!(
+                "{} is not an output of this launch",
+                out.name
+            ))),
+        }
+    }
+
     /// All the elements of a tensor.
     pub fn read<L: Lane>(&self, tensor: &Tensor) -> Result<Vec<L>> {
         Ok(self.real(tensor)?.load().into_owned())
@@ -73,6 +86,7 @@ impl Memory {
 
     /// Writes all the elements of an output. It fails unless there is one value for each.
     pub fn write<L: Lane>(&mut self, out: &Out, values: &[L]) -> Result {
+        self.check_output(out)?;
         let view = self.real(out)?;
         check_len(view, values.len(), view.count())?;
         view.store(values)
@@ -86,6 +100,7 @@ impl Memory {
 
     /// The reverse of [`Self::read_bytes`].
     pub fn write_bytes(&mut self, out: &Out, bytes: &[u8]) -> Result {
+        self.check_output(out)?;
         let view = self.view(out);
         let size = super::dtype::bits(view.dtype).div_ceil(8);
         check_len(view, bytes.len(), view.count().saturating_mul(size))?;
@@ -101,6 +116,7 @@ impl Memory {
         out: &Out,
         function: impl Fn([L; N]) -> L + Sync,
     ) -> Result {
+        self.check_output(out)?;
         let (out, mut sources) = (self.real(out)?, Vec::new());
         for input in inputs {
             let view = self.real(input)?;
@@ -119,6 +135,7 @@ impl Memory {
     ///
     /// The plan must have called [`Plan::shape_outputs_after_run`](super::Plan::shape_outputs_after_run).
     pub fn resize(&mut self, out: &Out, shape: &[usize]) -> Result {
+        self.check_output(out)?;
         let (view, resized) = (&mut self.views[out.slot], self.resized.as_mut());
         let resized =
             resized.ok_or_else(|| Error::fault("the plan did not say that it shapes outputs"))?;

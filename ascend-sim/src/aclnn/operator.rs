@@ -21,16 +21,17 @@ use crate::handle::Handle;
 #[macro_export]
 macro_rules! operator {
     ($name:ident($($parameter:ident: $type:ty),+ $(,)?) = $plan:expr) => {
-        $crate::operator!(@planned $name($($parameter: $type),+), false, any(), $plan)
+        $crate::operator!(@planned $name($($parameter: $type),+), false, [], $plan)
     };
-    (@planned $name:ident($($parameter:ident: $type:ty),+), $is_after_8_1:expr, $is_exported:meta, $plan:expr) => {
-        $crate::operator!(@entries $name($($parameter: $type),+), $is_after_8_1, $is_exported, |plan, mut arguments| {
+    (@planned $name:ident($($parameter:ident: $type:ty),+), $is_after_8_1:literal, $export:tt, $plan:expr) => {
+        $crate::operator!(@entries $name($($parameter: $type),+), $is_after_8_1, $export, |plan, mut arguments| {
             let typed: &dyn Fn(&mut $crate::kernel::Plan, $($type),+) -> $crate::kernel::Result<$crate::kernel::Kernel> = &$plan;
             typed(plan, $(arguments.take::<$type>()),+)
         })
     };
-    (@entries $name:ident($($parameter:ident: $type:ty),+), $is_after_8_1:expr, $is_exported:meta, $plan:expr) => {{
-        #[cfg_attr($is_exported, unsafe(export_name = concat!(stringify!($name), "GetWorkspaceSize")))]
+    // To export the two symbols, the caller writes the keyword `unsafe` and a condition.
+    (@entries $name:ident($($parameter:ident: $type:ty),+), $is_after_8_1:literal, [$($keyword:tt $is_exported:meta)?], $plan:expr) => {{
+        $(#[cfg_attr($is_exported, $keyword(export_name = concat!(stringify!($name), "GetWorkspaceSize")))])?
         #[allow(non_snake_case, clippy::too_many_arguments)]
         unsafe extern "C" fn __phase_1(
             $($parameter: <$type as $crate::kernel::Parameter>::C,)+
@@ -42,14 +43,15 @@ macro_rules! operator {
             unsafe { __OPERATOR.phase_1(&bits, size, executor) }
         }
 
-        #[cfg_attr($is_exported, unsafe(export_name = stringify!($name)))]
-        extern "C" fn __phase_2(
+        $(#[cfg_attr($is_exported, $keyword(export_name = stringify!($name)))])?
+        unsafe extern "C" fn __phase_2(
             workspace: *mut ::std::ffi::c_void,
             size: u64,
             executor: *mut $crate::sys::aclnn::aclOpExecutor,
             stream: *mut ::std::ffi::c_void,
         ) -> i32 {
-            __OPERATOR.phase_2(workspace, size, executor, stream)
+            // SAFETY: the caller keeps the contract of the C function.
+            unsafe { __OPERATOR.phase_2(workspace, size, executor, stream) }
         }
 
         static __CALLS: [::std::sync::atomic::AtomicU64; 2] = [const { ::std::sync::atomic::AtomicU64::new(0) }; 2];
@@ -198,8 +200,10 @@ impl Operator {
         })
     }
 
+    /// # Safety
+    /// The caller owns the executor, and orders the launch with other uses of its memory.
     #[doc(hidden)]
-    pub fn phase_2(
+    pub unsafe fn phase_2(
         &self,
         workspace: *mut c_void,
         size: u64,

@@ -18,11 +18,11 @@ macro_rules! kernels {
 macro_rules! entries {
     (always $($rest:tt)*) => { entries!(@ false, any(ascend_sim_export = "8.1", ascend_sim_export = "9"), $($rest)*) };
     (after_8_1 $($rest:tt)*) => { entries!(@ true, ascend_sim_export = "9", $($rest)*) };
-    (@ $late:expr, $export:meta, $name:ident($($parameter:ident: $type:ty),+) = $plan:expr) => {
-        crate::operator!(@planned $name($($parameter: $type),+), $late, $export, $plan)
+    (@ $late:literal, $export:meta, $name:ident($($parameter:ident: $type:ty),+) = $plan:expr) => {
+        crate::operator!(@planned $name($($parameter: $type),+), $late, [unsafe $export], $plan)
     };
-    (@ $late:expr, $export:meta, $name:ident($($parameter:ident: $type:ty),+) in_place_of $plain:path) => {
-        crate::operator!(@entries $name($($parameter: $type),+), $late, $export, |plan, arguments| $plain.plan_in_place(plan, arguments))
+    (@ $late:literal, $export:meta, $name:ident($($parameter:ident: $type:ty),+) in_place_of $plain:path) => {
+        crate::operator!(@entries $name($($parameter: $type),+), $late, [unsafe $export], |plan, arguments| $plain.plan_in_place(plan, arguments))
     };
 }
 

@@ -336,6 +336,7 @@ impl View {
     /// Copies the bits of the element at each offset. It borrows no slice of the region, since an
     /// output that another core is writing may lie between this view's elements.
     pub(super) fn pick(&self, offsets: &[usize], to: &mut [u8]) {
+        assert!(self.bits >= 8, "{} has elements below a byte", self.name);
         let held = (self.region.len() * 8 / self.bits).saturating_sub(self.skipped);
         of_size!(self.bits / 8, T => {
             let first = self.address(0, held.saturating_sub(1)).cast::<T>();
