@@ -22,13 +22,14 @@ static CACHES: Mutex<Vec<ReleaseCache>> = Mutex::new(Vec::new());
 type ReleaseCache = fn(&Device) -> Result<()>;
 
 /// Lets this process use the simulator when `ASCEND_BACKEND` is unset and no CANN library exists at
-/// all. That is then announced once on stderr. Call it before anything that needs a device.
+/// all. A line on stderr then says so. Call this before anything that needs a device.
 #[cfg(feature = "sim")]
 pub fn allow_simulator() {
     SIMULATOR_ALLOWED.store(true, Ordering::Relaxed);
 }
 
-/// Like [`allow_simulator`], with streams that run nothing until they are forced to.
+/// Like [`allow_simulator`], but streams run their work only when something waits for it. That exposes
+/// a missing wait.
 #[cfg(feature = "sim")]
 pub fn allow_simulator_for_tests() {
     ascend_sim::control::prefer_lazy_streams();
@@ -65,7 +66,8 @@ impl Backend {
     }
 
     fn new(source: Arc<dyn Source>, is_library: bool) -> Self {
-        // Any source may pass its calls on to the simulator. What cannot be released shows as a leak.
+        // Any source may forward its calls to the simulator, so always install this hook. Whatever it
+        // cannot release is reported as a leak.
         #[cfg(feature = "sim")]
         ascend_sim::before_leak_check(|| drop(release_caches()));
         let (acl, aclnn, dcmi) = (
@@ -151,13 +153,14 @@ impl Backend {
         &self.dcmi
     }
 
-    /// Where any function can be looked up by name, in a table or not.
+    /// Looks up any C function by name, also one that no table declares.
     pub fn source(&self) -> &dyn Source {
         &*self.source
     }
 
-    /// Whether the simulator answers, in process or as a library under CANN's names. This is for
-    /// labelling results: code that behaves differently by it is no longer tested.
+    /// Whether the simulator answers, in process or as a library under CANN's names. Use it only to
+    /// label results. If your code branches on it, the simulator does not test the branch that runs on
+    /// hardware.
     pub fn is_simulated(&self) -> bool {
         self.source.symbol("ascendSimulator").is_ok()
     }
@@ -167,7 +170,7 @@ impl Backend {
         Ok(ascend_sys::library_of(self.source.symbol(function)?).filter(|_| self.is_library))
     }
 
-    /// Calls `aclInit` once. Someone else having done so is success.
+    /// Calls `aclInit` once. It is no error if other code has called it already.
     pub(crate) fn start(&self) -> Result<()> {
         let mut started = self.started.lock();
         if !*started {
@@ -201,8 +204,8 @@ impl Backend {
         }))
     }
 
-    /// This thread's latest message, on one line. Reading clears it, so an expected failure reads it
-    /// too, lest it turn up in an unrelated error.
+    /// Takes CANN's latest error message for this thread, as one line. Call it after an expected
+    /// failure too, or that message would appear in a later, unrelated error.
     pub(crate) fn take_message(&self) -> String {
         // SAFETY: it takes nothing.
         let text = self
@@ -217,8 +220,8 @@ impl Backend {
         text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// Releases the caches, resets each device that was opened here, and calls `aclFinalize`.
-    /// Nothing else in this project ever does, and a program need not.
+    /// Releases the caches, resets each device that was opened here, and calls `aclFinalize`. No other
+    /// function of this project does that, and a program does not need to.
     ///
     /// # Safety
     /// No stream, event or buffer is alive, and nothing in the process uses CANN afterwards.
@@ -247,12 +250,13 @@ impl fmt::Display for Backend {
     }
 }
 
-/// Adds to what [`release_caches`] does for each device.
+/// Registers a function that [`release_caches`] calls for each device.
 pub fn on_release_caches(release: ReleaseCache) {
     CACHES.lock().push(release);
 }
 
-/// Gives all cached memory and events back to the driver, after the queued work that used them.
+/// Waits for the queued work on dropped buffers, and returns all cached memory and events to the
+/// driver.
 pub fn release_caches() -> Result<()> {
     let caches = CACHES.lock().clone();
     let release = |device: Device| {

@@ -1,8 +1,8 @@
 //! CANN's graph capture, on which `ascend_mem::Graph` is built.
 //!
-//! CANN lets nobody wait for a stream while it captures, or even ask about it. But other threads,
-//! and our pools, do that at any time. So the user's stream never captures. A private stream does,
-//! and [`Stream::as_raw`] gives its handle to the one thread that is capturing.
+//! CANN forbids waiting for a capturing stream, and even querying it. But other threads and our pools
+//! do both at any time. So the capture runs on a private stream, not on the user's. On the capturing
+//! thread, [`Stream::as_raw`] returns the private stream's handle.
 
 use std::cell::Cell;
 use std::ptr::{null, null_mut};
@@ -18,8 +18,8 @@ use crate::{Device, Error, Result, Stream, acl_call};
 thread_local! {
     /// The stream that this thread is capturing, or null.
     static CAPTURED: Cell<*const Timeline> = const { Cell::new(null()) };
-    /// The handle that stands for it meanwhile.
-    static STAND_IN: Cell<aclrtStream> = const { Cell::new(null_mut()) };
+    /// The handle that replaces the captured stream's handle on this thread.
+    static PRIVATE_STREAM: Cell<aclrtStream> = const { Cell::new(null_mut()) };
 }
 
 /// The handle on which this thread queues work for `timeline`.
@@ -29,7 +29,7 @@ pub(crate) fn handle_of(timeline: &Timeline) -> aclrtStream {
     #[inline(never)]
     fn while_capturing(timeline: &Timeline) -> aclrtStream {
         match std::ptr::eq(CAPTURED.get(), timeline) {
-            true => STAND_IN.get(),
+            true => PRIVATE_STREAM.get(),
             false => timeline.raw.0,
         }
     }
@@ -55,7 +55,7 @@ pub fn check_not_capturing(what: &str) -> Result<()> {
     }
 }
 
-/// The error for `what` in a capture.
+/// The error that says that `what` cannot be captured.
 #[cold]
 pub fn cannot_capture(what: &str) -> Error {
     Error::InvalidArgument(format!(
@@ -103,8 +103,8 @@ impl<'a> Capture<'a> {
             Err(error) if error.code() == Some(ACL_ERROR_RT_FEATURE_NOT_SUPPORT) => None,
             begun => Some(begun?),
         };
-        let stand_in = model.as_ref().map(|model| model.stream.0);
-        STAND_IN.set(stand_in.unwrap_or(stream.as_raw()));
+        let private = model.as_ref().map(|model| model.stream.0);
+        PRIVATE_STREAM.set(private.unwrap_or(stream.as_raw()));
         CAPTURED.set(&**stream.timeline());
         Ok(Self {
             model,
@@ -112,12 +112,13 @@ impl<'a> Capture<'a> {
         })
     }
 
-    /// Whether CANN keeps the work. Otherwise the caller must, and must queue none of it.
+    /// Whether CANN records the work. If not, the caller must record the work itself, and must not
+    /// queue it.
     pub fn is_native(&self) -> bool {
         self.model.is_some()
     }
 
-    /// Gives the graph, if the capture [is native](Self::is_native).
+    /// Ends the capture. Returns the graph, if the capture [is native](Self::is_native).
     pub fn end(mut self) -> Result<Option<Model>> {
         let model = self.model.take();
         model.map(Model::end).transpose()
@@ -127,7 +128,7 @@ impl<'a> Capture<'a> {
 impl Drop for Capture<'_> {
     fn drop(&mut self) {
         CAPTURED.set(null());
-        // A failure here is a result of the one that the caller is reporting.
+        // Ignore a failure here: it follows from the error that the caller is already reporting.
         drop(self.model.take().map(Model::end));
     }
 }
@@ -150,7 +151,8 @@ impl Model {
     }
 
     fn end(mut self) -> Result<Self> {
-        // A capture that does not end would refuse this thread's blocking copies for ever.
+        // Try three times. If the capture never ends, CANN refuses this thread's blocking copies for
+        // ever.
         let bind = || self.device.bind();
         let (_bound, mut raw) = (bind().or_else(|_| bind()).or_else(|_| bind())?, null_mut());
         // SAFETY: the stream is alive, and the pointer is to a local.
@@ -163,7 +165,7 @@ impl Model {
     ///
     /// # Safety
     /// `stream` is of the graph's device, which is bound. All memory that the graph uses is alive and
-    /// may be used so.
+    /// its use is ordered on `stream`.
     pub unsafe fn execute(&self, stream: &Stream) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -186,8 +188,8 @@ impl Drop for Model {
 }
 
 impl Device {
-    /// Destroys a graph, which may be null, and its private stream. What CANN refuses to destroy is kept
-    /// for a later try.
+    /// Destroys a graph, which may be null, and its private stream. If CANN refuses, keeps them and
+    /// retries later.
     pub(crate) fn destroy_graph(&self, [mut graph, stream]: [Raw; 2]) -> Result<()> {
         // SAFETY: neither is used again. CANN refuses to destroy a graph that is still running.
         let destroyed = self.bind().and_then(|_bound| unsafe {
@@ -197,6 +199,6 @@ impl Device {
             }
             acl_call!(self, aclrtDestroyStream(stream.0))
         });
-        destroyed.inspect_err(|_| self.0.undead_graphs.lock().push([graph, stream]))
+        destroyed.inspect_err(|_| self.0.undestroyed_graphs.lock().push([graph, stream]))
     }
 }

@@ -1,7 +1,8 @@
-//! Events that tell how far a busy stream has come.
+//! Checkpoints: events that show how much of a busy stream's work has finished.
 //!
 //! A checkpoint stays until its stream has passed it. Dropping it sooner would free no event id, and
-//! would make whoever waits for it wait for later work. So when ids are scarce, new ones are left out.
+//! would make its waiters wait for later work too. So when ids run short, we skip new checkpoints and
+//! keep the old ones.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,8 +14,8 @@ use crate::event_pool::{EventHandle, Purpose};
 use crate::sync::Mutex;
 use crate::timeline::Timeline;
 
-/// A stream that has this many asks which of them it has passed, before it gets another.
-const MAX_UNASKED: usize = 32;
+/// With this many checkpoints, a stream first drops the finished ones before it adds another.
+const MAX_UNPOLLED: usize = 32;
 
 /// An event that was recorded after `count` pieces of work.
 #[derive(Debug)]
@@ -28,7 +29,7 @@ pub(crate) struct Checkpoint {
 pub(crate) struct Checkpoints(Mutex<VecDeque<Arc<Checkpoint>>>);
 
 impl Checkpoints {
-    /// The earliest that covers `count`.
+    /// The earliest checkpoint that covers `count`.
     pub(crate) fn after(&self, count: u64) -> Option<Arc<Checkpoint>> {
         let all = self.0.lock();
         all.get(all.partition_point(|one| one.count < count))
@@ -42,7 +43,7 @@ impl Checkpoints {
 }
 
 impl Timeline {
-    /// Asks, without waiting, which checkpoints the stream has passed, as far as `count`.
+    /// Queries, without waiting, which checkpoints the stream has passed, as far as `count`.
     pub(crate) fn poll_checkpoints(&self, count: u64) -> Result<()> {
         while self.passed() < count
             && let Some(oldest) = self.checkpoints.after(0)
@@ -53,13 +54,13 @@ impl Timeline {
         Ok(())
     }
 
-    /// The earliest checkpoint that covers `count`, which is made now if there is none. Gives `None`
+    /// The earliest checkpoint that covers `count`, which is made now if there is none. Returns `None`
     /// if the device has no free event id.
     pub(crate) fn checkpoint(&self, count: u64) -> Result<Option<Arc<Checkpoint>>> {
         if let Some(found) = self.checkpoints.after(count) {
             return Ok(Some(found));
         }
-        if self.checkpoints.0.lock().len() >= MAX_UNASKED {
+        if self.checkpoints.0.lock().len() >= MAX_UNPOLLED {
             self.poll_checkpoints(count)?;
         }
         let (count, event) = match self.record(Purpose::Checkpoint) {
@@ -68,7 +69,8 @@ impl Timeline {
         };
         let made = Arc::new(Checkpoint { count, event });
         let mut all = self.checkpoints.0.lock();
-        // Read under the lock, so that `note_passed` either is seen here or removes this one.
+        // Read under the lock, so that a concurrent `note_passed` is either seen here or removes the
+        // new checkpoint.
         if self.passed() < count {
             let place = all.partition_point(|other| other.count <= count);
             all.insert(place, Arc::clone(&made));
@@ -76,8 +78,8 @@ impl Timeline {
         Ok(Some(made))
     }
 
-    /// Makes a checkpoint that would only shorten a wait, if the device has event ids to spare. A
-    /// stream always gets one, so that it can be followed even if it is never idle.
+    /// Makes an optional checkpoint, if the device has event ids to spare. A stream with no checkpoint
+    /// always gets one, so that its progress can be seen even if it is never idle.
     pub(crate) fn checkpoint_if_spare(&self, count: u64) -> Result<()> {
         if self.device.has_spare_event_ids() || self.checkpoints.after(0).is_none() {
             self.checkpoint(count)?;

@@ -36,12 +36,13 @@ impl ChipFamily {
         }
     }
 
-    /// Whether operators may take bf16. An unknown chip is left to answer for itself.
+    /// Whether operators may take bf16. True for an unknown chip, so that CANN decides.
     pub fn has_bf16(self) -> bool {
         !matches!(self, Self::Ascend910 | Self::Ascend310P | Self::Ascend310B)
     }
 
-    /// How many event ids a device has (runtime `07_event_management.md`). For an unknown chip, the least.
+    /// How many event ids a device has (runtime `07_event_management.md`). An unknown chip gets the
+    /// smallest known number.
     pub(crate) fn event_ids(self) -> usize {
         match self {
             Self::Ascend310P | Self::Unknown => 1023,

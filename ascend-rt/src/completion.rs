@@ -1,7 +1,7 @@
 //! Waiting for a stream without blocking a thread of the caller's.
 //!
-//! CANN 8.1 cannot call back, so one thread polls for all futures. It starts when the first has to
-//! wait, and sleeps while none does.
+//! CANN 8.1 cannot call back, so one thread polls for all futures. The thread starts when the first
+//! future has to wait, and sleeps while no future waits.
 
 use std::fmt;
 use std::pin::Pin;
@@ -24,8 +24,8 @@ static ARRIVED: Condvar = Condvar::new();
 
 /// The future of [`Stream::completion`](crate::Stream::completion). Dropping it cancels nothing.
 ///
-/// It reports a kernel's fault if nothing more has been queued on the stream. Otherwise the fault
-/// comes with the next synchronize or read, since CANN tells only those.
+/// It reports a kernel's fault if nothing more has been queued on the stream. Otherwise the fault comes
+/// with the next synchronize or read, since CANN reports faults only to a synchronize.
 #[must_use = "futures do nothing unless they are awaited"]
 pub struct Completion(Arc<Waiter>);
 
@@ -48,7 +48,7 @@ impl Completion {
         }))
     }
 
-    /// Blocks until it is ready. It does not wait for work that was queued later.
+    /// Blocks until the future is ready. Does not wait for work that was queued later.
     pub fn wait(&self) -> Result<()> {
         check_not_forked()?;
         self.0.mark.wait()?;
@@ -106,7 +106,7 @@ fn poll_for_ever() {
 }
 
 impl Waiter {
-    /// Whether it is over now.
+    /// Polls the stream, and returns whether this future is now ready.
     fn advance(&self) -> bool {
         let result = match self.mark.poll(true) {
             Ok(false) => return false,
@@ -114,7 +114,7 @@ impl Waiter {
         };
         let earlier = std::mem::replace(&mut *self.state.lock(), State::Over(result));
         if let State::Waiting(waker) = earlier {
-            // One executor's panic must not strand every other future.
+            // One executor's panic must not stop the thread that wakes all other futures.
             let _ = std::panic::catch_unwind(|| waker.wake());
         }
         true

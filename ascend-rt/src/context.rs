@@ -1,7 +1,7 @@
 //! Binding a device's context for the length of a call.
 //!
-//! CANN's current context belongs to the thread, and other code in the process changes it at will.
-//! So we ask for it every time, and put back what we found.
+//! CANN's current context belongs to the thread, and other code in the process changes it at will. So
+//! each call queries the context, and restores it afterwards.
 
 use ascend_sys::acl::{ACL_ERROR_RT_CONTEXT_NULL, aclrtContext};
 
@@ -9,12 +9,12 @@ use crate::device::defer;
 use crate::fork::check_not_forked;
 use crate::{Backend, Device, Result, acl_call};
 
-/// While it lives, this thread's C calls go to one device. See [`Device::bind`].
+/// A guard that sends this thread's C calls to one device until it is dropped. See [`Device::bind`].
 #[derive(Debug)]
 #[must_use = "the context is only bound while this lives"]
 pub struct Bound {
     device: Device,
-    /// Null if there is nothing to put back.
+    /// The context to restore, or null.
     previous: aclrtContext,
 }
 
@@ -34,8 +34,8 @@ pub(crate) fn current(backend: &Backend, device: u32) -> Result<aclrtContext> {
 }
 
 impl Device {
-    /// Makes this device's context current for raw C calls. Dropping the result puts back a
-    /// different context that the thread had; a thread that had none keeps this one.
+    /// Makes this device's context current for raw C calls. Dropping the guard restores the thread's
+    /// previous context. A thread that had no context keeps this device's.
     #[inline(always)]
     pub fn bind(&self) -> Result<Bound> {
         check_not_forked()?;
@@ -51,8 +51,8 @@ impl Device {
         })
     }
 
-    /// Makes this the thread's current device and leaves it so, for C++ or torch_npu code that
-    /// relies on that. Nothing in this project does.
+    /// Makes this the thread's current device and leaves it so, for C++ or torch_npu code that relies
+    /// on that. This project's crates do not rely on it.
     pub fn make_current(&self) -> Result<()> {
         check_not_forked()?;
         // SAFETY: we never release the reference that keeps this context alive.
@@ -66,7 +66,7 @@ impl Bound {
         // SAFETY: the thread had this context a moment ago.
         let restore = || unsafe { acl_call!(self.device, aclrtSetCurrentContext(self.previous)) };
         let restored = restore();
-        // The thread's next call, ours or another library's, counts on it, so it is tried again.
+        // Retry, since the thread's next call, ours or another library's, needs the right context.
         let _ = restored
             .clone()
             .or_else(|_| restore())

@@ -1,4 +1,4 @@
-//! Devices. One stays open from its first use to the end of the process.
+//! Devices. A device stays open from its first use to the end of the process.
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
@@ -44,9 +44,9 @@ pub(crate) struct Shared {
     /// The streams that are open, oldest first.
     pub(crate) timelines: Mutex<BTreeMap<u64, Arc<Timeline>>>,
     /// Streams that could not be destroyed when they were dropped.
-    pub(crate) undead: Mutex<Vec<Arc<Timeline>>>,
+    pub(crate) undestroyed_streams: Mutex<Vec<Arc<Timeline>>>,
     /// The same for graphs, each with its private stream.
-    pub(crate) undead_graphs: Mutex<Vec<[Raw; 2]>>,
+    pub(crate) undestroyed_graphs: Mutex<Vec<[Raw; 2]>>,
     shared_stream: Mutex<Weak<Owner>>,
     fault: OnceLock<Error>,
     deferred: Mutex<Option<Error>>,
@@ -56,9 +56,9 @@ pub(crate) struct Shared {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryInfo {
-    /// Not allocated.
+    /// The bytes that are not allocated.
     pub free: usize,
-    /// In all.
+    /// All the bytes, free and allocated.
     pub total: usize,
 }
 
@@ -109,13 +109,13 @@ impl Device {
         DEVICES.iter().filter_map(OnceLock::get).map(Self)
     }
 
-    /// Its number among the visible devices, which Huawei calls the user id.
+    /// The device's number among the visible devices, which Huawei calls the user id.
     #[inline]
     pub fn ordinal(&self) -> u32 {
         self.0.ordinal
     }
 
-    /// The chip's name, such as `Ascend910B3`. CANN reports that of device 0 for all.
+    /// The chip's name, such as `Ascend910B3`. CANN reports the name of device 0 for every device.
     pub fn soc_name(&self) -> &str {
         &self.0.soc_name
     }
@@ -126,13 +126,13 @@ impl Device {
         self.0.family
     }
 
-    /// What answers its C calls.
+    /// The back end that answers this device's C calls.
     #[inline]
     pub fn backend(&self) -> &'static Backend {
         self.0.backend
     }
 
-    /// Its default context, which must not be destroyed or force-reset.
+    /// The device's default context, which must not be destroyed or force-reset.
     #[inline]
     pub fn raw_context(&self) -> aclrtContext {
         self.0.context.0
@@ -144,7 +144,7 @@ impl Device {
         self.backend().check(call, code, Some(self.ordinal()))
     }
 
-    /// Its free and total memory.
+    /// The device's free and total memory.
     pub fn memory(&self) -> Result<MemoryInfo> {
         let (_bound, mut free, mut total) = (self.bind()?, 0, 0);
         // SAFETY: the pointers are to locals.
@@ -157,7 +157,7 @@ impl Device {
         Stream::new(self)
     }
 
-    /// The stream that all callers of this share, for as long as one of them keeps it.
+    /// A stream that all callers of this method share. It lives as long as any caller keeps it.
     pub fn shared_stream(&self) -> Result<Stream> {
         check_not_forked()?;
         let mut shared = self.0.shared_stream.lock();
@@ -197,7 +197,8 @@ impl Device {
         }
     }
 
-    /// Allows copies both ways between this device and another, or gives false if they cannot be.
+    /// Enables direct copies both ways between this device and another. Returns false if the devices do
+    /// not support them.
     pub fn enable_peer_access(&self, peer: &Self) -> Result<bool> {
         static ENABLING: Mutex<()> = Mutex::new(());
         let pairs = [(self, peer), (peer, self)];
@@ -229,7 +230,7 @@ impl Device {
         (self.timelines().iter()).try_for_each(|one| one.poll_checkpoints(one.queued()))
     }
 
-    /// Keeps the device's first fault, of which later ones are often only results.
+    /// Stores the device's first fault. Later faults are often only its consequences.
     pub(crate) fn note_fault(&self, fault: &Error) {
         self.0.fault.get_or_init(|| fault.clone());
     }
@@ -250,17 +251,17 @@ impl Device {
         self.0.deferred.lock().take().map_or(Ok(()), Err)
     }
 
-    /// Destroys the streams and graphs that outlived their `Drop`, and the events that nobody holds.
+    /// Destroys the streams and graphs that `Drop` failed to destroy, and the events that nobody holds.
     pub(crate) fn release_handles(&self) -> Result<()> {
-        let undead = std::mem::take(&mut *self.0.undead.lock());
-        undead.iter().for_each(Timeline::close);
-        let graphs = std::mem::take(&mut *self.0.undead_graphs.lock());
+        let undestroyed_streams = std::mem::take(&mut *self.0.undestroyed_streams.lock());
+        undestroyed_streams.iter().for_each(Timeline::close);
+        let graphs = std::mem::take(&mut *self.0.undestroyed_graphs.lock());
         let graphs = graphs.into_iter().map(|graph| self.destroy_graph(graph));
         (graphs.fold(self.poll_checkpoints(), Result::and)).and(self.0.events.release(self))
     }
 }
 
-/// Keeps a failure that had nobody to go to for the device's next synchronize.
+/// Stores a failure that cannot be returned, as in `Drop`. The device's next synchronize reports it.
 pub fn defer(device: &Device, during: &'static str, result: Result<()>) {
     if let Err(error) = result {
         tracing::warn!(%error, "failed while {during}");
@@ -302,8 +303,8 @@ fn open(ordinal: u32) -> Result<Shared> {
         peers: AtomicU64::new(0),
         events: EventPool::default(),
         timelines: Mutex::default(),
-        undead: Mutex::default(),
-        undead_graphs: Mutex::default(),
+        undestroyed_streams: Mutex::default(),
+        undestroyed_graphs: Mutex::default(),
         shared_stream: Mutex::default(),
         fault: OnceLock::new(),
         deferred: Mutex::default(),

@@ -74,7 +74,7 @@ macro_rules! elements {
                 match self { $(Self::$variant => $name,)* }
             }
 
-            /// CANN's number for it.
+            /// CANN's `aclDataType` for this type.
             pub const fn as_raw(self) -> aclDataType {
                 match self { $(Self::$variant => acl::$raw,)* }
             }
@@ -107,7 +107,7 @@ elements! {
 }
 
 impl DType {
-    /// The type that CANN's number stands for, if it is one of ours.
+    /// The type for an `aclDataType`, or `None` if `DType` lacks it.
     pub fn from_raw(raw: aclDataType) -> Option<Self> {
         Self::ALL
             .iter()

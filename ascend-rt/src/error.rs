@@ -52,10 +52,10 @@ pub enum Error {
         cached: usize,
         /// Bytes of dropped buffers that queued work still uses.
         parked: usize,
-        /// The most cached bytes that lie together.
+        /// The size of the largest contiguous free range in the cache.
         largest_free: usize,
     },
-    /// Something failed in a `Drop`, which had nobody to tell.
+    /// Something failed in a `Drop`, which cannot return an error.
     #[error("earlier, while {during}: {error}")]
     #[non_exhaustive]
     Deferred {
@@ -81,9 +81,9 @@ impl Error {
         }
     }
 
-    /// Whether queued work failed on the device. Its results cannot be trusted, so from then on
-    /// every synchronize of that device and every read from it gives the first such error, and
-    /// every other call that fails there names that one.
+    /// Whether queued work failed on the device. The device's results then cannot be trusted. So every
+    /// later synchronize and read on that device returns the first fault, and the error of any other
+    /// failed call names that fault.
     pub fn is_device_fault(&self) -> bool {
         match self {
             Self::Call(call) => call.is_device_fault(),
@@ -99,7 +99,7 @@ impl Error {
 pub struct CallError {
     /// The C function.
     pub call: &'static str,
-    /// What it returned.
+    /// The status code that the function returned.
     pub code: i32,
     /// The device that it was made for.
     pub device: Option<u32>,
@@ -138,10 +138,10 @@ impl fmt::Display for CallError {
 }
 
 impl CallError {
-    /// Tasks fail with dozens of codes, and new releases add more. So whatever a stream synchronize
-    /// returns counts, unless it is known to be about the call itself. The two internal errors are
-    /// not: CANN reports every error that it does not list as one, an abnormal stream included
-    /// (runtime `errcode_manage.cc:615`).
+    /// Tasks fail with dozens of codes, and new releases add more. So every error of a stream
+    /// synchronize counts as a fault, unless it is known to be about the call itself. The two internal
+    /// errors count as faults: CANN uses them for every error that it does not list, an abnormal stream
+    /// included (runtime `errcode_manage.cc:615`).
     fn is_device_fault(&self) -> bool {
         let is_about_the_call = matches!(
             self.code,
@@ -159,7 +159,7 @@ impl CallError {
 /// The fields of [`Error::OutOfMemory`], which another crate cannot build itself.
 #[derive(Debug, Clone, Copy)]
 #[allow(missing_docs)]
-pub struct Shortage {
+pub struct OutOfMemoryInfo {
     pub device: u32,
     pub pinned: bool,
     pub requested: usize,
@@ -171,7 +171,7 @@ pub struct Shortage {
 }
 
 /// [`Error::OutOfMemory`].
-pub fn out_of_memory(pool: Shortage) -> Error {
+pub fn out_of_memory(pool: OutOfMemoryInfo) -> Error {
     Error::OutOfMemory {
         device: pool.device,
         pinned: pool.pinned,

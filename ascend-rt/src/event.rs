@@ -11,18 +11,19 @@ use crate::{Device, Error, Result, Stream, acl_call};
 
 /// A point in a stream, from [`Stream::record_event`].
 ///
-/// CANN reports a kernel's fault only to [`Stream::synchronize`], so a complete event means that
-/// the work is over, not that it succeeded. Reading a buffer checks that.
+/// CANN reports a kernel's fault only to [`Stream::synchronize`], so a complete event means that the
+/// work has finished, not that it succeeded. Reading a buffer does check for a fault.
 pub struct Event {
     handle: EventHandle,
-    /// `None` for one that other code recorded.
+    /// `None` for an event that other code recorded.
     mark: Option<Mark>,
     timed: bool,
 }
 
 impl Event {
-    /// With no event id free, CANN either waits for one or soon gives up (runtime `event.cc:401`).
-    /// This waits in both cases, for as long as one of our streams has work that may free an id.
+    /// Records an event. If no event id is free, CANN either waits or soon fails (runtime
+    /// `event.cc:401`). After such a failure this function retries, for as long as one of our streams
+    /// has work that may free an id.
     pub(crate) fn record(stream: &Stream, purpose: Purpose) -> Result<Self> {
         let mut were_idle = false;
         let (count, handle) = loop {
@@ -62,12 +63,12 @@ impl Event {
         }
     }
 
-    /// The C handle, valid while this lives. It must not be recorded again or destroyed.
+    /// The C handle, valid while this `Event` lives. It must not be recorded again or destroyed.
     pub fn as_raw(&self) -> aclrtEvent {
         self.handle.raw.0
     }
 
-    /// Its device.
+    /// The event's device.
     pub fn device(&self) -> &Device {
         &self.handle.device
     }
@@ -79,25 +80,25 @@ impl Event {
         complete
     }
 
-    /// Whether the work before it is over. It does not wait.
+    /// Whether the work before the event has finished. It does not wait.
     pub fn is_complete(&self) -> Result<bool> {
         Ok(self.learn(self.handle.is_complete()?))
     }
 
-    /// Waits until the work before it is over.
+    /// Waits until the work before the event has finished.
     pub fn synchronize(&self) -> Result<()> {
         self.learn(self.handle.wait(None)?);
         Ok(())
     }
 
-    /// Like [`synchronize`](Self::synchronize), but gives false if `timeout` passes first. It is
-    /// rounded up to whole milliseconds.
+    /// Like [`synchronize`](Self::synchronize), but returns false if `timeout` passes first. The
+    /// timeout is rounded up to whole milliseconds.
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<bool> {
         Ok(self.learn(self.handle.wait(Some(timeout))?))
     }
 
-    /// Waits for both events, and gives the device's time from `start` to this one, or zero if
-    /// `start` is the later. Both come from [`Stream::record_timed_event`] on one stream.
+    /// Waits for both events, and returns the device's time from `start` to this event, or zero if
+    /// `start` is later. Both events must come from [`Stream::record_timed_event`] on one stream.
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         let on_two_streams = self
             .mark

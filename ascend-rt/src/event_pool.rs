@@ -1,7 +1,7 @@
-//! Events are reused, so that a warm program creates none.
+//! Events are reused, so that a program creates none after its first steps.
 //!
 //! They come from `aclrtCreateEventExWithFlag`, whose events may be recorded again while an earlier
-//! record is still queued: a wait keeps the record that was the latest when it was made.
+//! record is still queued: a wait refers to the latest record at the time of the wait call.
 //!
 //! Such an event takes one of the device's ids at each record, and frees it once that record and the
 //! waits for it are over (runtime `event.cc:539,219`). A 310P has only 1023 ids.
@@ -17,7 +17,7 @@ use crate::{Device, Result, acl_call};
 
 #[derive(Default)]
 pub(crate) struct EventPool {
-    /// Those without timestamps, and those with.
+    /// The unused events: first those without timestamps, then those with.
     idle: Mutex<[Vec<Raw>; 2]>,
     /// How many events are in use as checkpoints.
     checkpoints: AtomicUsize,
@@ -40,7 +40,7 @@ pub(crate) struct EventHandle {
 }
 
 impl Device {
-    /// Checkpoints that can be left out take at most half of the ids.
+    /// Whether an optional checkpoint may be made. Such checkpoints take at most half of the ids.
     pub(crate) fn has_spare_event_ids(&self) -> bool {
         self.0.events.checkpoints.load(Ordering::Relaxed) < self.family().event_ids() / 2
     }
@@ -52,7 +52,8 @@ impl EventPool {
         for events in &mut *idle {
             while let Some(event) = events.last() {
                 let _bound = device.bind()?;
-                // SAFETY: nobody holds an idle event, and CANN lets one go while it is still queued.
+                // SAFETY: nobody holds an idle event, and CANN allows destroying an event that is still
+                // queued.
                 unsafe { acl_call!(device, aclrtDestroyEvent(event.0))? };
                 events.pop();
             }
@@ -62,7 +63,7 @@ impl EventPool {
 }
 
 impl EventHandle {
-    /// The device is bound.
+    /// Takes an event from the pool, or creates one. The caller must have bound the device.
     pub(crate) fn take(device: &Device, purpose: Purpose) -> Result<Self> {
         let (pool, timed) = (&device.0.events, purpose == Purpose::TimedEvent);
         let idle = pool.idle.lock()[usize::from(timed)].pop();
@@ -101,7 +102,7 @@ impl EventHandle {
         Ok(status == ACL_EVENT_RECORDED_STATUS_COMPLETE)
     }
 
-    /// Gives false if the timeout came first.
+    /// Waits for the event. Returns false on a timeout.
     pub(crate) fn wait(&self, timeout: Option<Duration>) -> Result<bool> {
         let _bound = self.device.bind()?;
         // SAFETY: the event is alive.
@@ -133,7 +134,8 @@ impl Drop for EventHandle {
     }
 }
 
-/// Waits with CANN's timeouts, which are whole milliseconds from 1 to `i32::MAX`.
+/// Waits with CANN's timeouts, which are whole milliseconds from 1 to `i32::MAX`. `expired` is CANN's
+/// code for a timeout, on which this returns false.
 pub(crate) fn wait_for(
     timeout: Option<Duration>,
     expired: i32,

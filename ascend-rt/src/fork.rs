@@ -20,7 +20,8 @@ pub(crate) fn watch_for_forks() {
     WATCHING.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
 }
 
-/// Call it before taking a lock, since a thread that the child lacks may hold that lock.
+/// Fails in the child of a `fork`. Call it before taking a lock, which a thread of the parent may have
+/// held at the fork.
 #[inline(always)]
 pub fn check_not_forked() -> Result<()> {
     if IS_CHILD.load(Ordering::Relaxed) {

@@ -47,7 +47,7 @@ pub mod internal {
         Capture, Model, cannot_capture, check_not_capturing, is_capturing, uncaptured,
     };
     pub use crate::device::{MAX_DEVICES, defer};
-    pub use crate::error::{Shortage, out_of_memory};
+    pub use crate::error::{OutOfMemoryInfo, out_of_memory};
     pub use crate::fork::check_not_forked;
     pub use crate::stream::wait_for_work;
     pub use crate::timeline::Mark;

@@ -40,7 +40,7 @@ impl Device {
     /// Sets the mode of **every** device of this process, since CANN passes it on between them.
     ///
     /// CANN fixes a stream's mode when the stream is created, so a change is refused while a
-    /// [`Stream`](crate::Stream) is alive. So is a mode that the chip does not have.
+    /// [`Stream`](crate::Stream) is alive. A mode that the chip does not have is refused too.
     ///
     /// ```
     /// use ascend_rt::{Device, OverflowMode};

@@ -22,7 +22,8 @@ const PARTS: [(&str, &str); 6] = [
 pub struct Report {
     /// The back end, if one could be loaded.
     pub backend: Option<&'static Backend>,
-    /// Each part of CANN that is there, and its file unless it is in this program.
+    /// Each part of CANN that was found, and its library file. The file is `None` for a part that is
+    /// linked into this program.
     pub libraries: Vec<(&'static str, Option<PathBuf>)>,
     /// ACL's version: 1.13 in CANN 8.1, 1.16 in 8.5, and 1.17 after that.
     pub acl_version: Option<[i32; 3]>,
@@ -35,7 +36,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Looks, loading every library and opening every device. Failures become problems.
+    /// Loads every library and opens every device. Each failure is listed in `problems`.
     pub fn collect() -> Self {
         let variables = std::env::vars_os()
             .map(|(name, value)| (name.display().to_string(), value.display().to_string()));
@@ -61,7 +62,7 @@ impl Report {
                 Err(error) => self.problems.push(format!("{part}: {error}")),
             }
         }
-        // Without it every operator fails (opbase, `aclnn_engine/kernel_utils.cpp`).
+        // Without this variable every operator fails (opbase, `aclnn_engine/kernel_utils.cpp`).
         let kernels = std::env::var_os("ASCEND_OPP_PATH").unwrap_or_default();
         if !backend.is_simulated() && !Path::new(&kernels).is_dir() {
             self.problems.push(

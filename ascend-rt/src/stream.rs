@@ -39,12 +39,12 @@ impl Stream {
     ///
     /// # Safety
     /// `raw` is a stream of the device's default context. It stays alive until the last clone of the
-    /// result is dropped, and for good if a synchronize of it has failed.
+    /// result is dropped, and for ever if a synchronize of it has failed.
     pub unsafe fn from_raw(device: &Device, raw: aclrtStream) -> Self {
         Self(Arc::new(Owner(Timeline::new(device, raw, false))))
     }
 
-    /// The C handle, valid while a clone of this lives. Queue work on our buffers through
+    /// The C handle, valid while a clone of this stream lives. Queue work on our buffers through
     /// `ascend_mem::launch`, which orders it with their other uses.
     ///
     /// A thread that captures this stream in an `ascend_mem::Graph` gets another handle meanwhile.
@@ -65,7 +65,7 @@ impl Stream {
         &self.0.0
     }
 
-    /// Its device.
+    /// The stream's device.
     #[inline]
     pub fn device(&self) -> &Device {
         &self.timeline().device
@@ -78,21 +78,22 @@ impl Stream {
         self.device().take_deferred()
     }
 
-    /// Like [`synchronize`](Self::synchronize), but gives false if `timeout` passes first. It is
-    /// rounded up to whole milliseconds.
+    /// Like [`synchronize`](Self::synchronize), but returns false if `timeout` passes first. The
+    /// timeout is rounded up to whole milliseconds.
     pub fn synchronize_timeout(&self, timeout: Duration) -> Result<bool> {
         check_not_capturing("`Stream::synchronize_timeout`")?;
         let finished = self.timeline().synchronize(Some(timeout))?;
         self.device().take_deferred().map(|()| finished)
     }
 
-    /// Whether all queued work is over. It does not wait, and CANN reports no fault here.
+    /// Whether all queued work has finished. It does not wait, and CANN reports no fault here.
     pub fn is_complete(&self) -> Result<bool> {
         check_not_capturing("`Stream::is_complete`")?;
         self.timeline().is_idle()
     }
 
-    /// A future that is ready once the work queued so far is over. It needs no particular runtime.
+    /// A future that is ready once the work queued so far has finished. It works with any async
+    /// executor.
     pub fn completion(&self) -> Result<Completion> {
         check_not_capturing("`Stream::completion`")?;
         self.mark_tail().map(Completion::new)
@@ -100,8 +101,9 @@ impl Stream {
 
     /// Lets other streams wait for just the work queued so far.
     ///
-    /// Without it, a stream that needs this work's results waits for all that this one has queued
-    /// by then. So a producer that runs ahead of its consumer calls this after each batch.
+    /// Without a checkpoint, a stream that needs this work's results also waits for all work that is
+    /// queued here later. So a producer that runs ahead of its consumer should call this after each
+    /// batch.
     pub fn checkpoint(&self) -> Result<()> {
         check_not_capturing("`Stream::checkpoint`")?;
         self.mark_tail().map(drop)
@@ -112,7 +114,7 @@ impl Stream {
         if !self.device().has_spare_event_ids() {
             self.device().poll_checkpoints()?;
         }
-        // Counted as work, so that it also covers what raw calls have queued.
+        // Count the mark as a piece of work, so that it also covers what raw calls have queued.
         let mark = Mark {
             timeline: Arc::clone(self.timeline()),
             count: self.timeline().count_work(),
@@ -153,7 +155,8 @@ impl Stream {
     }
 }
 
-/// [`Stream::synchronize`] for our own waits, which must leave a deferred failure to the user's.
+/// Like [`Stream::synchronize`], for this project's own waits. It does not take a deferred error, which
+/// is kept for the user's next synchronize.
 pub fn wait_for_work(stream: &Stream) -> Result<()> {
     stream.timeline().synchronize(None).map(drop)
 }

@@ -21,34 +21,36 @@ use crate::{Device, Result, acl_call};
 /// CANN's shortest timeout.
 const SHORTEST_WAIT: Duration = Duration::from_millis(1);
 
-/// The part of a stream that outlives it, in the memory that it used.
+/// A stream's counters. Allocations that the stream used keep them, also after the stream is dropped.
 #[derive(Debug)]
 pub(crate) struct Timeline {
     pub(crate) device: Device,
     pub(crate) raw: Raw,
-    /// Its key among the device's open streams.
+    /// This stream's key among the device's open streams.
     id: u64,
     is_ours: bool,
-    /// Held for reading across each use of `raw` by someone who does not hold the `Stream`.
+    /// Code that uses `raw` without holding the `Stream` holds this lock for reading meanwhile.
     is_open: RwLock<bool>,
     synchronizing: Mutex<()>,
     queued: AtomicU64,
-    /// Work up to here is over, so its memory can be reused.
+    /// The work up to this count has finished, so its memory can be reused.
     passed: AtomicU64,
-    /// If work up to here has faulted, the device knows of a fault. Only a stream synchronize tells.
+    /// The work up to this count has been checked for faults, and any fault is stored in the `Device`.
+    /// Only a stream synchronize can check that.
     verified: AtomicU64,
     pub(crate) checkpoints: Checkpoints,
     /// What this stream has already been made to wait for.
     waited: Mutex<SmallVec<[Mark; 2]>>,
-    /// Other streams' unverified work whose results went into this one's, from the given count on.
+    /// Work on other streams that is not yet checked for faults, and whose results this stream has
+    /// read. Each comes with this stream's count at the first such read.
     sources: Mutex<Vec<(u64, Mark)>>,
 }
 
-/// A place in a stream's work.
+/// A position in a stream's queue.
 #[derive(Debug, Clone)]
 pub struct Mark {
     pub(crate) timeline: Arc<Timeline>,
-    /// How much work comes before it.
+    /// The number of pieces of work before this position.
     pub count: u64,
 }
 
@@ -98,7 +100,8 @@ impl Timeline {
         self.verified.fetch_max(count, Ordering::AcqRel);
     }
 
-    /// Makes a call on the stream, or gives `None` if it is closed, and so has passed everything.
+    /// Makes a call on the stream. Returns `None` if the stream is closed, which means that all its
+    /// work has finished.
     fn if_open<T>(&self, call: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         let is_open = self.is_open.read_recursive();
         is_open
@@ -106,7 +109,8 @@ impl Timeline {
             .transpose()
     }
 
-    /// Gives false if the timeout came first. After a fault it gives the device's first.
+    /// Waits for the stream, and returns false on a timeout. After any fault on the device, returns the
+    /// device's first fault.
     pub(crate) fn synchronize(&self, timeout: Option<Duration>) -> Result<bool> {
         check_not_forked()?;
         match self.finish(timeout) {
@@ -119,8 +123,8 @@ impl Timeline {
     fn finish(&self, timeout: Option<Duration>) -> Result<bool> {
         let (count, device, begun) = (self.queued(), &self.device, Instant::now());
         let left = || timeout.map(|timeout| timeout.saturating_sub(begun.elapsed()));
-        // CANN reports a fault to one caller only, so another must not be told "success" before the
-        // first has made the fault known.
+        // CANN reports a fault to one caller only. So callers take turns: a second caller must not see
+        // success before the first has stored the fault.
         let _turn = loop {
             let Some(left) = left() else {
                 break self.synchronizing.lock();
@@ -166,7 +170,7 @@ impl Timeline {
         Ok(status == ACL_STREAM_STATUS_COMPLETE)
     }
 
-    /// Records an event after all that is queued, and gives the count that it covers.
+    /// Records an event after all that is queued, and returns the count that the event covers.
     pub(crate) fn record(&self, purpose: Purpose) -> Result<(u64, EventHandle)> {
         let (_bound, count) = (self.device.bind()?, self.queued());
         let event = EventHandle::take(&self.device, purpose)?;
@@ -178,8 +182,8 @@ impl Timeline {
         Ok((count, event))
     }
 
-    /// Makes this stream's next work wait for `mark`, which is of another stream of this device.
-    /// Gives false if there is no event id for that. The caller holds this stream.
+    /// Makes this stream's next work wait for `mark`, which is on another stream of this device.
+    /// Returns false if the device has no free event id. The caller must keep this stream alive.
     pub(crate) fn wait_on_device(&self, mark: &Mark) -> Result<bool> {
         let is_same = |other: &Mark| other.is_on_same_stream(mark);
         let covers = |other: &Mark| is_same(other) && other.count >= mark.count;
@@ -189,7 +193,7 @@ impl Timeline {
         let Some(checkpoint) = mark.timeline.checkpoint(mark.count)? else {
             return Ok(false);
         };
-        // The checkpoint's count, which is what is remembered below, and may be later than the mark's.
+        // The checkpoint may be later than the mark. `waited` remembers the checkpoint's count.
         let (count, event) = (checkpoint.count, &checkpoint.event);
         if mark.passed() < count {
             let _bound = self.device.bind()?;
@@ -226,7 +230,7 @@ impl Timeline {
         }
     }
 
-    /// Waits for the stream and destroys it. If either fails, it stays open for a later try.
+    /// Waits for the stream and destroys it. If either step fails, keeps the stream and retries later.
     pub(crate) fn close(self: &Arc<Self>) {
         if check_not_forked().is_err() {
             return;
@@ -234,7 +238,7 @@ impl Timeline {
         let finished = self.finish(None).map(drop);
         let mut is_open = self.is_open.write();
         let closed = match &finished {
-            // Destroying the stream would swallow a fault that nobody has been told of.
+            // Destroying the stream would lose a fault that has not been reported yet.
             Err(error) if !error.is_device_fault() => finished.clone(),
             _ if !self.is_ours => finished.clone(),
             // SAFETY: the last `Stream` is gone, and the lock keeps everyone else out.
@@ -251,7 +255,11 @@ impl Timeline {
                 .retain(|(_, source)| !source.is_verified());
             self.device.0.timelines.lock().remove(&self.id);
         } else {
-            self.device.0.undead.lock().push(Arc::clone(self));
+            self.device
+                .0
+                .undestroyed_streams
+                .lock()
+                .push(Arc::clone(self));
         }
         defer(&self.device, "dropping a stream", finished.and(closed));
     }
@@ -264,38 +272,39 @@ impl Mark {
         &self.timeline.device
     }
 
-    /// The stream's handle, which may have been destroyed, so it is only to be compared.
+    /// The stream's handle. Use it only for comparison, since the stream may have been destroyed.
     #[inline]
     pub fn raw_stream(&self) -> aclrtStream {
         self.timeline.raw.0
     }
 
-    /// Whether both are of one stream.
+    /// Whether both marks are on the same stream.
     #[inline]
     pub fn is_on_same_stream(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.timeline, &other.timeline)
     }
 
-    /// Whether it is of `stream`.
+    /// Whether this mark is on `stream`.
     #[inline]
     pub fn is_on(&self, stream: &crate::Stream) -> bool {
         Arc::ptr_eq(&self.timeline, stream.timeline())
     }
 
-    /// How far its stream is known to have come. It makes no call.
+    /// The count up to which the stream's work is known to have finished. Makes no C call.
     #[inline]
     pub fn passed(&self) -> u64 {
         self.timeline.passed()
     }
 
-    /// Whether the work before it is known to be over. It makes no call.
+    /// Whether the work before this mark is known to have finished. Makes no C call.
     #[inline]
     pub fn has_passed(&self) -> bool {
         self.passed() >= self.count
     }
 
-    /// Asks the device, without waiting. With `follow`, a busy stream gets a checkpoint, so that a
-    /// later poll can see it pass even if the stream is never idle.
+    /// Asks the device whether the work before this mark has finished, without waiting. With `follow`,
+    /// adds a checkpoint to a busy stream, so that a later poll can succeed even if the stream is never
+    /// idle.
     pub fn poll(&self, follow: bool) -> Result<bool> {
         let timeline = &self.timeline;
         timeline.poll_checkpoints(self.count)?;
@@ -306,7 +315,7 @@ impl Mark {
         Ok(self.has_passed())
     }
 
-    /// Waits until the work before it is over.
+    /// Waits until the work before this mark has finished.
     pub fn wait(&self) -> Result<()> {
         match (!self.has_passed()).then(|| self.timeline.checkpoints.after(self.count)) {
             None => Ok(()),
@@ -331,7 +340,7 @@ impl Mark {
         relevant.map(|(_, source)| source.clone()).collect()
     }
 
-    /// Waits until the results of the work before it, and of all that went into them, can be trusted.
+    /// Waits for the work before this mark, and for all work whose results it read. Returns any fault.
     pub fn verify(&self) -> Result<()> {
         for mark in std::iter::once(self).chain(&self.unverified_sources()) {
             if !mark.is_verified() {
@@ -341,10 +350,11 @@ impl Mark {
         self.device().check_fault()
     }
 
-    /// Collects a fault in the work before it, which is over, unless the stream has later work.
+    /// Checks the finished work before this mark for a fault. Skips the synchronize if the stream has
+    /// later work, since it would wait for that work too.
     pub(crate) fn verify_if_last(&self) -> Result<()> {
         if self.passed() >= self.timeline.queued() {
-            // It times out behind work that is not counted, such as a wait for an event.
+            // This times out if the stream has work that we do not count, such as a wait for an event.
             self.timeline.synchronize(Some(Duration::ZERO))?;
         }
         self.device().check_fault()

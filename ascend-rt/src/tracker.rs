@@ -1,12 +1,12 @@
 //! Ordering the uses of an allocation.
 //!
-//! An allocation remembers its last writer and its readers since. A new use locks that record, makes
-//! its stream wait for what conflicts, queues its work, and notes itself, so no other use can come
-//! between the check and the work.
+//! An allocation remembers its last writer, and the readers after that writer. A new use locks that
+//! record, makes its stream wait for conflicting uses, queues its work, and records itself. So no other
+//! use can come between the check and the work.
 //!
-//! The host never waits under that lock. It first waits with no lock at all. Other uses may have
-//! been queued meanwhile, and could be for ever, so it then takes a [`Reservation`], which holds up
-//! only the uses that conflict with its own, and waits for the rest.
+//! The host never waits under that lock. It first waits with no lock at all. Other threads may queue
+//! new uses meanwhile, so a retry loop might never end. The host therefore takes a [`Reservation`],
+//! which blocks new conflicting uses, and then waits a second time.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -31,11 +31,11 @@ pub enum Access {
 #[derive(Debug, Default)]
 pub struct Tracker {
     uses: Mutex<Uses>,
-    /// Each [`Reservation`] holds it. Nobody waits for it while holding any `uses`.
+    /// Each [`Reservation`] holds this lock. Never wait for it while holding the `uses` of any tracker.
     gate: RwLock<()>,
 }
 
-/// There is at most one reader for each stream.
+/// The last writer, and the readers after it. There is at most one reader for each stream.
 #[derive(Debug, Default)]
 struct Uses {
     writer: Option<Mark>,
@@ -44,7 +44,8 @@ struct Uses {
     more_readers: Vec<Mark>,
     /// How many claims of one [`Locked`] share the lock, besides the first.
     repeats: u32,
-    /// How many threads hold the gate or wait for it. While any does, every use must go through it.
+    /// How many threads hold `Tracker::gate` or wait for it. While this is above 0, every new use must
+    /// take a reservation too.
     reservations: u32,
 }
 
@@ -71,7 +72,7 @@ impl Uses {
     }
 
     /// The uses that a new one must come after. A write also follows the last write, since it may
-    /// leave part of that to be read later.
+    /// overwrite only a part of that data.
     fn conflicts(&self, access: Access) -> impl Iterator<Item = (&Mark, Access)> {
         let readers = self.readers().filter(move |_| access == Access::Write);
         (self.writer.iter().map(|writer| (writer, Access::Write)))
@@ -121,11 +122,11 @@ impl Tracker {
         self.uses.get_mut().writer = earlier;
     }
 
-    /// The uses that are not known to be over: the latest on each stream.
+    /// The uses that are not known to have finished: the latest on each stream.
     #[inline]
     pub fn pending(&mut self) -> impl Iterator<Item = &Mark> {
         let uses = &*self.uses.get_mut();
-        // A reader on the writer's stream came after it.
+        // A reader on the writer's stream is later than the writer, so the reader alone is enough.
         let writer = (uses.writer.as_ref()).filter(|writer| {
             !uses
                 .readers()
@@ -140,11 +141,11 @@ impl Tracker {
 /// A new use of an allocation.
 ///
 /// # Safety
-/// `tracker` always gives the same one.
+/// `tracker` must return the same tracker at every call.
 pub unsafe trait Claim {
-    /// The allocation's.
+    /// The allocation's tracker.
     fn tracker(&self) -> &Tracker;
-    /// How it is used.
+    /// Whether the allocation is read or written.
     fn access(&self) -> Access;
 }
 
@@ -152,12 +153,13 @@ pub unsafe trait Claim {
 /// more than the locking does.
 struct Locked<'a, C: Claim> {
     claims: &'a [C],
-    /// Where the claims' work is, which is noted as the locks are released.
+    /// The stream on which the work was queued. `Drop` records the use in each tracker.
     queued_on: Option<&'a Stream>,
 }
 
 impl<'a, C: Claim> Locked<'a, C> {
-    /// Also gives true if `is_settled` was seen to hold for each tracker.
+    /// Locks the tracker of each claim. Also returns true if `is_settled` was checked and held for all
+    /// of them.
     #[inline(always)]
     fn new(claims: &'a [C], is_settled: impl Fn(&Uses) -> bool) -> (Self, bool) {
         let holding = |claims| Self {
@@ -195,7 +197,7 @@ impl<'a, C: Claim> Locked<'a, C> {
         }
     }
 
-    /// Makes `stream` wait for what conflicts. Gives false if the host has to wait instead.
+    /// Makes `stream` wait for conflicting uses. Returns false if the host has to wait instead.
     fn order_on_device(&self, stream: &Stream) -> Result<bool, Error> {
         for claim in self.claims {
             // SAFETY: `self` holds this lock.
@@ -212,8 +214,8 @@ impl<'a, C: Claim> Locked<'a, C> {
         Ok(true)
     }
 
-    /// Orders `stream` after what conflicts. If that takes the host, the locks are released meanwhile,
-    /// and the caller keeps `reserved` until it has dropped the result.
+    /// Orders `stream` after conflicting uses. If the host has to wait, releases the locks meanwhile
+    /// and fills `reserved`. The caller must keep `reserved` until it has dropped the result.
     #[inline(never)]
     fn order(self, stream: &Stream, reserved: &mut Option<Reservation<'a>>) -> Result<Self, Error> {
         if self.order_on_device(stream)? {
@@ -231,7 +233,8 @@ impl<C: Claim> Drop for Locked<'_, C> {
     fn drop(&mut self) {
         let work = (self.queued_on).map(|stream| (stream, stream.timeline().count_work()));
         for claim in self.claims {
-            // SAFETY: this thread forgot a guard of it, and only its last claim drops this one.
+            // SAFETY: this thread holds the lock, whose guard it forgot. Only the tracker's last claim
+            // unlocks it.
             let mut uses = unsafe { claim.tracker().uses.make_guard_unchecked() };
             if let Some((stream, count)) = work {
                 uses.note(stream, count, claim.access());
@@ -244,7 +247,7 @@ impl<C: Claim> Drop for Locked<'_, C> {
     }
 }
 
-/// Keeps new uses that conflict with some claims from starting, and lets all others pass.
+/// Blocks new uses that conflict with some claims. Other uses are not blocked.
 struct Reservation<'a>(Vec<(&'a Tracker, GateGuard<'a>)>);
 
 enum GateGuard<'a> {
@@ -253,11 +256,11 @@ enum GateGuard<'a> {
 }
 
 impl<'a> Reservation<'a> {
-    /// Returns once every use that conflicts with `claims` is over, or comes before the next work
-    /// of `stream`.
+    /// Reserves the allocations. Returns once every use that conflicts with `claims` has finished, or
+    /// is ordered before the next work of `stream`.
     fn after_conflicts(stream: Option<&Stream>, claims: &'a [impl Claim]) -> Result<Self, Error> {
         wait_for_conflicts(stream, claims)?;
-        // Each gate once, and in order of address, so that two threads cannot deadlock.
+        // Lock each gate once, and in order of address, so that two threads cannot deadlock.
         let mut wanted: SmallVec<[_; 9]> = (claims.iter())
             .map(|claim| (claim.tracker(), claim.access()))
             .collect();
@@ -336,14 +339,15 @@ pub fn on_stream<R, E: From<Error>>(
     if !is_ordered {
         locked = locked.order(stream, &mut reserved)?;
     }
-    // A call that fails or panics may have queued part of its work, so it is noted regardless.
+    // A call that fails or panics may have queued part of its work, so the use is always recorded.
     locked.queued_on = Some(stream);
     let queued = queue();
     drop(locked);
     queued
 }
 
-/// Like [`on_stream`], but holds only a reservation while `queue` runs, which may be for long.
+/// Like [`on_stream`], for a `queue` that may block for a long time. Holds a reservation meanwhile, and
+/// not the trackers' locks.
 pub fn on_stream_reserved<R, E: From<Error>>(
     stream: &Stream,
     claims: &[impl Claim],
@@ -358,8 +362,8 @@ pub fn on_stream_reserved<R, E: From<Error>>(
     queued
 }
 
-/// Makes `stream` wait for an earlier use, or gives false if the host must. CANN refuses another
-/// device's event.
+/// Makes `stream` wait for an earlier use. Returns false if the host must wait instead, as it must for
+/// another device, whose events CANN refuses.
 fn order_on_device(stream: &Stream, earlier: &Mark, access: Access) -> Result<bool, Error> {
     if earlier.is_on(stream) {
         return Ok(true);

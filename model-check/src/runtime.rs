@@ -45,7 +45,7 @@ pub struct Device(pub(crate) Rc<Shared>);
 pub(crate) struct Shared {
     pub cann: Cann,
     pub timelines: Mutex<BTreeMap<u64, Arc<Timeline>>>,
-    pub undead: Mutex<Vec<Arc<Timeline>>>,
+    pub undestroyed_streams: Mutex<Vec<Arc<Timeline>>>,
     /// With the orderings of `OnceLock`.
     has_fault: AtomicBool,
 }

@@ -1,6 +1,7 @@
-//! What a pool does when its cache has no block for a request, from the cheapest step to the dearest.
+//! What a pool does when its cache has no block for a request, from the cheapest step to the most
+//! expensive.
 
-use ascend_rt::internal::{Mark, Shortage, out_of_memory};
+use ascend_rt::internal::{Mark, OutOfMemoryInfo, out_of_memory};
 use parking_lot::MutexGuard;
 
 use super::cache::{Allocation, Request, SEGMENT_HEAPS, segment_heap_for};
@@ -9,12 +10,13 @@ use super::pages::{Pages, is_refusal};
 use super::{Pool, PoolStats, State, VARIABLE};
 use crate::{Error, Result};
 
-/// An upload waits once so many bytes of its own stream's pinned memory are queued.
+/// An upload waits while its stream has more than this many bytes of pinned memory queued.
 const MAX_STAGED: usize = 64 << 20;
-/// Past this multiple of the bound on parked memory, a stream that has no part in it waits too.
-/// Otherwise a new stream for each buffer would never wait.
-const BYSTANDER: usize = 4;
-/// Other threads may take what a wait has freed, and free more. So the waits are tried again.
+/// Above this multiple of the limit on parked memory, every stream waits, even one that has parked
+/// nothing. Otherwise a program that makes a new stream for each buffer would never wait.
+const ALL_STREAMS_FACTOR: usize = 4;
+/// How often a full pool repeats its waits. Other threads may take the memory that a wait has freed,
+/// and may drop more buffers.
 const ROUNDS: usize = 16;
 
 type Locked<'a> = MutexGuard<'a, State>;
@@ -66,14 +68,14 @@ impl Pool {
         if let Some(taken) = self.take_or_grow(state, request)? {
             return Ok(taken);
         }
-        // The pages that it got were too few.
+        // The new pages were too few for the request, so release them again.
         self.release(state)?;
         self.take_anywhere(state, request)?
             .ok_or_else(|| self.out_of_memory(state, request))
     }
 
-    /// Gives false for a failure on another device. That is not this allocation's failure, and the
-    /// blocks which wait for that device stay parked.
+    /// Turns a failure on another device into `Ok(false)`, since it must not fail this allocation. The
+    /// blocks that wait for that device stay parked.
     fn check(&self, mark: &Mark, result: Result<()>) -> Result<bool> {
         match result {
             Err(_) if *mark.device() != self.device => Ok(false),
@@ -81,8 +83,9 @@ impl Pool {
         }
     }
 
-    /// Asks each stream how far it is, without waiting. A busy one gets an event, so that a later
-    /// wait need not be for all its work. The caller's own needs none to reuse its blocks.
+    /// Queries the progress of each stream, without waiting. A busy stream gets a checkpoint, so that a
+    /// later wait need not cover all its work. The caller's own stream needs no checkpoint to reuse its
+    /// blocks.
     fn poll(&self, state: &mut State, request: Request<'_>) -> Result<()> {
         for mark in state.cache.pending() {
             let is_own = request.stream.is_some_and(|own| mark.is_on(own));
@@ -93,7 +96,8 @@ impl Pool {
         Ok(())
     }
 
-    /// Gives false if one of the waits failed on another device.
+    /// Waits for `marks` with the pool unlocked. Returns false if one of the waits failed on another
+    /// device.
     fn wait(&self, state: &mut Locked<'_>, request: Request<'_>, marks: &[Mark]) -> Result<bool> {
         let waited = MutexGuard::unlocked(state, || {
             (marks.iter()).try_fold(true, |all, mark| Ok(self.check(mark, mark.wait())? && all))
@@ -102,7 +106,7 @@ impl Pool {
         waited
     }
 
-    /// Holds back a caller who frees blocks faster than streams finish with them.
+    /// Slows down a caller that frees blocks faster than streams finish with them.
     fn wait_for_parked(
         &self,
         state: &mut Locked<'_>,
@@ -116,7 +120,7 @@ impl Pool {
             let oldest = match self.is_pinned && request.stream.is_some() {
                 true => cache.oldest_past(bound.min(MAX_STAGED), request.stream),
                 false => (cache.oldest_past(bound, request.stream))
-                    .or_else(|| cache.oldest_past(bound.saturating_mul(BYSTANDER), None)),
+                    .or_else(|| cache.oldest_past(bound.saturating_mul(ALL_STREAMS_FACTOR), None)),
             };
             if !oldest.map_or(Ok(false), |oldest| self.wait(state, request, &oldest))? {
                 return Ok(None);
@@ -186,7 +190,7 @@ impl Pool {
         Ok(state.cache.take(request, heap, true))
     }
 
-    /// Gives the driver all that is idle.
+    /// Returns all idle pages and segments to the driver.
     pub(super) fn release(&self, state: &mut State) -> Result<()> {
         if state.pages.is_none() && state.budget.stats.reserved == 0 {
             return Ok(());
@@ -207,7 +211,7 @@ impl Pool {
             ..
         } = state.stats();
         let largest_free = state.cache.heaps.iter().map(Heap::largest_free).max();
-        out_of_memory(Shortage {
+        out_of_memory(OutOfMemoryInfo {
             device: self.device.ordinal(),
             pinned: self.is_pinned,
             requested: request.bytes,
