@@ -12,17 +12,18 @@ use crate::graph::{Holder, capture};
 use crate::pool::{Lease, Pool};
 use crate::{Device, Result, Stream};
 
-/// What CANN asks of asynchronous copies, and so what every block starts on.
+/// The alignment that CANN requires for asynchronous copies. Every block starts on it.
 pub(crate) const ALIGNMENT: usize = 64;
 
 const MAX_SPARES: usize = 256;
 
 thread_local! {
-    /// Released records, which nothing else refers to. With them, a warm pool needs no `malloc`.
+    /// Released records, which nothing else refers to. Reusing them saves a `malloc` for each
+    /// allocation.
     static SPARES: RefCell<Vec<Arc<Record>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A handle. The last one frees the memory.
+/// A shared handle to one allocation. Dropping the last handle frees the memory.
 #[derive(Clone)]
 pub(crate) struct Block(ManuallyDrop<Arc<Record>>);
 
@@ -32,7 +33,8 @@ pub(crate) struct Record {
     pub(crate) device: Device,
     pub(crate) is_pinned: bool,
     pub(crate) tracker: Tracker,
-    /// An empty or released block has neither of these, and its address is never used.
+    /// A block has a `lease` from a pool, or an outside `owner`. An empty or released block has
+    /// neither, and its address is never used.
     lease: Option<(&'static Pool, Lease)>,
     owner: Option<Arc<dyn Any + Send + Sync>>,
 }
@@ -52,7 +54,7 @@ impl Block {
         Self::pooled(Pool::pinned(device), None, bytes)
     }
 
-    /// Like [`pinned`](Self::pinned), to stage an upload. It waits only for `stream`'s earlier ones.
+    /// Like [`pinned`](Self::pinned), to stage an upload. Waits only for earlier uploads on `stream`.
     pub(crate) fn staging(stream: &Stream, bytes: usize) -> Result<Self> {
         let stage = Self::pooled(Pool::pinned(stream.device()), Some(stream), bytes)?;
         if is_capturing() {
@@ -98,7 +100,7 @@ impl Block {
         Self(ManuallyDrop::new(shared))
     }
 
-    /// How many handles the memory has, with this one.
+    /// How many handles the memory has, including this one.
     pub(crate) fn handles(&self) -> usize {
         Arc::strong_count(&self.0)
     }
@@ -122,7 +124,8 @@ impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: it is not used again.
         let mut shared = unsafe { ManuallyDrop::take(&mut self.0) };
-        // If the last two handles go at once, neither may see that. Then the record's `Drop` frees.
+        // If two threads drop the last two handles at once, both may see a count of 2. Then the
+        // record's `Drop` frees the memory.
         if Arc::strong_count(&shared) == 1
             && let Some(record) = Arc::get_mut(&mut shared)
         {

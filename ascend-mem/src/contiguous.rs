@@ -24,7 +24,7 @@ use crate::{DType, Device, DeviceBuffer, Element, Error, Result, Selection};
 /// # }
 /// ```
 pub trait Contiguous {
-    /// Its elements, or an error if they have gaps or are out of order. It makes no copy.
+    /// The elements, or an error if they have gaps or are out of order. It makes no copy.
     fn elements(&self) -> Result<Elements<'_>>;
 }
 
@@ -52,32 +52,32 @@ impl<'a> Elements<'a> {
         Ok(Self { span, bytes, dtype })
     }
 
-    /// Their type.
+    /// The type of the elements.
     #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype
     }
 
-    /// How many there are.
+    /// The number of elements.
     #[inline]
     pub fn len(&self) -> usize {
         self.bytes.len() >> self.dtype.size().trailing_zeros()
     }
 
-    /// Whether there are none.
+    /// Whether there are no elements.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.bytes.is_empty()
     }
 
-    /// Their device.
+    /// The device that holds the elements.
     #[inline]
     pub fn device(&self) -> &Device {
         &self.span.block.device
     }
 
-    /// The device address of the first, for use inside [`launch`](crate::launch()). If there are
-    /// none, it means nothing.
+    /// The device address of the first element, for use inside [`launch`](crate::launch()). With no
+    /// elements, the address must not be used.
     #[inline]
     pub fn as_raw(&self) -> *mut c_void {
         self.span.pointer().wrapping_byte_add(self.bytes.start)
@@ -91,19 +91,19 @@ impl<'a> Elements<'a> {
             && a.max(b) < (a + self.bytes.len()).min(b + other.bytes.len())
     }
 
-    /// For a [`launch`](crate::launch()) that only reads them.
+    /// For a [`launch`](crate::launch()) that only reads the elements.
     #[inline]
     pub fn reads(&self) -> BufferUse<'_> {
         BufferUse::new(self.span, Use::Read).of(self)
     }
 
-    /// For a [`launch`](crate::launch()) that may read and write any of them.
+    /// For a [`launch`](crate::launch()) that may read and write any element.
     #[inline]
     pub fn writes(&self) -> BufferUse<'_> {
         BufferUse::new(self.span, Use::Write).of(self)
     }
 
-    /// For a [`launch`](crate::launch()) that writes all of them and reads none.
+    /// For a [`launch`](crate::launch()) that writes every element and reads none.
     #[inline]
     pub fn overwrites(&self) -> BufferUse<'_> {
         BufferUse::new(self.span, Use::Overwrite).of(self)

@@ -19,9 +19,9 @@ use crate::{Device, Element, Error, PinnedBuffer, Result, Stream, transfer};
 /// It is a handle, as a tensor is: clones and views share the memory, and any of them may write
 /// it, from any thread and on any stream. Uses take effect in the order of the calls.
 ///
-/// Methods that take a stream queue their work and do not wait, with one exception: CANN queues
-/// only copies that start on 64 bytes, so one from or to a view that does not also waits for the
-/// earlier work on those buffers.
+/// Methods that take a stream queue their work, and usually do not wait. These cases do wait: a copy
+/// from or to a view that does not start on 64 bytes, since CANN cannot queue it; a copy between
+/// devices; a large [`write`](Self::write); and an allocation when memory is short.
 #[derive(Clone)]
 pub struct DeviceBuffer<T: Element> {
     pub(crate) span: Span,
@@ -40,7 +40,7 @@ impl<T: Element> DeviceBuffer<T> {
     /// Allocates `len` elements for use on `stream`, without setting them.
     ///
     /// # Safety
-    /// They hold what an earlier buffer left there, and each must be written before it is read.
+    /// The elements hold what an earlier buffer left there, and each must be written before it is read.
     #[inline]
     pub unsafe fn uninit(stream: &Stream, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?;
@@ -55,7 +55,7 @@ impl<T: Element> DeviceBuffer<T> {
         len: usize,
         write: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Self> {
-        // SAFETY: it leaves here only once `write` has covered it.
+        // SAFETY: the buffer is returned only after `write` has set every element.
         let buffer = unsafe { Self::uninit(stream, len)? };
         write(&buffer).map(|()| buffer)
     }
@@ -132,13 +132,13 @@ impl<T: Element> DeviceBuffer<T> {
         self.len() == 0
     }
 
-    /// Its device.
+    /// The buffer's device.
     #[inline]
     pub fn device(&self) -> &Device {
         &self.span.block.device
     }
 
-    /// A handle to part of it, which keeps the whole allocation alive.
+    /// A handle to a part of the buffer, which keeps the whole allocation alive.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         Ok(Self::new(
             self.span
@@ -164,7 +164,7 @@ impl<T: Element> DeviceBuffer<T> {
         DeviceBuffer::new(self.span)
     }
 
-    /// Waits for the work that writes it, and copies it to the host.
+    /// Waits for the work that writes the buffer, and copies the elements to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut data = Vec::<T>::new();
         data.try_reserve_exact(self.len()).map_err(|error| {
@@ -188,17 +188,18 @@ impl<T: Element> DeviceBuffer<T> {
         unsafe { transfer::read(&self.span, out.as_mut_ptr().cast()) }
     }
 
-    /// Queues an upload of `data`, of the same length, which may change as soon as this returns.
+    /// Queues an upload of `data`, which must have the buffer's length. You may change `data` as soon
+    /// as this returns.
     ///
-    /// It goes through pooled pinned memory, and waits only while more than 64 MiB of that is queued
-    /// on `stream`.
+    /// The data goes through pooled pinned memory. The call waits while more than 64 MiB of that memory
+    /// is queued on `stream`.
     pub fn write(&self, data: &[T], stream: &Stream) -> Result<()> {
         same_len(self.len(), data.len())?;
         self.span.check_reachable_from(stream)?;
         transfer::write(&self.span, bytemuck::cast_slice(data), stream)
     }
 
-    /// Queues setting every element.
+    /// Queues work that sets every element to `value`.
     pub fn fill(&self, value: T, stream: &Stream) -> Result<()> {
         self.span.check_reachable_from(stream)?;
         transfer::fill(&self.span, bytemuck::bytes_of(&value), stream)
@@ -206,16 +207,16 @@ impl<T: Element> DeviceBuffer<T> {
 
     /// Queues a copy of `source`, of the same length, on a stream of this buffer's device.
     ///
-    /// The two may overlap. For a source on another device the host waits for its writer, and the
-    /// data goes by peer copy where the devices allow it and CANN can queue it, or else, and always
-    /// on a 310P, through pinned memory.
+    /// The two buffers may overlap. If `source` is on another device, the host first waits for the work
+    /// that writes it. The data then goes by peer copy, if the devices allow that and CANN can queue
+    /// it. Otherwise, and always on a 310P, it goes through pinned memory.
     pub fn copy_from(&self, source: &Self, stream: &Stream) -> Result<()> {
         same_len(self.len(), source.len())?;
         self.span.check_reachable_from(stream)?;
         transfer::copy_on_devices(&self.span, &source.span, stream)
     }
 
-    /// Queues filling this from `source[start..]`, with no copy on the host.
+    /// Queues a copy from `source[start..]` into this whole buffer, with no copy on the host.
     pub fn upload(&self, source: &PinnedBuffer<T>, start: usize, stream: &Stream) -> Result<()> {
         transfer::copy(
             &self.span,
@@ -224,7 +225,7 @@ impl<T: Element> DeviceBuffer<T> {
         )
     }
 
-    /// Queues a copy of this to `target[start..]`. Reading `target` waits for it.
+    /// Queues a copy of this buffer to `target[start..]`. Reading `target` waits for it.
     pub fn download(
         &self,
         target: &mut PinnedBuffer<T>,
@@ -258,19 +259,19 @@ impl<T: Element> DeviceBuffer<T> {
         self.span.block.address
     }
 
-    /// For a [`launch`](crate::launch()) that only reads it.
+    /// For a [`launch`](crate::launch()) that only reads the buffer.
     #[inline]
     pub fn reads(&self) -> BufferUse<'_> {
         BufferUse::new(&self.span, Use::Read)
     }
 
-    /// For a [`launch`](crate::launch()) that may read and write any of it.
+    /// For a [`launch`](crate::launch()) that may read and write any element.
     #[inline]
     pub fn writes(&self) -> BufferUse<'_> {
         BufferUse::new(&self.span, Use::Write)
     }
 
-    /// For a [`launch`](crate::launch()) that writes all of it and reads none.
+    /// For a [`launch`](crate::launch()) that writes every element and reads none.
     #[inline]
     pub fn overwrites(&self) -> BufferUse<'_> {
         BufferUse::new(&self.span, Use::Overwrite)

@@ -46,7 +46,8 @@ impl<T: Element> DeviceBuffer<T> {
     pub fn to_vec_async(&self, stream: &Stream) -> Result<Download<T>> {
         check_not_capturing("`to_vec_async`")?;
         self.span.check_reachable_from(stream)?;
-        // Only a copy from 64 bytes can be queued. Every block starts on such an address.
+        // Only a copy that starts on a multiple of 64 bytes can be queued. Every block starts on such
+        // an address.
         let lead = self.span.address() % ALIGNMENT;
         let mut source = self.span.clone();
         source.bytes.start -= lead;

@@ -1,4 +1,5 @@
-//! The one way in which memory is used: order, bring up to date, do or queue, and note.
+//! Every use of memory goes through here: wait for conflicting uses, bring a `SyncedMemory` up to date,
+//! run or queue the work, and record the use.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -47,7 +48,7 @@ impl<'a> BufferUse<'a> {
         self.2.map_or(0..self.0.len(), Selection::bounds)
     }
 
-    /// Fails if a host slice rules this use out. It is for `ascend-ops`, and may change.
+    /// Fails if a live host slice conflicts with this use. It is for `ascend-ops`, and may change.
     #[doc(hidden)]
     pub fn check_loans(&self) -> Result<(), Error> {
         (self.0.mirror.iter()).try_for_each(|mirror| mirror.lock().check_loans_of(self))
@@ -82,7 +83,7 @@ impl std::fmt::Debug for BufferUse<'_> {
     }
 }
 
-/// Queues raw work with the same tracking as all of ours.
+/// Queues your own C calls on a stream, ordered with the other uses of their buffers.
 ///
 /// With the stream's device bound, it orders `stream` after the other uses of `operands`, brings
 /// those that belong to a [`SyncedMemory`](crate::SyncedMemory) up to date, and calls `queue`. The
@@ -107,11 +108,11 @@ impl std::fmt::Debug for BufferUse<'_> {
 /// ```
 ///
 /// # Safety
-/// `queue` queues work on `stream` alone. That work touches no memory of ours but `operands`, each
-/// as stated, and no Rust memory. `queue` calls no method of these buffers, other than those that
-/// give their address, length or device: the others would deadlock. In a
-/// [capture](crate::Graph::capture), `queue` itself asks `stream` for its handle, and what the work
-/// uses besides `operands` lives as long as the graph.
+/// `queue` queues work on `stream` alone. Of this crate's memory, that work touches only `operands`,
+/// each in the stated way. It touches no Rust memory. `queue` calls no method of these buffers, other
+/// than those that give their address, length or device: the others would deadlock. In a
+/// [capture](crate::Graph::capture), `queue` itself asks `stream` for its handle, and everything that
+/// the work uses besides `operands` lives as long as the graph.
 #[inline]
 pub unsafe fn launch<R, E: From<Error>>(
     stream: &Stream,
@@ -131,8 +132,8 @@ pub unsafe fn launch<R, E: From<Error>>(
     access(Some(stream), operands, queue)
 }
 
-/// Like [`launch`], for a `queue` that may wait for other threads. They can go on reading what it
-/// only reads. It costs more, and allocates.
+/// Like [`launch`], for a `queue` that may wait for other threads. Meanwhile those threads can still
+/// read the operands that `queue` only reads. This costs more than [`launch`], and allocates.
 ///
 /// # Safety
 /// As for [`launch`].
@@ -156,7 +157,8 @@ pub unsafe fn launch_unlocked<E: From<Error>>(
     })
 }
 
-/// Runs `work`, which queues on `stream` or, with none, is finished when it returns.
+/// Runs `work` as one use of `operands`. With a `stream`, `work` queues on it. Without one, `work` has
+/// finished when it returns.
 pub(crate) fn access<R, E: From<Error>>(
     stream: Option<&Stream>,
     operands: &[BufferUse<'_>],
@@ -176,15 +178,15 @@ pub(crate) fn access<R, E: From<Error>>(
     }
 }
 
-/// Holds each mirror's lock from bringing the device up to date until the write is noted. They are
-/// locked in order of address, and always before any tracker.
+/// Holds each mirror's lock from bringing the device up to date until the write is recorded. Mirrors
+/// are locked in order of address, and always before any tracker.
 #[cold]
 pub(crate) fn mirrored<R, E: From<Error>>(
     stream: Option<&Stream>,
     operands: &[BufferUse<'_>],
     work: impl FnOnce() -> Result<R, E>,
 ) -> Result<R, E> {
-    // Before the locks, so that other uses of these mirrors need not wait with this one.
+    // Wait before locking, so that this wait does not block other uses of these mirrors.
     wait_for_conflicts(stream, operands)?;
     let mut mirrors: SmallVec<[_; 6]> = operands
         .iter()

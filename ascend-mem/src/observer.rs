@@ -1,4 +1,4 @@
-//! Lets ascend-ops hear of every use of device memory, on any thread, while it records launches.
+//! Tells ascend-ops about every use of device memory, on any thread, while it records launches.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -41,13 +41,13 @@ pub struct Observation<'a> {
     /// The stream of a launch, or of a copy between device buffers. A transfer to or from the host
     /// has none, and neither has a fill.
     pub computed_on: Option<&'a Stream>,
-    /// What it reads.
+    /// The addresses that are read.
     pub reads: SmallVec<[Range<usize>; 4]>,
-    /// What it writes.
+    /// The addresses that are written.
     pub writes: SmallVec<[Range<usize>; 4]>,
 }
 
-/// Something that hears of each use.
+/// A callback for each use of device memory.
 pub trait Observer: Send + Sync {
     /// Runs on the thread that makes the use. It must not use or free device memory.
     fn observe(&self, observation: &Observation<'_>);

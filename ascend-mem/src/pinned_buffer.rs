@@ -68,14 +68,14 @@ impl<T: Element> PinnedBuffer<T> {
         self.len() == 0
     }
 
-    /// The elements, once queued copies to them are over.
+    /// Waits for the queued copies into the buffer, and returns its elements.
     pub fn as_slice(&self) -> Result<&[T]> {
         access(None, &[self.reads()], || Ok::<_, Error>(()))?;
         // SAFETY: they are initialised and aligned, no write is queued, and queuing one needs `&mut`.
         Ok(unsafe { std::slice::from_raw_parts(self.as_raw().cast(), self.len()) })
     }
 
-    /// The elements, once all queued copies from and to them are over.
+    /// Waits for all queued copies from and to the buffer, and returns its elements.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         access(None, &[self.writes()], || Ok::<_, Error>(()))?;
         // SAFETY: they are initialised and aligned, no use is queued, and queuing one needs a borrow.
@@ -87,7 +87,7 @@ impl<T: Element> PinnedBuffer<T> {
         self.span.pointer()
     }
 
-    /// For a [`launch`](crate::launch()) that only reads it.
+    /// For a [`launch`](crate::launch()) that only reads the buffer.
     pub fn reads(&self) -> BufferUse<'_> {
         BufferUse::new(&self.span, Use::Read)
     }

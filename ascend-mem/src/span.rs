@@ -11,7 +11,7 @@ use crate::{Device, Error, Result, Stream};
 #[derive(Clone)]
 pub(crate) struct Span {
     pub(crate) block: Block,
-    /// For the device side of a `SyncedMemory`, what must hear of each use.
+    /// For the device's side of a `SyncedMemory`: its shared state, which must be told of each use.
     pub(crate) mirror: Option<Arc<Mirror>>,
     pub(crate) bytes: Range<usize>,
 }

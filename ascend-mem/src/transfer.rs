@@ -1,8 +1,8 @@
 //! Copies and fills between spans.
 //!
-//! A queued copy needs both addresses on 64 bytes. Where they are equally far off, the few bytes up
-//! to the boundary go by a blocking copy and the rest is queued; where they are not, all of it
-//! blocks. Without a stream, everything blocks.
+//! A queued copy needs both addresses on 64 bytes. If both have the same offset from that boundary, a
+//! blocking copy moves the bytes up to the boundary, and the rest is queued. If the offsets differ, the
+//! whole copy blocks. Without a stream, everything blocks.
 
 use std::ffi::c_void;
 
@@ -264,7 +264,7 @@ pub(crate) fn fill(to: &Span, element: &[u8], stream: &Stream) -> Result<()> {
     {
         return set(to, *first, Some(stream));
     }
-    // Its copies on the device announce nothing.
+    // Announce the fill here, since the copies below do not.
     announce(None, &[BufferUse::new(to, Use::Overwrite)]);
     as_one_use([to], Some(stream), |[to]| repeat(to, element, stream))
 }

@@ -1,7 +1,8 @@
 //! The capture that a thread is making.
 //!
-//! A captured launch takes no lock and orders nothing, since it does not run. It only notes its
-//! operands. Each replay then uses all of them at once, which settles every outside dependency.
+//! A captured launch takes no lock and orders nothing, since it does not run. It only records its
+//! operands. Each replay is then one use of all those operands, which orders it with all other work on
+//! them.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -23,16 +24,17 @@ pub type Step = Box<dyn FnMut(&Stream) -> Result<()> + Send + Sync>;
 
 /// Something other than memory that captured work needs, such as a communicator.
 pub trait Participant: Send + Sync {
-    /// Says that work is about to be queued on `stream`.
+    /// Called before the graph's work is queued on `stream`.
     fn before_replay(&self, stream: &Stream);
-    /// Waits for that work, for as long as it sees fit. Gives false if the work may not be over.
+    /// Waits for that work, up to the participant's own time limit. Returns false if the work may still
+    /// be running.
     fn finish(&self) -> bool;
 }
 
 /// Memory that a graph reads, or may also write.
-pub(super) struct Touched(Span, Use);
+pub(super) struct Operand(Span, Use);
 
-impl Touched {
+impl Operand {
     fn of(operand: &BufferUse<'_>) -> Self {
         let kind = match operand.1 {
             Use::Read => Use::Read,
@@ -50,9 +52,9 @@ struct Captured {
     stream: Stream,
     is_native: bool,
     launches: usize,
-    /// The memory from outside, by its block's address. A `SyncedMemory` must hear which of its bytes
-    /// are used, so there the key has those too.
-    touched: HashMap<(usize, Range<usize>), Touched>,
+    /// The memory from outside the graph's pool, by its block's address. For a `SyncedMemory` the key
+    /// also has the range of bytes, since each replay must tell it which bytes are used.
+    touched: HashMap<(usize, Range<usize>), Operand>,
     pool: Recycler,
     /// The pinned blocks that stage captured uploads, by address.
     stages: HashMap<usize, Block>,
@@ -69,18 +71,18 @@ fn with_captured<R>(work: impl FnOnce(&mut Captured) -> R) -> R {
 }
 
 /// Clears this thread's capture when it is dropped, so also after a panic.
-struct Clearing;
+struct ClearOnDrop;
 
-impl Drop for Clearing {
+impl Drop for ClearOnDrop {
     fn drop(&mut self) {
         drop(CAPTURED.try_with(RefCell::take));
     }
 }
 
 pub(super) struct Capturing<'a> {
-    // First, so that the capture has ended when its memory is freed.
+    // This field is dropped first, so that the capture ends before its memory is freed.
     capture: Capture<'a>,
-    _clearing: Clearing,
+    _clear: ClearOnDrop,
     _watch: Watch,
 }
 
@@ -101,7 +103,7 @@ pub(super) fn begin(stream: &Stream) -> Result<Capturing<'_>> {
         .map_err(|_| cannot_capture("the work of a thread that is ending"))?;
     Ok(Capturing {
         capture,
-        _clearing: Clearing,
+        _clear: ClearOnDrop,
         _watch: Watch::new(),
     })
 }
@@ -110,7 +112,7 @@ impl Capturing<'_> {
     pub(super) fn end(self) -> Result<Graph> {
         let model = self.capture.end()?;
         let captured = CAPTURED.take().expect("this thread was capturing");
-        let own = (captured.pool.into_spans()).map(|span| Touched(span, Use::Write));
+        let own = (captured.pool.into_spans()).map(|span| Operand(span, Use::Write));
         Ok(Graph {
             model,
             steps: captured.steps,
@@ -127,7 +129,8 @@ impl Captured {
         let is_users_pinned = |BufferUse(span, ..): &BufferUse<'_>| {
             span.block.is_pinned && !self.stages.contains_key(&span.block.address)
         };
-        // A replay would mark the gaps as written, and a converting memory would then round them.
+        // A replay would mark the gaps as written, and a `SyncedMemory` that keeps 16 bits would then
+        // round them.
         let writes_synced_with_gaps = |BufferUse(span, kind, selection): &BufferUse<'_>| {
             span.mirror.is_some()
                 && *kind != Use::Read
@@ -136,7 +139,7 @@ impl Captured {
         let what = match stream {
             None => "a use by the host, such as a copy that does not start on 64 bytes,",
             Some(stream) if *stream != self.stream => "work on another stream",
-            // A replay could not know whether a slice of it is borrowed.
+            // A replay could not know whether a slice of the pinned buffer is borrowed.
             Some(_) if operands.iter().any(is_users_pinned) => "a use of a `PinnedBuffer`",
             Some(_) if operands.iter().any(writes_synced_with_gaps) => {
                 "a write to a view of a `SyncedMemory` that is not contiguous"
@@ -153,7 +156,7 @@ impl Captured {
         if bytes.is_empty() || self.pool.owns(&span.block) {
             return;
         }
-        let touched = Touched::of(operand);
+        let touched = Operand::of(operand);
         let bytes = (span.mirror.as_ref()).map_or(0..0, |_| touched.0.bytes.clone());
         match self.touched.entry((span.block.address, bytes)) {
             Entry::Vacant(new) => _ = new.insert(touched),
@@ -176,7 +179,7 @@ pub(crate) fn launch<R, E: From<Error>>(
             return Err(cannot_capture("on this chip or driver, a raw `launch`"));
         }
         let bound = captured.stream.device().bind()?;
-        // A call that fails may have been captured in part, so it is noted regardless.
+        // A call that fails may have been captured in part, so its operands are always recorded.
         operands.iter().for_each(|operand| captured.note(operand));
         captured.launches += 1;
         Ok(bound)
@@ -209,9 +212,9 @@ pub fn add_raw_step(
     operands: &[BufferUse<'_>],
     mut launch: impl FnMut(&Stream, &[BufferUse<'_>]) -> Result<()> + Send + Sync + 'static,
 ) -> Result<()> {
-    let touched: Vec<_> = operands.iter().map(Touched::of).collect();
+    let touched: Vec<_> = operands.iter().map(Operand::of).collect();
     let step =
-        move |stream: &Stream| launch(stream, &Vec::from_iter(touched.iter().map(Touched::as_use)));
+        move |stream: &Stream| launch(stream, &Vec::from_iter(touched.iter().map(Operand::as_use)));
     add_step(stream, operands, Box::new(step))
 }
 

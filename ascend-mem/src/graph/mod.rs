@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ascend_rt::internal::{Model, check_not_capturing, defer, wait_for_work};
 
-use self::capture::{Participant, Step, Touched};
+use self::capture::{Operand, Participant, Step};
 pub use self::recycler::{Holder, Recycler};
 use crate::{Error, Result, Stream, launch};
 
@@ -37,7 +37,7 @@ pub struct Graph {
     model: Option<Model>,
     steps: Vec<Step>,
     launches: usize,
-    touched: Vec<Touched>,
+    touched: Vec<Operand>,
     participants: Vec<Arc<dyn Participant>>,
     stream: Stream,
 }
@@ -49,8 +49,8 @@ impl Graph {
     /// reused. Other threads may use the device meanwhile, and this stream too; their work is not
     /// captured.
     ///
-    /// Nothing runs before `work` returns, and nothing at all if it fails. So these are errors in it,
-    /// which leave the capture and the stream usable:
+    /// Nothing runs before `work` returns, and nothing at all if it fails. So the following are errors
+    /// inside `work`. They leave the capture and the stream usable:
     ///
     /// - reading on the host, waiting, and recording or waiting for an event
     /// - work on another stream, and a copy between devices
@@ -71,8 +71,8 @@ impl Graph {
 
     /// Queues the work again, for what its buffers now hold. It does not wait.
     ///
-    /// A native graph is ordered with the other uses of those buffers as one operator is. Otherwise
-    /// each of its launches is.
+    /// A [native](Self::is_native) graph is ordered with the other uses of those buffers as if it were
+    /// one operator. In any other graph, each launch is ordered separately.
     pub fn replay(&mut self) -> Result<()> {
         check_not_capturing("a replay")?;
         let stream = &self.stream;
@@ -80,13 +80,13 @@ impl Graph {
         let Some(model) = self.model.as_ref().filter(|_| self.launches > 0) else {
             return self.steps.iter_mut().try_for_each(|step| step(stream));
         };
-        let uses: Vec<_> = self.touched.iter().map(Touched::as_use).collect();
+        let uses: Vec<_> = self.touched.iter().map(Operand::as_use).collect();
         // SAFETY: `uses` has every operand of every captured launch.
         unsafe { launch(stream, &uses, || model.execute(stream)) }
     }
 
-    /// Whether CANN replays it in one call. The 910, the 310B and old drivers cannot, so there each
-    /// launch is queued again, as `ascend_ops::Prepared` does it.
+    /// Whether CANN replays the graph in one call. The 910, the 310B and old drivers cannot, so there
+    /// each launch is queued again, as `ascend_ops::Prepared` does it.
     pub fn is_native(&self) -> bool {
         self.model.is_some()
     }
@@ -102,7 +102,8 @@ impl Graph {
     }
 }
 
-/// A native graph waits for its stream. If a peer of its collectives does not answer, it is leaked.
+/// Dropping a native graph waits for its stream. If a peer of its collectives does not answer, the
+/// graph is leaked.
 impl Drop for Graph {
     fn drop(&mut self) {
         let Some(model) = self.model.take() else {

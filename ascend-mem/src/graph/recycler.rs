@@ -1,7 +1,8 @@
 //! Reusing blocks within a sequence of work that will be repeated.
 //!
-//! Such a sequence must keep its intermediates' memory, but two of them may share a block if the
-//! first is dead before the second is born. A block is dead once the user has dropped every handle.
+//! Such a sequence must keep the memory of its intermediate results. But two results may share a block
+//! if the first is dead before the second is allocated. A block is dead once the user has dropped every
+//! handle.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,14 +11,14 @@ use crate::launch::BufferUse;
 use crate::span::Span;
 use crate::{DeviceBuffer, Result, Stream};
 
-/// A block is reused for a request of at least this share of its size.
-const LEAST_SHARE: usize = 2;
+/// A block is reused for a request only if the block is at most this many times as large.
+const MAX_OVERSIZE: usize = 2;
 /// How many sizes, and how many blocks of each, an allocation looks at. Dead blocks are mostly among
 /// the latest, and a sequence that keeps all its results must not take quadratic time.
 const SEARCHED: usize = 32;
 
-/// Who may get a handle of a block. The two never share one: kernels trust the indices in scratch, and
-/// another thread could write a result between two launches of a sequence.
+/// Who may get a handle of a block. The two kinds never share a block: kernels trust the indices in
+/// scratch, and another thread could write a result between two launches of a sequence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Holder {
     /// The user.
@@ -38,8 +39,8 @@ pub struct Recycler {
 
 impl Recycler {
     pub(super) fn take(&mut self, stream: &Stream, holder: Holder, bytes: usize) -> Option<Block> {
-        let sizes =
-            (stream.id(), holder, bytes)..=(stream.id(), holder, bytes.saturating_mul(LEAST_SHARE));
+        let sizes = (stream.id(), holder, bytes)
+            ..=(stream.id(), holder, bytes.saturating_mul(MAX_OVERSIZE));
         let is_dead = |block: &Block| block.handles() == self.kept[&block.address];
         let mut candidates = self.blocks.range_mut(sizes).take(SEARCHED);
         candidates.find_map(|(_, blocks)| {
@@ -78,7 +79,7 @@ impl Recycler {
         }
     }
 
-    /// Allocates `bytes`, and gives true if an earlier intermediate has the same block.
+    /// Allocates `bytes`. Also returns true if an earlier intermediate has the same block.
     ///
     /// # Safety
     /// The sequence itself writes each byte before that is read.

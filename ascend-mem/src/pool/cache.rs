@@ -1,7 +1,8 @@
 //! The memory that a pool holds, and when a freed block may be used again.
 //!
-//! A block that only the stream that it was allocated for still uses is that stream's to reuse at
-//! once, since its work runs in order. Any other block in use is parked until its users have passed.
+//! If only one stream still uses a freed block, and the block was allocated for that stream, then that
+//! stream can reuse it at once, since its work runs in order. Any other freed block that is still in
+//! use is *parked*: nobody can reuse it until the work on it has finished.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -54,7 +55,7 @@ pub(super) struct Request<'a> {
 pub(crate) struct Allocation {
     pub(crate) address: usize,
     pub(crate) lease: Lease,
-    /// The work on the caller's stream that may still be using it.
+    /// The work on the caller's stream that may still be using the block.
     pub(crate) earlier: Option<Mark>,
 }
 
@@ -63,7 +64,8 @@ pub(super) struct Cache {
     pub(super) heaps: [Heap; SEGMENT_HEAPS.end],
     /// Whether new blocks come from the heaps on mapped pages.
     pub(super) uses_pages: bool,
-    /// The stream of each arena from `FIRST_STREAM` on, at the latest count of any block there.
+    /// For each arena from `FIRST_STREAM` on: its stream, with the highest count of any block in the
+    /// arena.
     streams: Vec<Option<Mark>>,
     parked: VecDeque<(Lease, Pending)>,
     pub(super) parked_bytes: usize,
@@ -131,7 +133,8 @@ impl Cache {
         })
     }
 
-    /// Frees a block that is idle, or that the stream of `user` alone may reuse until it has passed.
+    /// Frees a block. With a `user`, only that stream may reuse the block until the marked work has
+    /// finished.
     #[inline(always)]
     pub(super) fn give(&mut self, lease: &Lease, user: Option<&Mark>) {
         let (arena, count, passed) = user.map_or((IDLE, 0, 0), |mark| {
@@ -140,7 +143,7 @@ impl Cache {
         self.heaps[lease.heap as usize].give(lease.node, arena, count, passed);
     }
 
-    /// Frees a block that nobody may reuse until all of `pending` has passed.
+    /// Frees a block that nobody may reuse until all the work in `pending` has finished.
     pub(super) fn park(&mut self, lease: &Lease, pending: Pending) {
         self.parked_bytes += lease.size;
         self.parked.push_back((*lease, pending));
@@ -192,7 +195,8 @@ impl Cache {
         }
     }
 
-    /// Makes idle all that is known to be, with no call, and joins what `stream` may use.
+    /// Marks as idle each freed block whose work is known to have finished, with no C call. Then merges
+    /// the free blocks that `stream` may use.
     pub(super) fn reclaim(&mut self, stream: Option<&Stream>) {
         for (lease, pending) in std::mem::take(&mut self.parked) {
             if pending.iter().all(Mark::has_passed) {
@@ -227,8 +231,8 @@ impl Cache {
         latest
     }
 
-    /// The work on the oldest parked block, if more than `bound` bytes are parked. With a stream,
-    /// only those blocks count that it still uses or that were allocated for it.
+    /// The work on the oldest parked block, if more than `bound` bytes are parked. With a `stream`,
+    /// counts only the blocks that this stream still uses or that were allocated for it.
     pub(super) fn oldest_past(&self, bound: usize, stream: Option<&Stream>) -> Option<Pending> {
         let counts = |(lease, pending): &&(Lease, Pending)| {
             stream.is_none_or(|stream| {

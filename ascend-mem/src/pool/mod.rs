@@ -1,4 +1,4 @@
-//! The pools, which keep the driver out of the loop.
+//! Memory pools. They cache the driver's memory, so that most allocations make no driver call.
 
 mod cache;
 mod heap;
@@ -27,7 +27,8 @@ const DEFAULT_MAX_PARKED: usize = 256 << 20;
 static SCRATCH_OWNERS: Mutex<Vec<fn(&Device)>> = Mutex::new(Vec::new());
 static POOLS: [OnceLock<[Pool; 2]>; MAX_DEVICES] = [const { OnceLock::new() }; MAX_DEVICES];
 
-/// Kernels read in blocks of 32 bytes, and up to one block past a tensor's end.
+/// The size with CANN's padding. Kernels read in blocks of 32 bytes, and up to one block past a
+/// tensor's end.
 #[inline]
 pub(crate) fn padded(bytes: usize) -> usize {
     bytes.next_multiple_of(32) + 32
@@ -48,7 +49,7 @@ fn is_full(error: &Error) -> bool {
     )
 }
 
-/// Gives false where the driver had no room.
+/// Turns the driver's out-of-memory error into `Ok(false)`.
 fn unless_full(allocated: Result<()>) -> Result<bool> {
     match allocated {
         Err(error) if is_full(&error) => Ok(false),
@@ -56,7 +57,7 @@ fn unless_full(allocated: Result<()>) -> Result<bool> {
     }
 }
 
-/// The cache from which one device's buffers, or its pinned buffers, come.
+/// The memory pool of one device: for its own memory, or for its pinned host memory.
 ///
 /// A device's pool maps pages as it needs them. When the driver or the limit refuses more, it moves
 /// idle pages to where they are needed, and then waits for the work on freed blocks. So it fails only
@@ -87,7 +88,7 @@ impl State {
     }
 }
 
-/// What a pool holds from the driver, and what it may.
+/// How much memory a pool holds from the driver, and its limit.
 #[derive(Default)]
 struct Budget {
     stats: PoolStats,
@@ -113,15 +114,16 @@ impl Budget {
 
 /// A pool's sizes in bytes, and its counts since the process began.
 ///
-/// The peaks are since then too, or since [`Pool::reset_peaks`].
+/// The peaks also count from the start of the process, or from the last [`Pool::reset_peaks`].
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStats {
-    /// What live buffers asked for.
+    /// The bytes that live buffers asked for.
     pub requested: usize,
-    /// What they take, with padding and alignment.
+    /// The bytes that live buffers take, with padding and alignment.
     pub used: usize,
-    /// What the pool holds from the driver. Addresses that have no memory do not count.
+    /// The bytes that the pool holds from the driver. Reserved addresses with no page mapped do not
+    /// count.
     pub reserved: usize,
     /// The most that `requested` has been.
     pub peak_requested: usize,
@@ -135,9 +137,9 @@ pub struct PoolStats {
     pub driver_frees: u64,
     /// Times that the pool was full, and waited or released its cache to make room.
     pub retries: u64,
-    /// Times that this was not enough.
+    /// Times that an allocation failed even after such a retry.
     pub failures: u64,
-    /// What dropped buffers take that no stream can reuse until queued work has passed.
+    /// The bytes of dropped buffers that no stream can reuse until queued work has finished.
     pub parked: usize,
     /// The part of `reserved` that is mapped pages, and not segments.
     pub mapped: usize,
@@ -178,27 +180,29 @@ impl Pool {
         &Self::both(device)[1]
     }
 
-    /// Its sizes and counts.
+    /// The pool's sizes and counts.
     pub fn stats(&self) -> PoolStats {
         self.state.lock().stats()
     }
 
-    /// Starts the peaks in its [`stats`](Self::stats) again from the present sizes.
+    /// Resets the peaks in [`stats`](Self::stats) to the present sizes.
     pub fn reset_peaks(&self) {
         let stats = &mut self.state.lock().budget.stats;
         (stats.peak_requested, stats.peak_reserved) = (stats.requested, stats.reserved);
     }
 
-    /// Keeps it from growing past `bytes` reserved. What it holds already stays until it is trimmed.
+    /// Limits the bytes that the pool takes from the driver. Memory that it already holds stays until
+    /// [`trim`](Self::trim).
     #[doc(alias = "cap")]
     pub fn set_limit(&self, bytes: Option<usize>) {
         self.state.lock().budget.limit = bytes;
     }
 
-    /// Bounds the memory of dropped buffers that waits for queued work. The default is 256 MiB.
+    /// Limits the *parked* memory: that of dropped buffers which queued work still uses. The default is
+    /// 256 MiB.
     ///
-    /// Past it, an allocation that the cache cannot serve waits for the oldest such buffer, and only
-    /// for the streams that use it.
+    /// Above the limit, an allocation that the cache cannot serve waits for the oldest parked buffer.
+    /// It waits only for the streams that use that buffer.
     pub fn set_max_parked(&self, bytes: usize) {
         self.state.lock().max_parked = bytes;
     }
@@ -224,7 +228,7 @@ impl Pool {
         self.release(&mut state).and(waited)
     }
 
-    /// The pool must not be locked.
+    /// Asks other crates to drop their spare buffers. The caller must not hold the pool's lock.
     fn drop_scratch(&self) {
         if !self.is_pinned {
             let owners = SCRATCH_OWNERS.lock().clone();
@@ -232,7 +236,8 @@ impl Pool {
         }
     }
 
-    /// Pinned memory is allocated for a stream only to stage an upload on it.
+    /// Allocates a block for use on `stream`. For pinned memory, a stream is given only to stage an
+    /// upload.
     #[inline]
     pub(crate) fn allocate(&self, bytes: usize, stream: Option<&Stream>) -> Result<Allocation> {
         check_not_forked()?;

@@ -1,8 +1,8 @@
 //! Growing and shrinking on CANN's virtual memory.
 //!
-//! A heap reserves addresses once, and maps a page where a block needs one. Each page has a handle
-//! of its own, so any idle page can move or go back to the driver. Unmapping waits for no stream.
-//! So only pages of idle blocks are unmapped, and a block is idle only once its work has passed.
+//! A heap reserves addresses once, and maps a page where a block needs one. Each page has a handle of
+//! its own, so any idle page can move or go back to the driver. Unmapping waits for no stream. So only
+//! pages of idle blocks are unmapped, and a block is idle only once its work has finished.
 
 use std::collections::BTreeMap;
 use std::ptr::{null_mut, with_exposed_provenance_mut};
@@ -17,7 +17,8 @@ use crate::bounds::overlap;
 use crate::{Device, Error, Result};
 
 /// Each heap's reservation, in sixteenths of the device's memory. Gaps cost no memory but do take
-/// addresses, so the largest blocks get more than the device holds. A heap that runs out reserves again.
+/// addresses, so the largest blocks get more than the device holds. A heap that runs out of addresses
+/// reserves more.
 const SIXTEENTHS: [usize; PAGE_HEAPS.end] = [1, 4, 24];
 
 /// An `aclrtDrvMemHandle`.
@@ -34,15 +35,15 @@ impl Physical {
 pub(super) struct Pages {
     device: Device,
     page: usize,
-    /// The device's memory.
+    /// The size of the device's memory.
     total: usize,
     mapped: BTreeMap<usize, Physical>,
-    /// Pages on their way to or from an address. A call that failed leaves them here.
+    /// Pages that are allocated but not mapped. They stay here if the call to map or free them fails.
     unmapped: Vec<Physical>,
 }
 
-/// Whether CANN, the driver or the chip has no virtual memory, as on a 310B in RC mode, or the
-/// process has no addresses left.
+/// Whether the error means that CANN, the driver or the chip has no virtual memory, as on a 310B in RC
+/// mode, or the process has no addresses left.
 pub(super) fn is_refusal(error: &Error) -> bool {
     let unsupported = [
         ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
@@ -72,7 +73,7 @@ fn kind_of_memory(device: &Device) -> aclrtPhysicalMemProp {
 
 impl Pages {
     pub(super) fn new(device: &Device) -> Result<Self> {
-        // What is mapped must also be unmapped, so a missing call must show now.
+        // Check now that the functions for releasing memory exist, before anything is mapped.
         let acl = device.backend().acl();
         (acl.aclrtUnmapMem().and(acl.aclrtFreePhysical())).and(acl.aclrtReleaseMemAddress())?;
         let (mut kind, mut page) = (kind_of_memory(device), 0);
@@ -106,8 +107,8 @@ impl Pages {
         self.mapped.len() * self.page
     }
 
-    /// Maps the pages that the request lacks: new ones while the limit and the driver allow, and
-    /// then idle ones from elsewhere. Gives false if there are too few.
+    /// Maps the pages that the request lacks: new ones while the limit and the driver allow, and then
+    /// idle ones from elsewhere. Returns false if there are too few.
     pub(super) fn grow(
         &mut self,
         cache: &mut Cache,
@@ -115,7 +116,7 @@ impl Pages {
         request: Request<'_>,
     ) -> Result<bool> {
         let (heap, own) = (cache.heap_for(request.size), cache.arena_of(request.stream));
-        // Fewer pages than this cannot hold it, and listing more could take long.
+        // Refuse at once a request that can never fit, since listing its pages could take long.
         if request.size
             > self
                 .total
@@ -132,8 +133,9 @@ impl Pages {
         let Some(Placement { addresses, missing }) = placement else {
             return Ok(false);
         };
-        // Blocks that grow past one heap take its idle pages with them. Pages do not go the other
-        // way, or a loop could trade them back and forth for ever. Small blocks keep theirs.
+        // When buffers outgrow the middle heap, move its idle pages to the largest heap. Pages never
+        // move the other way here, or a loop could move them back and forth for ever. The heap of small
+        // blocks keeps its pages.
         for outgrown in &mut cache.heaps[1..heap.max(1)] {
             let lacking = missing.len().saturating_sub(self.unmapped.len());
             for page in outgrown.idle_pages(self.page).into_iter().take(lacking) {
@@ -163,12 +165,13 @@ impl Pages {
         }
         for (hole, start) in missing {
             self.map(start)?;
-            cache.heaps[heap].fill(hole, start..start + self.page, own);
+            cache.heaps[heap].note_mapped(hole, start..start + self.page, own);
         }
         Ok(true)
     }
 
-    /// Takes less if the process is short of addresses.
+    /// Reserves `usual` bytes of addresses, or less if the process is short of them, but never less
+    /// than `least`.
     fn reserve(&self, heap: &mut Heap, usual: usize, least: usize) -> Result<()> {
         let mut reserve = |size: usize| {
             let (size, mut start) = (size.max(least).next_multiple_of(self.page), null_mut());
@@ -230,7 +233,7 @@ impl Pages {
                 aclrtUnmapMem(with_exposed_provenance_mut(start))
             )?
         };
-        heap.punch(block, start..start + self.page);
+        heap.note_unmapped(block, start..start + self.page);
         self.unmapped.extend(self.mapped.remove(&start));
         Ok(())
     }
@@ -245,8 +248,8 @@ impl Pages {
         Ok(())
     }
 
-    /// Gives back every idle page, and every reservation that is then empty. What the driver refuses
-    /// to take is kept.
+    /// Gives back every idle page, and every reservation that is then empty. If the driver refuses to
+    /// free something, the pool keeps it.
     pub(super) fn release(&mut self, cache: &mut Cache, budget: &mut Budget) -> Result<()> {
         self.free_unmapped(budget)?;
         for heap in &mut cache.heaps[PAGE_HEAPS] {

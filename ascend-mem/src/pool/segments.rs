@@ -1,4 +1,4 @@
-//! Growing and shrinking by whole allocations of the driver's.
+//! Growing and shrinking by segments, each of which is one `aclrtMalloc` or `aclrtMallocHost`.
 //!
 //! This serves pinned memory, and a device that has no virtual memory. A segment goes back only when
 //! all of it is idle, so each heap is for blocks of similar size.
@@ -16,16 +16,16 @@ use crate::{Error, Result};
 
 /// CANN's huge page. Segments are multiples of it, unless there is no room for that.
 const PAGE: usize = 2 << 20;
-/// A new segment is at least this fraction of all that is held, so that segments stay few. Up
-/// to 8 MiB it is an eighth, so that the unused end of a segment is a small part of it.
+/// A new segment has at least 1/64 of the pool's size, so that there are few segments. In a smaller
+/// pool it has 1/8, up to 8 MiB, so that the unused end of a segment is a small part of that segment.
 const GROWTH: usize = 64;
 
 /// Every method expects the device to be bound.
 impl Pool {
-    /// Adds a segment for a block of `size`, and for later ones. Gives false if there is no room.
+    /// Adds a segment for a block of `size`, and for later ones. Returns false if there is no room.
     pub(super) fn grow_by_segment(&self, state: &mut State, size: usize) -> Result<bool> {
-        // The heap's idle segments are all too small, so they make way. Those for smaller blocks do
-        // too, but not the other way round, or a loop could trade them back and forth for ever.
+        // This heap's idle segments are all too small, so free them, and those of the heaps for smaller
+        // blocks. Never free those for larger blocks, or a loop could free and allocate them for ever.
         let heap = segment_heap_for(size);
         self.release_segments(state, SEGMENT_HEAPS.start..heap + 1)?;
         let reserved = state.budget.stats.reserved;
@@ -36,7 +36,7 @@ impl Pool {
             || (least < generous && self.add_segment(state, heap, least)?))
     }
 
-    /// Gives false if the limit or the driver has no room for it.
+    /// Allocates one segment. Returns false if the limit or the driver has no room for it.
     pub(super) fn add_segment(&self, state: &mut State, heap: usize, size: usize) -> Result<bool> {
         if size > state.budget.room() {
             return Ok(false);
@@ -67,7 +67,7 @@ impl Pool {
         Ok(true)
     }
 
-    /// Frees the idle segments of some heaps. One that the driver refuses is kept.
+    /// Frees the idle segments of some heaps. Keeps a segment that the driver refuses to free.
     pub(super) fn release_segments(&self, state: &mut State, heaps: Range<usize>) -> Result<()> {
         let mut released = Ok(());
         for heap in &mut state.cache.heaps[heaps] {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ascend_rt::internal::uncaptured;
 
-use super::state::{State, Where, lock_for_host, wait_for};
+use super::state::{Location, State, lock_for_host, wait_for};
 use super::{HostMut, HostRef, StoredAs, SyncedMemory};
 use crate::launch::{BufferUse, Use};
 use crate::span::{Span, other_device};
@@ -22,7 +22,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(unsafe { HostRef::new(&self.mirror, &mut state, range, host) })
     }
 
-    /// Like [`read_host`](Self::read_host), to change them. The device's copy is then out of date.
+    /// Like [`read_host`](Self::read_host), but the elements can be changed. The device's copy is then
+    /// out of date.
     #[doc(alias = "mutable_cpu_data")]
     pub fn write_host(&mut self, range: impl RangeBounds<usize>) -> Result<HostMut<'_, T>> {
         let range = self.locate(range)?;
@@ -32,7 +33,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(unsafe { HostMut::new(&self.mirror, &mut state, range, host) })
     }
 
-    /// Like [`write_host`](Self::write_host), but fetches nothing: those that were newer on the
+    /// Like [`write_host`](Self::write_host), but downloads nothing: elements that were newer on the
     /// device start as 0.
     pub fn overwrite_host(&mut self, range: impl RangeBounds<usize>) -> Result<HostMut<'_, T>> {
         let range = self.locate(range)?;
@@ -40,7 +41,10 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         state.check_loans(&range, true)?;
         wait_for(&state.host_side(&range)?, Use::Write)?;
         state.zero_on_host(&range, |at| {
-            matches!(at, Where::Nowhere | Where::Device | Where::Link)
+            matches!(
+                at,
+                Location::Unwritten | Location::Device | Location::Staged
+            )
         })?;
         let host = state.host_use(&range, Use::Write)?;
         // SAFETY: `host_use` has just made it ready.
@@ -63,8 +67,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         }))
     }
 
-    /// A handle to the elements on the device. It queues the upload of those that are newer on the
-    /// host now, and each use of the handle does so again, so it may be kept.
+    /// A handle to the elements on the device. Queues the upload of the elements that are newer on the
+    /// host. Each later use of the handle does the same, so you may keep the handle.
     #[doc(alias = "gpu_data")]
     pub fn read_device(&self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<D>> {
         self.on_device(self.locate(range)?, Use::Read)
@@ -76,8 +80,9 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         self.on_device(self.locate(range)?, Use::Write)
     }
 
-    /// A handle to the elements on the device, for which nothing is uploaded. Neither does a later
-    /// write of all of it upload anything; any other use first gets what it lacks.
+    /// A handle to the elements on the device. Uploads nothing now, and nothing for a later write that
+    /// replaces all of them. Any other use of the handle first uploads the elements that are newer on
+    /// the host.
     pub fn overwrite_device(&mut self, range: impl RangeBounds<usize>) -> Result<DeviceBuffer<D>> {
         self.on_device(self.locate(range)?, Use::Overwrite)
     }
@@ -90,15 +95,16 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
             state.before_device_use(&BufferUse::new(&handle.span, kind), Some(&self.stream))
         })?;
         if kind == Use::Write {
-            state.runs.set(&range, Where::Device);
+            state.runs.set(&range, Location::Device);
         }
         Ok(handle)
     }
 
     /// Queues the upload of the elements that are newer on the host, on any stream of its device.
     ///
-    /// CANN queues only copies that start on 64 bytes. Where a run starts off that boundary, next to
-    /// elements that are newer at the other end, its first few bytes go by a copy that waits.
+    /// CANN queues only copies that start on 64 bytes. An unaligned range is extended down to that
+    /// boundary. If that would overwrite newer elements, a blocking copy moves the first few bytes
+    /// instead.
     #[doc(alias = "async_gpu_push")]
     pub fn push(&self, range: impl RangeBounds<usize>, stream: &Stream) -> Result<()> {
         let (range, mut state) = (self.locate_for(range, stream)?, self.mirror.lock());

@@ -1,11 +1,11 @@
 //! What a use of the device's side needs first, and what it changes.
 //!
-//! A use concerns only its own elements. Those in the gaps of a strided view may be lent out, and
-//! on the host they may be more exact than the device's 16 bits.
+//! A use concerns only its own elements. The elements in the gaps of a strided view may be borrowed by
+//! a host slice, and on the host they may be more exact than the device's 16 bits.
 
 use std::ops::Range;
 
-use super::state::{State, Where};
+use super::state::{Location, State};
 use crate::launch::{BufferUse, Use};
 use crate::{Result, Stream};
 
@@ -73,16 +73,17 @@ impl State {
         })
     }
 
-    /// A failed write may have changed some of the device's bytes or none. Either way, what was
-    /// current there still is, and what was only on the host must not be lost.
+    /// A failed write may have changed some of the device's bytes or none. Either way, elements that
+    /// were current on the device stay current there, and elements that were only on the host must not
+    /// be lost.
     pub(crate) fn after_device_write(&mut self, operand: &BufferUse<'_>, succeeded: bool) {
         let _never_fails =
             self.for_each_used(operand, self.format.converts(), |state, elements| {
                 if succeeded {
-                    state.runs.set(elements, Where::Device);
+                    state.runs.set(elements, Location::Device);
                 } else {
-                    state.relabel(elements, Where::Both, Where::Device);
-                    state.relabel(elements, Where::Link, Where::Device);
+                    state.relabel(elements, Location::Both, Location::Device);
+                    state.relabel(elements, Location::Staged, Location::Device);
                 }
                 Ok(())
             });

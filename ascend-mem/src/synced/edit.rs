@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use ascend_rt::internal::{check_not_capturing, check_not_forked};
 
-use super::state::{Where, lock_for_host};
+use super::state::{Location, lock_for_host};
 use super::{Head, StoredAs, SyncedMemory};
 use crate::bounds::{overlap, window};
 use crate::launch::{BufferUse, Use};
 use crate::{DeviceBuffer, Element, Error, Result, Stream, transfer};
 
 impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
-    /// One element. At most that one moves, and no state changes.
+    /// Reads one element. Copies at most that element from the device, and changes no state.
     #[doc(alias = "GetAt")]
     pub fn get(&self, index: usize) -> Result<T> {
         let range = self.locate(index..=index)?;
         let mut state = lock_for_host(&self.mirror, &range, Use::Read)?;
         let mut value = [T::zeroed()];
         match state.runs.at(range.start) {
-            Where::Nowhere => {}
-            Where::Device => T::widen(
+            Location::Unwritten => {}
+            Location::Device => T::widen(
                 &DeviceBuffer::<D>::new(state.device_side(&range, None)?).to_vec()?,
                 &mut value,
             ),
@@ -33,7 +33,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(value[0])
     }
 
-    /// Sets one element. At most that one moves.
+    /// Sets one element. Copies at most that element to the device.
     #[doc(alias = "SetAt")]
     pub fn set(&mut self, index: usize, value: T) -> Result<()> {
         self.fill_range(&self.locate(index..=index)?, value, false)
@@ -64,16 +64,17 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         state.check_loans(range, true)?;
         T::narrow(&[value], &mut stored);
         let is_zero = bytemuck::bytes_of(&value).iter().all(|byte| *byte == 0);
-        // The host's runs first, since writing one waits for the copies queued before.
+        // Fill the host's runs first, since writing to the host waits for copies that are already
+        // queued.
         let mut on_device = Vec::new();
         for (run, at) in state.runs.within(range).collect::<Vec<_>>() {
             match at {
-                Where::Nowhere if is_zero => {}
-                Where::Nowhere if state.host.is_none() && state.device.is_some() => {
+                Location::Unwritten if is_zero => {}
+                Location::Unwritten if state.host.is_none() && state.device.is_some() => {
                     on_device.push(run)
                 }
-                Where::Both | Where::Link if prefer_device => on_device.push(run),
-                Where::Device => on_device.push(run),
+                Location::Both | Location::Staged if prefer_device => on_device.push(run),
+                Location::Device => on_device.push(run),
                 _ => {
                     let first = state.host_use(&run, Use::Overwrite)?.pointer().cast::<T>();
                     // SAFETY: `host_use` has made the run ready, and we hold the lock.
@@ -89,7 +90,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         })
     }
 
-    /// Replaces the elements from `start` on with `data`, on the host. Nothing moves.
+    /// Replaces the elements from `start` on with `data`, on the host. Nothing is copied to or from the
+    /// device.
     pub fn write(&mut self, start: usize, data: &[T]) -> Result<()> {
         let range = self.locate(window(start, data.len(), self.len)?)?;
         self.store(&range, data)
@@ -110,7 +112,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(())
     }
 
-    /// Makes it a copy of `data`, on the host, growing if need be. Nothing is uploaded yet.
+    /// Makes this buffer a copy of `data`, on the host, growing if need be. Nothing is uploaded yet.
     #[doc(alias = "SetData", alias = "set_cpu_data_locally")]
     pub fn set_data(&mut self, data: &[T]) -> Result<()> {
         self.reserve_total(data.len())?;
@@ -119,10 +121,11 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(())
     }
 
-    /// Makes it a copy of `source`, which may be on another device, growing if need be.
+    /// Makes this buffer a copy of `source`, which may be on another device, growing if need be.
     ///
-    /// Each element is copied on a side where it is current, the device's if both are. Between
-    /// devices that is a peer copy where they allow it, and otherwise goes through pinned memory.
+    /// Each element is copied on a side where it is current, and on the device if both sides are.
+    /// Between devices that is a peer copy where they allow it, and otherwise goes through pinned
+    /// memory.
     #[doc(alias = "Copy")]
     pub fn copy_from(&mut self, source: &Self) -> Result<()> {
         let (from, to) = (

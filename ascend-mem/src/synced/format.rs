@@ -4,8 +4,8 @@ use half::slice::HalfFloatSliceExt;
 
 use crate::{Element, bf16, f16};
 
-/// An element type that a [`SyncedMemory`](crate::SyncedMemory) can keep as `D` on the device: any
-/// as itself, and `f32` also as `f16` or `bf16`, rounded to the nearest.
+/// An element type that a [`SyncedMemory`](crate::SyncedMemory) can keep as `D` on the device: every
+/// type as itself, and `f32` also as `f16` or `bf16`, rounded to the nearest.
 pub trait StoredAs<D: Element>: Element + Convert<D> {}
 
 impl<T: Element + Convert<D>, D: Element> StoredAs<D> for T {}
@@ -41,7 +41,7 @@ macro_rules! half_formats {
 
 half_formats!(f16, bf16);
 
-/// The same with its types erased, for the handles that know only bytes.
+/// The conversions of [`StoredAs`] with their types erased, for the handles that know only bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Format {
     pub(super) host_size: usize,

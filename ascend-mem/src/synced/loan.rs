@@ -1,4 +1,4 @@
-//! Host slices. While one lives, a use through any other handle that would conflict is an error.
+//! Host slices. While a slice lives, a use through any other handle that would conflict is an error.
 
 use std::fmt;
 use std::marker::PhantomData;

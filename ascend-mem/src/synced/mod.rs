@@ -22,9 +22,9 @@ use format::Format;
 pub use format::StoredAs;
 pub use loan::{HostMut, HostRef};
 pub(crate) use state::Mirror;
-use state::{State, Where};
+use state::{Location, State};
 
-/// Which side is current: Caffe's four states, and one for a range that has both kinds of news.
+/// Which side is current: Caffe's four states, and `Mixed`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 #[doc(alias = "SyncedHead")]
@@ -41,15 +41,15 @@ pub enum Head {
     Mixed,
 }
 
-/// A buffer that lives on host and device, and copies only the elements that a use lacks.
+/// A buffer that lives on host and device, and copies only the elements that are out of date.
 ///
 /// Each side is allocated on first use. The host sees `T`, and the device keeps `D`, which is `T`
 /// unless it is made with [`zeros_half`](Self::zeros_half) or
 /// [`from_slice_half`](Self::from_slice_half).
 ///
-/// It is never stale. A device handle reports each use as it is made, however long it is kept, and a
-/// host slice rules out every use that would conflict with it. Through the same value that does not
-/// compile, and through a view or an older handle it is an [`Error::InUse`]:
+/// You never see stale data. A device handle brings its elements up to date at each use, however long
+/// you keep it. While a host slice lives, a conflicting use is refused. Through the same `SyncedMemory`
+/// value, such a use does not compile. Through a view or an older handle, it is an [`Error::InUse`]:
 ///
 /// ```compile_fail,E0502
 /// # use ascend_mem::*;
@@ -71,7 +71,7 @@ pub enum Head {
 #[doc(alias = "Dispose")]
 pub struct SyncedMemory<T: StoredAs<D>, D: Element = T> {
     mirror: Arc<Mirror>,
-    /// The elements of the mirror that this may reach.
+    /// The elements of the mirror that this buffer or view may reach.
     window: Range<usize>,
     len: usize,
     is_view: bool,
@@ -92,7 +92,7 @@ impl<T: Element> SyncedMemory<T> {
         Self::new(stream, len, len)
     }
 
-    /// A copy of `data`, on the host so far.
+    /// A copy of `data`, which stays on the host until the device needs it.
     pub fn from_slice(stream: &Stream, data: &[T]) -> Result<Self> {
         Self::holding(stream, data)
     }
@@ -140,7 +140,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         memory.write(0, data).map(|()| memory)
     }
 
-    /// The mirror's elements that a range of ours means.
+    /// Converts a range of this buffer or view to a range of the mirror's elements.
     fn locate(&self, range: impl RangeBounds<usize>) -> Result<Range<usize>> {
         check_not_forked()?;
         within(range, self.len)
@@ -158,13 +158,13 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         self.len == 0
     }
 
-    /// The most elements that it has been asked to hold. It can have as many without moving.
+    /// The largest capacity that was asked for. The length can grow up to it without a new allocation.
     #[doc(alias = "Capacity")]
     pub fn capacity(&self) -> usize {
         self.window.len()
     }
 
-    /// Its device.
+    /// The buffer's device.
     #[doc(alias = "DeviceID")]
     pub fn device(&self) -> &Device {
         self.stream.device()
@@ -187,7 +187,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         self.tag.as_ref()?.downcast_ref()
     }
 
-    /// Keeps a value of the user's with it. Copies and views do not get it.
+    /// Attaches a value of your own to this buffer. Copies and views do not get the value.
     pub fn set_tag(&mut self, tag: impl Any + Send + Sync) {
         self.tag = Some(Box::new(tag));
     }
@@ -209,10 +209,10 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         let (start, mut heads) = (self.window.start, Vec::<(Range<usize>, Head)>::new());
         for (run, at) in self.mirror.lock().runs.within(&(start..start + self.len)) {
             let head = match at {
-                Where::Nowhere => Head::Uninitialized,
-                Where::Host => Head::Host,
-                Where::Device => Head::Device,
-                Where::Both | Where::Link => Head::Synced,
+                Location::Unwritten => Head::Uninitialized,
+                Location::Host => Head::Host,
+                Location::Device => Head::Device,
+                Location::Both | Location::Staged => Head::Synced,
             };
             match heads.last_mut() {
                 Some((last, same)) if *same == head => last.end = run.end - start,
@@ -224,7 +224,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
 
     /// Changes the length, growing the capacity to it if need be.
     ///
-    /// No element changes: one that comes back into the length has its old value, and a new one is 0.
+    /// No element changes: an element that was cut off earlier gets its old value back, and a new
+    /// element is 0.
     pub fn resize(&mut self, len: usize) -> Result<()> {
         self.reserve_total(len)?;
         self.len = len;
@@ -233,8 +234,9 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
 
     /// Grows the capacity to at least `capacity`, keeping the contents on the sides that have them.
     ///
-    /// When the contents must move, it takes up to half as much again, so growing in small steps
-    /// takes linear time. A view cannot grow, nor can a buffer while a view or a device handle of it is alive.
+    /// When the contents must move, it allocates up to 1.5 times the old capacity, so growing in small
+    /// steps takes linear time. A view cannot grow, nor can a buffer while a view or a device handle of
+    /// it is alive.
     pub fn reserve_total(&mut self, capacity: usize) -> Result<()> {
         if capacity > self.capacity() {
             bytes_of::<T>(capacity)?;
@@ -245,7 +247,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(())
     }
 
-    /// Makes `stream` its own, and moves the device's side to that stream's device if it is another.
+    /// Uses `stream` for this buffer's own work from now on. If the stream is on another device, moves
+    /// the device's side there.
     ///
     /// The same limits hold for a move as for [growing](Self::reserve_total).
     pub fn move_to(&mut self, stream: &Stream) -> Result<()> {
@@ -273,7 +276,8 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
         Ok(Arc::get_mut(&mut self.mirror).ok_or_else(busy)?.get_mut())
     }
 
-    /// A window into this buffer, which keeps it alive. Each sees the other's writes on both sides.
+    /// A view of a part of this buffer, which keeps the buffer alive. The view and the buffer see each
+    /// other's writes, on the host and on the device.
     #[doc(alias = "set_gpu_data")]
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let (window, mirror) = (self.locate(range)?, Arc::clone(&self.mirror));

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Each run's value by its start. The first starts at 0, the last has no end, and neighbours differ.
+/// The value of each run, by the run's start. The first run starts at 0, the last has no end, and
+/// neighbours have different values.
 pub(super) struct Runs<V>(BTreeMap<usize, V>);
 
 impl<V: Copy + PartialEq> Runs<V> {

@@ -1,7 +1,8 @@
 //! Which side holds each element, and the copies that bring a side up to date.
 //!
-//! Every use of either side, through any handle, comes through here under one lock. So a state
-//! changes when the data does, not when a handle is taken, and only after its copy has succeeded.
+//! Every use of either side, through any handle, comes through here under one lock. So a state changes
+//! when the data does, not when a handle is taken, and only after its copy has succeeded. A *run* is a
+//! range of elements that have the same state.
 
 use std::ops::Range;
 
@@ -17,35 +18,37 @@ use crate::observer::announce;
 use crate::span::Span;
 use crate::{Device, Error, Result, Stream, transfer};
 
-/// Past this many runs, one download takes in those that are under `NEAR` elements apart.
+/// With more runs than this, one download covers all runs that are less than `NEAR` elements apart.
 const MANY_RUNS: usize = 64;
 const NEAR: usize = 4096;
 
+/// The state that a `SyncedMemory` shares with all its views and device handles.
 pub(crate) type Mirror = Mutex<State>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Where {
+pub(super) enum Location {
     /// Zero, and written on neither side yet.
-    Nowhere,
+    Unwritten,
     Host,
     Device,
-    /// The link holds the device's very bytes, or will once a queued copy is over.
+    /// Current on both sides. The staging buffer has the same bytes as the device, or will have once a
+    /// queued copy has finished.
     Both,
-    /// The same, but the host's elements are yet to be converted from the link.
-    Link,
+    /// Like `Both`, but the host's elements must still be converted from the staging buffer.
+    Staged,
 }
 
-/// Ranges are in elements.
+/// The two sides of a `SyncedMemory`, and which of them is current. Ranges are in elements.
 pub(crate) struct State {
     pub(super) format: Format,
-    /// What each side has room for, which may be more than the user has asked for.
+    /// How many elements each side has room for, which may be more than the user has asked for.
     pub(super) capacity: usize,
     /// The device whose pinned pool the host's side comes from.
     pub(super) home: Device,
-    pub(super) runs: Runs<Where>,
+    pub(super) runs: Runs<Location>,
     /// Initialised only where `runs` says that it is current.
     pub(super) host: Option<Span>,
-    /// Where elements are converted, the pinned twin of the device's side.
+    /// If the device keeps 16 bits: a pinned staging buffer with the elements in the device's type.
     pub(super) narrow: Option<Span>,
     pub(super) device: Option<Span>,
     /// The host slices that are lent out, and whether mutably.
@@ -68,8 +71,11 @@ pub(super) fn lock_for_host<'a>(
     check_not_capturing("the host's use of a `SyncedMemory`")?;
     let mut state = mirror.lock();
     state.check_loans(range, kind != Use::Read)?;
-    let fetches =
-        kind != Use::Overwrite && state.runs.within(range).any(|(_, at)| at == Where::Device);
+    let fetches = kind != Use::Overwrite
+        && state
+            .runs
+            .within(range)
+            .any(|(_, at)| at == Location::Device);
     let has = |side| fetches || state.runs.within(range).any(|(_, at)| at == side);
     let sides = [
         (state.device.clone().filter(|_| fetches), Use::Read),
@@ -77,7 +83,7 @@ pub(super) fn lock_for_host<'a>(
             state
                 .narrow
                 .clone()
-                .filter(|_| kind != Use::Overwrite && has(Where::Link)),
+                .filter(|_| kind != Use::Overwrite && has(Location::Staged)),
             Use::Read,
         ),
         (state.host.clone(), kind),
@@ -99,7 +105,7 @@ fn allocated(
     match side {
         Some(span) => Ok(span.clone()),
         None => {
-            // It is no intermediate of a graph, so it must not share a block with one.
+            // This block is not an intermediate of a graph, so it must not come from the graph's pool.
             let block = uncaptured(|| allocate(bytes))?;
             Ok(side.insert(Span::whole(block, bytes)).clone())
         }
@@ -135,7 +141,7 @@ impl State {
             format,
             capacity,
             home: home.clone(),
-            runs: Runs::new(Where::Nowhere),
+            runs: Runs::new(Location::Unwritten),
             host: None,
             narrow: None,
             device: None,
@@ -151,8 +157,9 @@ impl State {
         .elements(range, size))
     }
 
-    /// The pinned memory that copies go from and to: the host's side itself, unless it is converted.
-    pub(super) fn link(&mut self, range: &Range<usize>) -> Result<Span> {
+    /// The staging buffer: the pinned memory that copies go from and to. Unless the elements are
+    /// converted, that is the host's side itself.
+    pub(super) fn staging(&mut self, range: &Range<usize>) -> Result<Span> {
         if !self.format.converts() {
             return self.host_side(range);
         }
@@ -163,7 +170,8 @@ impl State {
         .elements(range, size))
     }
 
-    /// Without a stream the side must exist, as it does once a handle or a run refers to it.
+    /// The device's side, which is allocated on `stream` if needed. Without a `stream` it must exist
+    /// already, as it does once a handle or a run refers to it.
     pub(super) fn device_side(
         &mut self,
         range: &Range<usize>,
@@ -192,15 +200,19 @@ impl State {
         self.loan_against(range, writes).map_or(Ok(()), refuse)
     }
 
-    /// Stretches a run down to where a copy can be queued, if that takes in nothing that is newer at
-    /// the destination, or lent out.
-    fn aligned(&self, run: Range<usize>, from: Where) -> Range<usize> {
+    /// Extends a run down to a 64-byte boundary, so that its copy can be queued. Leaves the run alone
+    /// if the added elements are newer at the destination, or borrowed by a host slice.
+    fn aligned(&self, run: Range<usize>, from: Location) -> Range<usize> {
         let prefix = run.start - run.start % (ALIGNMENT / self.format.device_size)..run.start;
         let is_harmless = self
             .runs
             .within(&prefix)
-            .all(|(_, at)| [from, Where::Both, Where::Link].contains(&at));
-        if is_harmless && self.loan_against(&prefix, from == Where::Device).is_none() {
+            .all(|(_, at)| [from, Location::Both, Location::Staged].contains(&at));
+        if is_harmless
+            && self
+                .loan_against(&prefix, from == Location::Device)
+                .is_none()
+        {
             prefix.start..run.end
         } else {
             run
@@ -210,46 +222,48 @@ impl State {
     /// Brings the device up to date, on a stream or at once.
     pub(super) fn push(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
         check_not_capturing("a push of a `SyncedMemory`")?;
-        for run in self.runs.matching(range, |at| at == Where::Nowhere) {
+        for run in self.runs.matching(range, |at| at == Location::Unwritten) {
             transfer::set(&self.device_side(&run, stream)?, 0, stream)?;
-            self.runs.set(&run, Where::Device);
+            self.runs.set(&run, Location::Device);
         }
-        let mut copies = self.runs.matching(range, |at| at == Where::Host);
+        let mut copies = self.runs.matching(range, |at| at == Location::Host);
         if stream.is_some() {
             copies
                 .iter_mut()
-                .for_each(|run| *run = self.aligned(run.clone(), Where::Host));
+                .for_each(|run| *run = self.aligned(run.clone(), Location::Host));
         }
         if self.format.converts() {
-            // All before the first copy is queued, which the host would have to wait for.
+            // Convert all runs before queuing the first copy, or the host would have to wait for that
+            // copy.
             for run in copies
                 .iter()
-                .flat_map(|copy| self.runs.matching(copy, |at| at == Where::Host))
+                .flat_map(|copy| self.runs.matching(copy, |at| at == Location::Host))
                 .collect::<Vec<_>>()
             {
-                let (host, link) = (self.host_side(&run)?, self.link(&run)?);
-                wait_for(&link, Use::Write)?;
-                // SAFETY: the host's run is current and not lent mutably, and the link is idle.
-                unsafe { convert(self.format.narrow, &host, &link, run.len()) };
+                let (host, staging) = (self.host_side(&run)?, self.staging(&run)?);
+                wait_for(&staging, Use::Write)?;
+                // SAFETY: the host's run is current and not lent mutably, and the staging buffer is
+                // idle.
+                unsafe { convert(self.format.narrow, &host, &staging, run.len()) };
             }
         }
         for copy in copies {
             transfer::copy(
                 &self.device_side(&copy, stream)?,
-                &self.link(&copy)?,
+                &self.staging(&copy)?,
                 stream,
             )?;
-            self.relabel(&copy, Where::Host, Where::Both);
+            self.relabel(&copy, Location::Host, Location::Both);
         }
         Ok(())
     }
 
-    /// Copies what is newer on the device to the link, on a stream or at once.
+    /// Copies what is newer on the device to the staging buffer, on a stream or at once.
     pub(super) fn pull(&mut self, range: &Range<usize>, stream: Option<&Stream>) -> Result<()> {
         check_not_capturing("a pull of a `SyncedMemory`")?;
-        let mut runs = self.runs.matching(range, |at| at == Where::Device);
-        // A strided write leaves many short runs. Where the link is not the host's side, the
-        // bytes between them may be copied too, since they are the same there or mean nothing.
+        let mut runs = self.runs.matching(range, |at| at == Location::Device);
+        // A strided write leaves many short runs. With a separate staging buffer, the bytes between the
+        // runs may be copied too: in that buffer they are either equal already or unused.
         if self.format.converts() && runs.len() > MANY_RUNS {
             runs.dedup_by(|next, run| {
                 let is_near = next.start - run.end < NEAR;
@@ -259,25 +273,29 @@ impl State {
         }
         for run in runs {
             let copy = if stream.is_some() {
-                self.aligned(run, Where::Device)
+                self.aligned(run, Location::Device)
             } else {
                 run
             };
-            transfer::copy(&self.link(&copy)?, &self.device_side(&copy, None)?, stream)?;
+            transfer::copy(
+                &self.staging(&copy)?,
+                &self.device_side(&copy, None)?,
+                stream,
+            )?;
             self.relabel(
                 &copy,
-                Where::Device,
+                Location::Device,
                 if self.format.converts() {
-                    Where::Link
+                    Location::Staged
                 } else {
-                    Where::Both
+                    Location::Both
                 },
             );
         }
         Ok(())
     }
 
-    pub(super) fn relabel(&mut self, range: &Range<usize>, old: Where, new: Where) {
+    pub(super) fn relabel(&mut self, range: &Range<usize>, old: Location, new: Location) {
         self.runs
             .matching(range, |at| at == old)
             .iter()
@@ -294,17 +312,17 @@ impl State {
         }
         wait_for(&host, kind)?;
         if kind != Use::Overwrite {
-            for run in self.runs.matching(range, |at| at == Where::Link) {
-                let (link, host) = (self.link(&run)?, self.host_side(&run)?);
-                wait_for(&link, Use::Read)?;
-                // SAFETY: the link's run has arrived, and a run that is not current is not lent out.
-                unsafe { convert(self.format.widen, &link, &host, run.len()) };
-                self.runs.set(&run, Where::Both);
+            for run in self.runs.matching(range, |at| at == Location::Staged) {
+                let (staging, host) = (self.staging(&run)?, self.host_side(&run)?);
+                wait_for(&staging, Use::Read)?;
+                // SAFETY: the staged run has arrived, and a run that is not current is not lent out.
+                unsafe { convert(self.format.widen, &staging, &host, run.len()) };
+                self.runs.set(&run, Location::Both);
             }
-            self.zero_on_host(range, |at| at == Where::Nowhere)?;
+            self.zero_on_host(range, |at| at == Location::Unwritten)?;
         }
         if kind != Use::Read {
-            self.runs.set(range, Where::Host);
+            self.runs.set(range, Location::Host);
             // The upload comes later, within the next launch, where no observer would notice it.
             if let Some(device) = &self.device {
                 let changed = device.elements(range, self.format.device_size);
@@ -318,25 +336,26 @@ impl State {
     pub(super) fn zero_on_host(
         &mut self,
         range: &Range<usize>,
-        test: impl Fn(Where) -> bool,
+        test: impl Fn(Location) -> bool,
     ) -> Result<()> {
         for run in self.runs.matching(range, test) {
             let host = self.host_side(&run)?;
             // SAFETY: pinned bytes of ours that nothing else uses.
             unsafe { host.pointer().cast::<u8>().write_bytes(0, host.len()) };
-            self.runs.set(&run, Where::Host);
+            self.runs.set(&run, Location::Host);
         }
         Ok(())
     }
 
     /// Makes room for `capacity` elements. No handle or host slice may be alive.
     pub(super) fn grow(&mut self, capacity: usize, stream: &Stream) -> Result<()> {
-        // Only a slice that was forgotten can have left a loan.
+        // Only `mem::forget` of a slice can have left a loan.
         self.loans.clear();
         if capacity <= self.capacity {
             return Ok(());
         }
-        // A side that is not allocated yet could not fall back to less, and has nothing to copy.
+        // Take spare room only if a side is allocated. Otherwise there is nothing to copy, and the
+        // later allocation could not retry with less.
         let spare = match self.host.is_some() || self.device.is_some() {
             true => self.capacity / 2,
             false => 0,
@@ -351,8 +370,8 @@ impl State {
         self.relocate(capacity, stream)
     }
 
-    /// The same contents with another capacity, no smaller, on the device of `stream`. On failure
-    /// nothing has changed.
+    /// Moves the contents to new blocks of `capacity`, which is not smaller than before, on the device
+    /// of `stream`. On failure nothing has changed.
     pub(super) fn relocate(&mut self, capacity: usize, stream: &Stream) -> Result<()> {
         check_not_capturing("growing or moving a `SyncedMemory`")?;
         let (all, mut new) = (
@@ -360,9 +379,10 @@ impl State {
             Self::new(self.format, capacity, stream.device()),
         );
         for run in self.runs.matching(&all, |at| {
-            matches!(at, Where::Device | Where::Both | Where::Link)
+            matches!(at, Location::Device | Location::Both | Location::Staged)
         }) {
-            // The bytes below the run mean nothing in the new block, or get the same values again.
+            // Start on 64 bytes. The added bytes are unused in the new block, or get the same values
+            // again.
             let copy = run.start - run.start % (ALIGNMENT / self.format.device_size)..run.end;
             transfer::copy_on_devices(
                 &new.device_side(&copy, Some(stream))?,
@@ -374,11 +394,11 @@ impl State {
             (new.host, new.narrow) = (self.host.take(), self.narrow.take());
         }
         for (run, at) in self.runs.within(&all).collect::<Vec<_>>() {
-            if self.host.is_some() && matches!(at, Where::Host | Where::Both) {
+            if self.host.is_some() && matches!(at, Location::Host | Location::Both) {
                 copy_pinned(&new.host_side(&run)?, &self.host_side(&run)?)?;
             }
-            if self.narrow.is_some() && matches!(at, Where::Both | Where::Link) {
-                copy_pinned(&new.link(&run)?, &self.link(&run)?)?;
+            if self.narrow.is_some() && matches!(at, Location::Both | Location::Staged) {
+                copy_pinned(&new.staging(&run)?, &self.staging(&run)?)?;
             }
             new.runs.set(&run, at);
         }
@@ -389,7 +409,7 @@ impl State {
 
 fn copy_pinned(fresh: &Span, from: &Span) -> Result<()> {
     wait_for(from, Use::Read)?;
-    // SAFETY: two pinned blocks of this length; nothing writes the one, and the other is new.
+    // SAFETY: two pinned blocks of this length; nothing writes `from`, and `fresh` is new.
     unsafe {
         fresh
             .pointer()

@@ -1,6 +1,6 @@
 //! Reserved addresses that have no memory: where to map pages, and which can be unmapped.
 //!
-//! Pages change one at a time, so that a call that fails leaves the heap right. The pages of one
+//! Pages change one at a time, so that a call that fails leaves the heap consistent. The pages of one
 //! node are listed from the highest down, since a node that is cut keeps its id for its lowest part.
 
 use std::ops::Range;
@@ -15,7 +15,7 @@ pub(in crate::pool) struct Placement {
     pub(in crate::pool) missing: Vec<(NodeId, usize)>,
 }
 
-/// The pages of a hole that have any of `addresses`.
+/// The pages of a hole that overlap `addresses`.
 fn pages_within(hole: &Node, addresses: &Range<usize>, page: usize) -> Range<usize> {
     let Range { start, end } = hole.addresses();
     start.max(addresses.start) / page..end.min(addresses.end).div_ceil(page)
@@ -24,7 +24,7 @@ fn pages_within(hole: &Node, addresses: &Range<usize>, page: usize) -> Range<usi
 impl Heap {
     pub(in crate::pool) fn add_reservation(&mut self, addresses: Range<usize>) {
         let id = self.add(addresses.start, addresses.len(), NONE, NONE);
-        self.file(id, HOLES, 0);
+        self.add_to_list(id, HOLES, 0);
     }
 
     /// Removes the reservations in which nothing is mapped.
@@ -46,8 +46,8 @@ impl Heap {
         .take_while(move |(_, node)| node.arena == HOLES || is_usable(node, own))
     }
 
-    /// The place for `size` bytes that lacks the fewest pages, and the lowest of such. Each place
-    /// that is tried begins or ends with a hole, or with the free block beside one.
+    /// Finds the place for `size` bytes that needs the fewest new pages, and among those the lowest.
+    /// Each place that is tried begins or ends with a hole, or with the free block beside one.
     pub(in crate::pool) fn place(
         &self,
         size: usize,
@@ -92,8 +92,8 @@ impl Heap {
         Some(Placement { addresses, missing })
     }
 
-    /// Every page that is wholly idle, with its block. Those of small blocks come first, so that
-    /// the large ones stay whole.
+    /// Every page that is wholly idle, with its block. The pages of small blocks come first, so that
+    /// large blocks stay whole.
     pub(in crate::pool) fn idle_pages(&self, page: usize) -> Vec<(NodeId, usize)> {
         let pages_of = |(id, node): (NodeId, &Node)| {
             let pages = node.address.div_ceil(page)..node.addresses().end / page;
@@ -103,14 +103,19 @@ impl Heap {
     }
 
     /// Notes that a page of an idle block is no longer mapped.
-    pub(in crate::pool) fn punch(&mut self, block: NodeId, page: Range<usize>) {
+    pub(in crate::pool) fn note_unmapped(&mut self, block: NodeId, page: Range<usize>) {
         let id = self.cut(block, page);
         self.give(id, HOLES, 0, 0);
     }
 
-    /// Notes that a page of a hole is mapped. Unlike a block that is freed, it must not become part
-    /// of another stream's block.
-    pub(in crate::pool) fn fill(&mut self, hole: NodeId, page: Range<usize>, own: Option<ArenaId>) {
+    /// Notes that a page of a hole is mapped. Unlike a freed block, the page must not become part of
+    /// another stream's block.
+    pub(in crate::pool) fn note_mapped(
+        &mut self,
+        hole: NodeId,
+        page: Range<usize>,
+        own: Option<ArenaId>,
+    ) {
         let id = self.cut(hole, page);
         self.absorb(id, own);
     }

@@ -1,9 +1,9 @@
 //! Splitting and merging segments, in constant time. It knows nothing of devices.
 //!
-//! Free blocks are filed by size class, 16 to each power of two, in one of several arenas. `IDLE`
-//! holds the blocks that anyone may take. Each later arena holds blocks that one stream may still be
-//! using, with the count of that stream's work after which they are idle. `HOLES` holds reserved
-//! addresses that have no memory.
+//! Each free block is in the free list of its size class, and there are 16 classes for each power of
+//! two. An *arena* is one set of such lists. `IDLE` holds the blocks that anyone may take. Each later
+//! arena holds blocks that one stream may still be using, each with the count of that stream's work
+//! after which it is idle. `HOLES` holds reserved addresses with no page mapped.
 
 mod holes;
 mod regroup;
@@ -17,7 +17,7 @@ pub(super) use holes::Placement;
 pub(super) type NodeId = u32;
 pub(super) type ArenaId = u32;
 
-/// It is below `IDLE`, so that [`Heap::give`] merges a hole only with holes.
+/// This id is below `IDLE`, so that [`Heap::give`] merges a hole only with holes.
 const HOLES: ArenaId = 0;
 pub(super) const IDLE: ArenaId = 1;
 pub(super) const FIRST_STREAM: ArenaId = 2;
@@ -30,9 +30,9 @@ const STEP_BITS: u32 = 4;
 const STEPS: usize = 1 << STEP_BITS;
 const LEVELS: usize = 56;
 /// How many blocks of a request's own class are tried before a larger class is.
-const QUICK_LOOK: usize = 4;
+const QUICK_SEARCH: usize = 4;
 
-/// Padded to a power of two, so that finding one takes a shift.
+/// One block or hole. Its size is padded to a power of two, so that indexing needs only a shift.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 struct Node {
@@ -47,15 +47,16 @@ struct Node {
     class: u32,
     arena: ArenaId,
     count: u64,
-    /// In a stream's arena, what that stream may still be using. The rest came from idle blocks.
-    busy: Hull,
+    /// In a stream's arena: the part of the block that the stream may still be using. The rest came
+    /// from merging with idle blocks.
+    busy: Extent,
 }
 
-/// The addresses from the lowest to the highest of some ranges.
+/// The smallest range of addresses that covers several ranges.
 #[derive(Clone, Copy, Default)]
-struct Hull(usize, usize);
+struct Extent(usize, usize);
 
-impl Hull {
+impl Extent {
     const EMPTY: Self = Self(usize::MAX, 0);
 
     #[inline]
@@ -97,9 +98,10 @@ impl Node {
         self.address..self.address + self.size
     }
 
-    /// A large block that is split or merged mostly stays in its class, and so in its list.
+    /// Whether the block must move to another free list. A large block usually stays in its class when
+    /// it is split or merged.
     #[inline]
-    fn is_misfiled(&self, arena: ArenaId) -> bool {
+    fn is_in_wrong_list(&self, arena: ArenaId) -> bool {
         self.arena != arena || self.class as usize != class(self.size)
     }
 }
@@ -110,7 +112,7 @@ impl Heap {
         &mut self.nodes[id as usize]
     }
 
-    /// Makes a block that is taken.
+    /// Makes a node for a block that is in use.
     #[inline]
     fn add(&mut self, address: usize, size: usize, below: NodeId, above: NodeId) -> NodeId {
         let id = self.spare.unwrap_or_else(|| self.new_node());
@@ -129,21 +131,21 @@ impl Heap {
         self.nodes.len() as NodeId - 1
     }
 
-    /// Forgets a block that is not filed.
+    /// Recycles the node of a block that is in no free list.
     #[inline]
     fn remove(&mut self, id: NodeId) {
         self.node(id).next = self.spare.replace(id).unwrap_or(NONE);
     }
 
     #[inline]
-    fn refile(&mut self, id: NodeId, arena: ArenaId) {
+    fn move_to_list(&mut self, id: NodeId, arena: ArenaId) {
         let count = self.node(id).count;
-        self.unfile(id);
-        self.file(id, arena, count);
+        self.remove_from_list(id);
+        self.add_to_list(id, arena, count);
     }
 
     #[inline(always)]
-    fn file(&mut self, id: NodeId, arena: ArenaId, count: u64) {
+    fn add_to_list(&mut self, id: NodeId, arena: ArenaId, count: u64) {
         if self.arenas.len() <= arena as usize {
             self.add_arenas(arena);
         }
@@ -169,7 +171,7 @@ impl Heap {
     }
 
     #[inline(always)]
-    fn unfile(&mut self, id: NodeId) {
+    fn remove_from_list(&mut self, id: NodeId) {
         let Node {
             previous,
             next,
@@ -200,7 +202,8 @@ impl Heap {
         std::iter::successors(entry(head), move |(_, node)| entry(node.next))
     }
 
-    /// A block of the arena that holds `size`, trying `look` blocks of the same class first.
+    /// Finds a free block of at least `size` bytes in the arena. Tries `look` blocks of the same size
+    /// class first.
     #[inline(always)]
     fn find(&self, arena: ArenaId, size: usize, look: usize) -> Option<NodeId> {
         let (class, lists) = (
@@ -227,8 +230,8 @@ impl Heap {
         Some(lists.heads[level * STEPS + steps.trailing_zeros() as usize])
     }
 
-    /// Takes `size` bytes from the smaller fitting block of `arena` and of the idle one. Only
-    /// `thorough` is sure to find a block that is barely large enough.
+    /// Takes `size` bytes from a free block of `arena` or of `IDLE`, whichever fitting block is
+    /// smaller. Without `thorough`, it may miss a block that is only just large enough.
     #[inline(always)]
     pub(super) fn take(
         &mut self,
@@ -236,7 +239,7 @@ impl Heap {
         arena: Option<ArenaId>,
         thorough: bool,
     ) -> Option<Taken> {
-        let look = if thorough { usize::MAX } else { QUICK_LOOK };
+        let look = if thorough { usize::MAX } else { QUICK_SEARCH };
         let id = match (
             arena.and_then(|arena| self.find(arena, size, look)),
             self.find(IDLE, size, look),
@@ -257,7 +260,7 @@ impl Heap {
             ..
         } = *self.node(id);
         let node = if whole == size {
-            self.unfile(id);
+            self.remove_from_list(id);
             id
         } else {
             let front = self.add(address, size, below, id);
@@ -266,8 +269,8 @@ impl Heap {
             }
             let rest = self.node(id);
             (rest.address, rest.size, rest.below) = (address + size, whole - size, front);
-            if rest.is_misfiled(arena) {
-                self.refile(id, arena);
+            if rest.is_in_wrong_list(arena) {
+                self.move_to_list(id, arena);
             }
             front
         };
@@ -279,8 +282,8 @@ impl Heap {
         })
     }
 
-    /// Frees a block, merging it with each free neighbour that is not another stream's. The
-    /// arena's stream has `passed` so much work.
+    /// Frees a block, and merges it with each free neighbour that does not belong to another stream.
+    /// `passed` is the count up to which the arena's stream has finished.
     #[inline(always)]
     pub(super) fn give(&mut self, id: NodeId, mut arena: ArenaId, mut count: u64, passed: u64) {
         let Node {
@@ -291,8 +294,8 @@ impl Heap {
             ..
         } = *self.node(id);
         let mut busy = match arena {
-            IDLE => Hull::EMPTY,
-            _ => Hull(address, address + size),
+            IDLE => Extent::EMPTY,
+            _ => Extent(address, address + size),
         };
         let mut join = |neighbour: NodeId| {
             let other = self.nodes.get(neighbour as usize).filter(|other| {
@@ -312,12 +315,12 @@ impl Heap {
         let merged = match (far_below, far_above) {
             (None, None) => {
                 self.node(id).busy = busy;
-                return self.file(id, arena, count);
+                return self.add_to_list(id, arena, count);
             }
             (Some(_), None) => near_below,
             (None, Some(_)) => near_above,
             (Some(_), Some(_)) => {
-                self.unfile(near_below);
+                self.remove_from_list(near_below);
                 self.remove(near_below);
                 near_above
             }
@@ -336,14 +339,14 @@ impl Heap {
         let node = self.node(merged);
         (node.address, node.size, node.count) = (address, size, count);
         (node.below, node.above, node.busy) = (below, above, busy);
-        if node.is_misfiled(arena) {
-            self.refile(merged, arena);
+        if node.is_in_wrong_list(arena) {
+            self.move_to_list(merged, arena);
         }
     }
 
     pub(super) fn add_segment(&mut self, address: usize, size: usize) {
         let id = self.add(address, size, NONE, NONE);
-        self.file(id, IDLE, 0);
+        self.add_to_list(id, IDLE, 0);
     }
 
     fn blocks(&self, arena: ArenaId) -> impl Iterator<Item = (NodeId, &Node)> {
@@ -357,15 +360,15 @@ impl Heap {
             .flat_map(|head| self.list(*head))
     }
 
-    /// Makes the arena's blocks idle, as far as its stream has `passed`.
+    /// Moves to `IDLE` each block of the arena whose count is at most `passed`.
     pub(super) fn reclaim(&mut self, arena: ArenaId, passed: u64) {
         let idle: Vec<_> = self
             .blocks(arena)
             .filter(|(_, node)| node.count <= passed)
             .map(|(id, _)| id)
             .collect();
-        // All are unfiled first, so that none is merged away while it is still on this list.
-        idle.iter().for_each(|id| self.unfile(*id));
+        // Take all off their lists first, so that no merge removes a node that `idle` still names.
+        idle.iter().for_each(|id| self.remove_from_list(*id));
         idle.into_iter().for_each(|id| self.give(id, IDLE, 0, 0));
     }
 
@@ -380,7 +383,7 @@ impl Heap {
             .filter(|(_, node)| node.below == NONE && node.above == NONE);
         let segments: Vec<_> = whole.map(|(id, node)| (id, node.addresses())).collect();
         for (id, _) in &segments {
-            self.unfile(*id);
+            self.remove_from_list(*id);
             self.remove(*id);
         }
         segments.into_iter().map(|(_, segment)| segment).collect()

@@ -89,7 +89,7 @@ fn a_block_lies_on_mapped_pages_and_only_idle_pages_are_unmapped() {
                     let users = &busy[granules(&(page..page + PAGE))];
                     assert!(users.iter().all(|user| *user == IDLE));
                     assert!(std::mem::replace(&mut mapped[page / PAGE], false));
-                    heap.punch(node, page..page + PAGE);
+                    heap.note_unmapped(node, page..page + PAGE);
                 }
             }
             _ if live.len() < 40 => {
@@ -98,7 +98,7 @@ fn a_block_lies_on_mapped_pages_and_only_idle_pages_are_unmapped() {
                     let placement = heap.place(size, own, PAGE).unwrap();
                     for (hole, page) in placement.missing {
                         assert!(!std::mem::replace(&mut mapped[page / PAGE], true));
-                        heap.fill(hole, page..page + PAGE, own);
+                        heap.note_mapped(hole, page..page + PAGE, own);
                     }
                     heap.take(size, own, true).unwrap()
                 });
@@ -115,7 +115,7 @@ fn a_block_lies_on_mapped_pages_and_only_idle_pages_are_unmapped() {
     (live.into_iter()).for_each(|(node, _)| heap.give(node, IDLE, 0, 0));
     (FIRST_STREAM..4).for_each(|arena| heap.reclaim(arena, 1));
     for (node, page) in heap.idle_pages(PAGE) {
-        heap.punch(node, page..page + PAGE);
+        heap.note_unmapped(node, page..page + PAGE);
     }
     assert_eq!(heap.take_empty_reservations().pop(), Some(0..PAGES * PAGE));
 }
