@@ -1,7 +1,7 @@
 //! What required pod affinity means for a gang's plan.
 //!
-//! kube-scheduler lets the first member go anywhere, and only then holds the others to its rack or
-//! zone. So the plan must choose, beforehand, a domain that has room for them all.
+//! kube-scheduler lets the first member go anywhere, and only then restricts the others to that
+//! member's rack or zone. So the plan must choose in advance a domain that has room for all members.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -11,10 +11,11 @@ use crate::kube::state::ledger::Ledger;
 use crate::kube::state::nodes::{Host, Slot, Slots};
 use crate::kube::state::pods::Pod;
 
-/// The most different affinities in one gang that are planned for. Each is checked against every pod.
+/// The most distinct pod affinities that are planned for in one gang. Each is checked against every
+/// pod.
 const MAX_KINDS: usize = 256;
 
-/// Members that must share a domain: their nodes must agree on these labels.
+/// Members that must share a domain: their nodes must have the same value for each label in `keys`.
 #[derive(Clone)]
 pub(super) struct AffinityGroup<'a> {
     pub(super) positions: BTreeSet<usize>,
@@ -48,8 +49,10 @@ pub(super) fn narrow(allowed: &mut Option<Rc<Slots>>, to: &Slots) {
     }
 }
 
-/// Narrows the hosts of members that are drawn to pods which have a node, and returns the ties
-/// among the rest. `allowed` is by position, and present for the members being placed.
+/// Applies the members' required pod affinity. A member with affinity to a pod that already has a node
+/// is restricted to the hosts in that pod's domain. Members with affinity only to each other are
+/// returned as groups. `allowed` is indexed by roster position, and is `Some` for the members being
+/// placed.
 pub(super) fn apply<'a>(
     ledger: &'a Ledger,
     roster: &Roster,
@@ -115,8 +118,9 @@ pub(super) fn apply<'a>(
     affinity_groups
 }
 
-/// The hosts that share each label with some anchor. We do not know the labels of a node that we do
-/// not manage, and then leave the matter to kube-scheduler.
+/// The hosts that share the value of each label in `keys` with one of the hosts `anchors`. Returns
+/// `None` if an anchor is not managed: its labels are then unknown, and the check is left to
+/// kube-scheduler.
 fn hosts_near(ledger: &Ledger, anchors: &[Slot], keys: &BTreeSet<&str>) -> Option<Slots> {
     let (nodes, mut pairs) = (ledger.nodes(), BTreeSet::new());
     for &slot in anchors {

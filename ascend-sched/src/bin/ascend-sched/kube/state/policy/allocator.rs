@@ -15,23 +15,25 @@ use crate::kube::state::ledger::{Ledger, Stage};
 use crate::kube::state::names::{Time, Uid, some_of};
 use crate::kube::state::pods::Plan;
 
-/// How long a gang that seems to fit gives kube-scheduler to offer the nodes, before it evicts.
+/// How long a gang that appears to fit waits for kube-scheduler to offer the nodes, before it preempts.
 const OFFER_WAIT: Duration = Duration::from_secs(5);
-/// How often a plan is tried again when only time has passed.
+/// How often a failed plan is retried when nothing but the time has changed.
 const RETRY: Duration = Duration::from_secs(1);
 
-/// What one gang remembers of its earlier attempts.
+/// Reserves chips for one gang, and remembers its failed attempts so as not to repeat them.
 #[derive(Default)]
 pub(super) struct Allocator {
     /// The epoch and time of the last plan that failed, unless the gang has changed since.
     failed: Option<(u64, Time)>,
     /// Why that plan failed.
     reason: Option<String>,
-    /// A large gang pauses between failures, or each of its members would set off another.
+    /// No plan is tried before this time. Without a pause, each member of a large gang would trigger
+    /// another failing plan.
     rest_until: Time,
-    /// The count of new nodes when its members were last asked about them.
+    /// The value of `Nodes::arrivals` when the members were last woken to be offered new nodes.
     arrivals: u64,
-    /// Since when it would fit if kube-scheduler offered the nodes that we presume it will.
+    /// The time since which the gang would fit, if kube-scheduler offered all nodes that its rules
+    /// allow.
     fits_since: Option<Time>,
 }
 
@@ -47,7 +49,8 @@ impl Allocator {
         self.failed = None;
     }
 
-    /// Returns why some members still wait.
+    /// Reserves chips for the members that have none, and preempts if needed. Returns the reason why
+    /// some members still wait, if any do.
     pub(super) fn allocate(
         &mut self,
         context: &mut Context,
@@ -66,7 +69,8 @@ impl Allocator {
             let any = !names.is_empty();
             return any.then(|| format!("the chips held for {} are being freed", some_of(names)));
         }
-        // These change their minds with time alone.
+        // In these two states the outcome can change with time alone, so retry even if nothing else has
+        // changed.
         let restless = self.fits_since.is_some() || half_bound.is_some();
         let review = context
             .claims
@@ -77,10 +81,12 @@ impl Allocator {
             return self.reason.clone();
         }
 
-        // A gang that already holds chips cannot wait for its members to come by, or other pods
-        // would take theirs after a restart. A member that is not offered its node is planned again.
+        // A half-bound gang is planned without waiting for kube-scheduler to send its members, or other
+        // pods would take the chips after a restart. A member that is then not offered its node is
+        // planned again.
         let mending = half_bound.is_some_and(|half| !half.timed_out);
-        // Members beyond the quorum come along if they fit.
+        // Try all open members first, including those beyond the quorum. Halve the count until they
+        // fit.
         let fewer = |&count: &usize| (count > needed).then(|| needed.max(count / 2));
         let planned = std::iter::successors(Some(open.len()), fewer).find_map(|count| {
             let batch = &open[..count];
@@ -104,7 +110,8 @@ impl Allocator {
         }
         let with_chips = roster.members.len() - open.len();
         if with_chips > 0 && with_chips < roster.quorum && !status.started {
-            // The others may be in the way, and must not sit on their chips if they are not.
+            // The reservations of the other members may block the plan. Release them and plan the whole
+            // gang again, so that a gang that does not fit holds no chips.
             status
                 .waiting
                 .iter()
@@ -153,7 +160,7 @@ impl Allocator {
         self.reason.clone()
     }
 
-    /// Reserves for members, given by position, under a new revision of the gang's plan.
+    /// Records the members' reservations under a new revision of the gang's plan.
     fn commit(&mut self, context: &mut Context, roster: &Roster, reservations: Holds) {
         let ledger = &mut context.ledger;
         let until = reservations

@@ -12,12 +12,12 @@ use crate::kube::state::names::{PodName, Uid};
 use crate::kube::state::pods::PLAN;
 use crate::kube::{naming, plugin};
 
-/// A bind to be sent. Report how it went to [`end`].
+/// A bind that is ready to be sent. Report its outcome to [`end`].
 #[derive(Debug)]
 pub(crate) struct PreparedBind {
     pub(crate) pod: PodName,
     pub(crate) version: String,
-    /// Set if only a request has told of the pod: the scheduler that the real pod must name.
+    /// Set if the pod is known only from a request: the `schedulerName` that the real pod must have.
     pub(crate) unconfirmed: Option<String>,
     pub(crate) annotations: Annotations,
 }
@@ -27,11 +27,12 @@ type Annotations = BTreeMap<Cow<'static, str>, String>;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Outcome {
     Bound,
-    /// And no request that was sent can still bind it.
+    /// The pod is not bound, and no request that was sent can still bind it.
     NotBound,
 }
 
-/// The caller must finish each bind of a node before it begins the next.
+/// Checks that the pod may be bound to the node, and prepares the bind. The caller must finish each
+/// bind on a node before it begins the next.
 pub(crate) fn begin(
     context: &mut Context,
     gangs: &mut Gangs,
@@ -72,7 +73,7 @@ pub(crate) fn end(ledger: &mut Ledger, uid: &Uid, outcome: Outcome) {
         Outcome::Bound => ledger.set_stage(uid, Stage::Bound),
         Outcome::NotBound => {
             ledger.set_stage(uid, Stage::Ready);
-            // A member keeps its place in the plan for kube-scheduler's next attempt.
+            // A gang member keeps its reservation for kube-scheduler's next attempt.
             match ledger.entry(uid).pod.gang {
                 Some(_) => ledger.settle(uid),
                 None => ledger.release(uid),
@@ -130,10 +131,10 @@ fn annotate(ledger: &mut Ledger, uid: &str) -> Option<Annotations> {
         annotations.push((plugin::RANK, rank.to_string()));
         annotations.push((PLAN, serde_json::to_string(plan).ok()?));
     }
-    // The device plugin does not match a request for all chips to its pod, and so may never
-    // write these two.
+    // The device plugin does not match a request for all of a node's chips to its pod. So it may never
+    // write `AscendReal` and the configuration annotation, and we write them.
     let whole = chips.len() == machine.allocatable.count(&pod.resource);
-    // A pod made from a copy of a running one brings along that one's chips.
+    // A pod that was copied from a running pod still has the original's annotations, so overwrite them.
     let copied = pod.real.is_some();
     if !pod.wants_cores() && (whole || copied) {
         let (name, devices) = (&pod.name.name, machine.devices.as_ref().ok()?);

@@ -7,20 +7,20 @@ use crate::kube::state::ledger::Ledger;
 use crate::kube::state::names::{GangKey, Seniority, Time};
 use crate::kube::state::nodes::Slot;
 
-/// Closes a host to pods and gangs that are not senior to this one.
+/// A gang's claim on a host. It closes the host to pods and gangs that are not senior to that gang.
 struct Claim {
     gang: GangKey,
     seniority: Seniority,
 }
 
-/// When a waiting gang next chooses the hosts to keep.
+/// The schedule on which a waiting gang chooses again which hosts to keep.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Review {
     pub(super) at: Time,
     pub(super) round: u32,
-    /// When it must give up the hosts that it keeps.
+    /// The time at which the gang must give up the hosts that it keeps.
     pub(super) until: Option<Time>,
-    /// It has been told that it needs more hosts than may be kept.
+    /// An event has already reported that the gang needs more hosts than may be kept.
     pub(super) refused: bool,
 }
 
@@ -31,7 +31,8 @@ pub(crate) struct Claims {
 }
 
 impl Claims {
-    /// The gang for which the host is closed to this pod or gang, if it is.
+    /// The gang whose claim closes the host to a pod or gang of this seniority, if there is such a
+    /// claim.
     pub(super) fn closed_by(
         &self,
         slot: Slot,
@@ -58,8 +59,9 @@ impl Claims {
         self.reviews.insert(key.clone(), review);
     }
 
-    /// Keeps all these hosts for a gang that keeps none yet, or none of them if that would close
-    /// more than `limit` hosts. Junior gangs give way. Says whether they are kept.
+    /// Keeps `slots` for a gang that keeps no hosts yet, and returns whether it did. Keeps none if
+    /// these hosts and those of senior gangs would exceed `limit`. Junior gangs lose their hosts as
+    /// needed to stay within `limit`.
     pub(super) fn keep(
         &mut self,
         slots: &[Slot],
@@ -88,7 +90,8 @@ impl Claims {
         true
     }
 
-    /// Has the gang that keeps this host choose again, because the host has changed or is taken.
+    /// Makes the gang that keeps this host choose its hosts again, because the host has changed or
+    /// another gang is taking it.
     pub(crate) fn reconsider(&mut self, slot: Slot, ledger: &Ledger) {
         let claim = self.hosts.get(&slot);
         if let Some(review) = claim.and_then(|claim| self.reviews.get_mut(&claim.gang)) {
@@ -99,7 +102,7 @@ impl Claims {
         }
     }
 
-    /// Reopens the hosts that are kept for the gang, and says which they were.
+    /// Reopens the hosts that are kept for the gang, and returns them.
     pub(super) fn open_up(&mut self, key: &GangKey, ledger: &mut Ledger) -> Vec<Slot> {
         let kept = self.hosts.extract_if(.., |_, claim| claim.gang == *key);
         let slots: Vec<_> = kept.map(|(slot, _)| slot).collect();
@@ -107,7 +110,7 @@ impl Claims {
         slots
     }
 
-    /// Forgets that the gang has waited.
+    /// Forgets that the gang has waited, and reopens the hosts that were kept for it.
     pub(super) fn dismiss(&mut self, key: &GangKey, ledger: &mut Ledger) {
         if self.reviews.remove(key).is_some() {
             self.open_up(key, ledger);

@@ -1,4 +1,4 @@
-//! What every policy reads and acts on.
+//! The settings and the shared state that every policy reads and changes.
 
 use std::time::Duration;
 
@@ -13,17 +13,18 @@ use crate::kube::state::outbox::{Action, Outbox, Subject};
 pub(crate) struct Settings {
     pub(crate) scheduler: Scheduler,
     pub(crate) scheduler_name: String,
-    /// Also how long any reservation lasts, and how long a gang waits before nodes are kept for it.
+    /// How long a gang may be half-bound. Also how long a reservation lasts, and how long a gang waits
+    /// before nodes are kept for it.
     pub(crate) gang_timeout: Duration,
     /// The percentage of the nodes that may be kept for waiting gangs, all gangs together.
     pub(crate) keep_share: u8,
-    /// How long one gang may keep nodes, and how long it then keeps none.
+    /// How long one gang may keep nodes. The gang then keeps no nodes for the same length of time.
     pub(crate) keep_for: Duration,
-    /// How long a chip or node that cost a pod its place stays closed after it has recovered.
+    /// How long a chip or node stays closed after it recovers from a fault that caused an eviction.
     pub(crate) quarantine: Duration,
-    /// A cluster whose only use is to know the user's own topologies.
+    /// A cluster that is used only to look up the user's custom topologies.
     pub(crate) topologies: Cluster,
-    /// NPU resources whose names do not show that they are.
+    /// The resources that `--resource` declares to be NPUs.
     pub(crate) renamed: Vec<String>,
     /// The node labels of Huawei's `level1`, `level2` and so on.
     pub(crate) level_labels: Vec<String>,

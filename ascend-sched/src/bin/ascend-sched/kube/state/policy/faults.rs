@@ -1,5 +1,5 @@
-//! Evicts pods from chips and nodes that have failed, if they ask for it, so that their controllers
-//! start them again elsewhere.
+//! Evicts pods from failed chips and nodes, if the pods' labels ask for it, so that their controllers
+//! restart them elsewhere.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,16 +15,17 @@ use crate::kube::state::nodes::{Host, Slot};
 use crate::kube::state::outbox::{Action, Outbox, Subject};
 use crate::kube::state::pods::{Eviction, MAX_GRACE, Phase, Pod};
 
-/// How often the hosts with faults are looked at.
+/// How often the hosts with faults are checked.
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
-/// When more nodes than this are not ready, and they are most of the cluster, the likelier fault is
-/// in the control plane's network. Kubernetes slows its own evictions for the same reason.
+/// If more nodes than this are not ready, and they are most of the cluster, no pod is evicted from
+/// them: the likelier fault is in the control plane's network. Kubernetes slows its own evictions for
+/// the same reason.
 const FEW_NODES: usize = 3;
 
 /// How long after a pod has failed a fault of its chips may still be confirmed as the cause.
 const CAUSE_WINDOW: Duration = Duration::from_secs(30);
 
-/// A pod that failed by itself, as one may before the fault under it is even reported.
+/// A pod that failed without being evicted. That can happen before the hardware fault is reported.
 struct FailedPod {
     pod: Pod,
     chips: ChipSet,
@@ -35,19 +36,19 @@ struct FailedPod {
 #[derive(Default)]
 struct FaultyHost {
     outages: Outages,
-    /// The pods that have been told of a fault and left where they are.
+    /// The pods that got an event about a fault, and were not evicted.
     told: BTreeSet<Uid>,
     /// The pods that were terminating and have been forced out.
     forced: BTreeSet<Uid>,
 }
 
-/// A member that goes because another member of its gang was hit.
+/// The pending eviction of a gang member, because a fault affected another member, `hit`.
 struct PeerEviction {
     hit: Uid,
     eviction: Eviction,
-    /// Why, until its eviction is first asked for.
+    /// The text of the event. It is taken when the eviction is first requested.
     message: Option<String>,
-    /// When we stop asking, if a disruption budget keeps refusing.
+    /// The time at which we stop retrying, if a disruption budget keeps refusing the eviction.
     until: Time,
 }
 
@@ -159,7 +160,8 @@ impl FaultyHost {
         }
     }
 
-    /// Whether a fault of this host is why the pod failed. If so, its gang goes as if we had evicted it.
+    /// Returns whether a confirmed fault of this host explains why the pod failed. If so, quarantines
+    /// the component and treats the pod's gang as if we had evicted the pod.
     fn explains(
         &mut self,
         context: &mut Context,
@@ -239,8 +241,9 @@ impl FaultyHost {
             }
             self.close(component, host, &mut context.outbox);
             if let Some(due) = pod.leaves {
-                // A dead node never confirms that its pods have stopped, and a StatefulSet waits
-                // for that. The limit is Huawei's default `grace-over-time`.
+                // A dead node never confirms that its pods have stopped, and a StatefulSet waits for
+                // that confirmation. So force the pod out after `MAX_GRACE`, which is Huawei's default
+                // `grace-over-time`.
                 let overdue = due.saturating_sub(pod.grace) + MAX_GRACE <= now;
                 if (overdue || eviction == Eviction::AtOnce) && self.forced.insert(uid.clone()) {
                     context.evict_by(&uid, Action::EvictAtOnce);
@@ -266,8 +269,8 @@ impl FaultyHost {
     }
 }
 
-/// Has the members that were made before the hit follow the one that was hit. They count as leaving
-/// from now on, so that no replacement joins them.
+/// Queues the eviction of the other members of the gang of pod `hit`, if they were created before `at`.
+/// They count as leaving from now on, so that no replacement joins them.
 fn queue_peer_evictions(
     context: &mut Context,
     (hit, gang, at): (&PodName, &GangKey, Time),
@@ -307,8 +310,8 @@ fn queue_peer_evictions(
 }
 
 impl PeerEviction {
-    /// Evicts the follower once the member that was hit has really gone, since a disruption budget
-    /// must not be spent on the healthy members first. Returns whether there is more to do.
+    /// Evicts the member `uid` once the member `hit` is terminating or gone, so that a disruption
+    /// budget is not spent on the healthy members first. Returns whether this must be called again.
     fn advance(&mut self, context: &mut Context, uid: &Uid) -> bool {
         let now = context.ledger.now();
         let staying = |entry: &Entry<'_>| {

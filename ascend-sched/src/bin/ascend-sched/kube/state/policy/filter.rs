@@ -56,7 +56,8 @@ fn filter_nodes(
         return everywhere(&format!("the pod's schedulerName is not {name}"));
     }
     if entry.pod.wanted == 0 {
-        // Each node offered has all that the pod asks for, so one report is enough to go by.
+        // Every offered node has all the resources that the pod asks for, so checking one node is
+        // enough.
         let mut hosts = names.iter().filter_map(|name| nodes.find(&name.0));
         let resource = hosts.find_map(|slot| nodes[slot].resource());
         if let Some(resource) = resource.filter(|name| entry.pod.requests.count(name) > 0) {
@@ -144,7 +145,8 @@ fn choose(
     Err(Refused::Each(offered.iter().filter_map(reason).collect()))
 }
 
-/// Spreads the distinct merits of the nodes evenly over the scores 1 to 10.
+/// Answers `/prioritize`: spreads the distinct [`NodeScore`]s of the nodes evenly over the scores 1 to
+/// 10.
 pub(crate) fn prioritize(context: &Context, offer: &Offer<'_>) -> Vec<Priority> {
     let Some(entry) = context.ledger.get(&offer.pod.metadata.uid) else {
         return Vec::new();
@@ -168,9 +170,9 @@ pub(crate) fn prioritize(context: &Context, offer: &Offer<'_>) -> Vec<Priority> 
     scores.into_iter().map(priority).collect()
 }
 
-/// kube-scheduler evicts for a lone pod, as we tell it to. For a gang we answer with no nodes and
-/// evict ourselves, because kube-scheduler would do it for one member at a time, and a member that
-/// fits no node cannot be woken to ask.
+/// Answers `/preempt`. For a lone pod, we name the victims and kube-scheduler evicts them. For a gang,
+/// we answer with no nodes and evict the victims ourselves. kube-scheduler would preempt for one member
+/// at a time, and a member that fits no node cannot be woken to ask for its turn.
 pub(crate) fn preempt(
     context: &mut Context,
     gangs: &mut Gangs,

@@ -1,4 +1,5 @@
-//! A gang's life: waiting to be complete, planned as a whole, bound, and timed out if only partly.
+//! A gang's life cycle: it waits for all members, is planned as a whole, and is bound. A gang that is
+//! only partly bound (*half-bound*) times out.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,24 +15,24 @@ use crate::kube::state::names::{GangKey, Seniority, Time, Uid};
 use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::outbox::Table;
 
-/// How often a gang that is not at rest is looked at.
+/// How often a gang is checked while it has waiting members or a running timeout.
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
-/// How long a reason must hold before it is worth an event.
+/// How long a gang must have a reason to wait before an event reports the reason.
 const SETTLE: Duration = Duration::from_secs(1);
-/// Plans times nodes that one tick may go through, since requests wait for it.
+/// The limit on one tick's work, counted as plans times nodes, since requests wait for the tick.
 const TICK_WORK: usize = 50_000;
 
 #[derive(Default)]
 struct Gang {
     seniority: Seniority,
     next_look: Option<Time>,
-    /// It cannot be planned, so looking at it costs little.
+    /// The gang cannot be planned yet, so checking it costs little.
     incomplete: bool,
-    /// Its members may be bound.
+    /// The gang's members may be bound.
     go: bool,
     /// Why some member waits.
     reason: Option<String>,
-    /// When that is to be told in events, and how many have been.
+    /// When to report `reason` in events. `told` counts the reports so far.
     tell_at: Option<Time>,
     told: u32,
     allocator: Allocator,
@@ -41,7 +42,7 @@ struct Gang {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Trigger {
-    /// kube-scheduler is waiting, so only what decides the answer is done.
+    /// kube-scheduler is waiting for a reply, so only the work that decides the reply is done.
     Request,
     Tick,
 }
@@ -50,7 +51,7 @@ pub(super) enum Trigger {
 pub(crate) struct Gangs(BTreeMap<GangKey, Gang>);
 
 impl Gangs {
-    /// Takes note of the gangs that have come, changed or gone.
+    /// Applies the ledger's record of gangs that were added, changed or removed.
     pub(crate) fn catch_up(&mut self, context: &mut Context) {
         let (ledger, claims) = (&mut context.ledger, &mut context.claims);
         while let Some(key) = ledger.changes.gangs.pop_first() {
@@ -82,7 +83,7 @@ impl Gangs {
         )
     }
 
-    /// Stops the clocks of half-bound gangs, which are not to blame while we cannot bind.
+    /// Restarts the timeouts of half-bound gangs, so that no gang times out while we cannot bind.
     pub(crate) fn pause(&mut self, context: &Context) {
         let halves = self
             .0
@@ -102,7 +103,8 @@ impl Gangs {
         }
     }
 
-    /// Notes where a member could go, and gives its node if the whole gang has chips.
+    /// Answers `/filter` for a gang member: records its feasible nodes, and returns its reserved node
+    /// if the whole gang has chips.
     pub(super) fn filter_member(
         &mut self,
         context: &mut Context,
@@ -170,7 +172,7 @@ impl Gangs {
             .for_each(|key| self.advance(context, key, Trigger::Tick));
     }
 
-    /// Takes the gang as far as it can go now.
+    /// Plans the gang and lets its members bind, as far as is possible now.
     pub(super) fn advance(&mut self, context: &mut Context, key: &GangKey, trigger: Trigger) {
         self.catch_up(context);
         if let Some(gang) = self.0.get_mut(key) {
@@ -202,7 +204,8 @@ impl Gang {
     fn advance(&mut self, context: &mut Context, key: &GangKey, trigger: Trigger) {
         let now = context.ledger.now();
         let mut status = GangStatus::new(&context.ledger, key);
-        // Volcano's gangs carry the same annotation, and are none of our business.
+        // Volcano's gangs have the same annotation. Ignore a gang if none of its NPU pods names our
+        // scheduler.
         if !status
             .with_chips()
             .any(|uid| context.ledger.entry(uid).pod.ours)
@@ -276,8 +279,8 @@ impl Gang {
         }
     }
 
-    /// Tells the waiting members why in an event. kube-scheduler's own message is as old as each
-    /// one's last attempt, and says nothing of the gang if no node had room.
+    /// Sends each waiting member an event with the reason, if one is due. kube-scheduler's own message
+    /// dates from the member's last attempt, and does not mention the gang if no node had room.
     fn tell_why(&mut self, context: &mut Context, key: &GangKey, status: &GangStatus) {
         let now = context.ledger.now();
         if self.tell_at.take_if(|at| *at <= now).is_some() {

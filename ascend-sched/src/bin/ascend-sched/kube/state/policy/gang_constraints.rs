@@ -15,7 +15,7 @@ pub(super) struct GangConstraints<'a> {
     pub(super) roster: &'a Roster,
     /// By position: the hosts that the member may use.
     pub(super) allowed: &'a [Option<Rc<Slots>>],
-    /// In the order in which the core has the nodes.
+    /// The hosts, in the order of the nodes in the cluster that the placement core is given.
     pub(super) pool: &'a [&'a HostView<'a>],
 }
 
@@ -36,7 +36,8 @@ impl Constraints for GangConstraints<'_> {
         earlier
             .clone()
             .for_each(|pod| total.to_mut().add(&pod.requests));
-        // kube-scheduler has checked the pod against strangers, but perhaps not against its kin.
+        // kube-scheduler has checked the pod against unrelated pods, but perhaps not against its own
+        // gang.
         let occupants = self.ledger.occupants(view.slot).map(|entry| entry.pod);
         let peers = occupants.filter(|pod| pod.gang_key() == newcomer.gang_key());
         view.room.lacks(&total).is_none()

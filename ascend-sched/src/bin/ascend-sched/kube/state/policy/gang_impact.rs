@@ -1,4 +1,5 @@
-//! A gang cannot run without one of its members, so evicting that member evicts the gang.
+//! Finds the other pods that an eviction affects. A gang cannot run without a required member, so
+//! evicting that member evicts the whole gang.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
@@ -11,11 +12,11 @@ use crate::kube::state::names::GangKey;
 /// The running part of a gang.
 struct RunningGang<'a> {
     members: Vec<Entry<'a>>,
-    /// How many members with chips it has beyond its size, and so can lose.
+    /// How many members with chips the gang has beyond its size, and so can lose.
     spare: usize,
 }
 
-/// Remembers each gang for the length of one search, which meets it on many hosts.
+/// Caches each gang's running members during one search for victims, which meets a gang on many hosts.
 pub(super) struct GangImpact<'a> {
     ledger: &'a Ledger,
     running_gangs: RefCell<BTreeMap<&'a GangKey, Rc<RunningGang<'a>>>>,
@@ -44,15 +45,16 @@ impl<'a> GangImpact<'a> {
         running_gang.clone()
     }
 
-    /// The gang that evicting this pod alone would break, and how many pods that has.
+    /// If evicting just this pod would break its gang, returns the gang's number of running pods and
+    /// its key.
     pub(super) fn fragile(&self, entry: Entry<'a>) -> Option<(usize, &'a GangKey)> {
         let key = entry.pod.gang_key().filter(|_| entry.pod.wanted > 0)?;
         let running_gang = self.running_gang(key);
         (running_gang.spare == 0).then_some((running_gang.members.len(), key))
     }
 
-    /// The other members of the gangs that these victims break, as far as a preemptor of this
-    /// priority may evict them.
+    /// The other members of the gangs that evicting `victims` would break. Returns only members whose
+    /// priority is lower than `priority`.
     pub(super) fn of(&self, victims: &[Entry<'a>], priority: i32) -> Vec<Entry<'a>> {
         let mut losses = BTreeMap::<_, usize>::new();
         for victim in victims.iter().filter(|victim| victim.pod.wanted > 0) {

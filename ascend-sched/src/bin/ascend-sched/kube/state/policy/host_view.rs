@@ -1,4 +1,4 @@
-//! A host as a plan is to see it: as it is, or with some tenants gone.
+//! A host as the planner sees it: in its current state, or with some pods removed.
 
 use std::borrow::Cow;
 
@@ -22,7 +22,8 @@ impl<'a> HostView<'a> {
         Some(Self { slot, node, room })
     }
 
-    /// The host once these tenants are gone, and the free list has caught up.
+    /// The host as it will be once the pods that `gone` selects have left and the free list is up to
+    /// date.
     pub(super) fn without(
         ledger: &'a Ledger,
         slot: Slot,
@@ -43,7 +44,7 @@ impl<'a> HostView<'a> {
         Some(view)
     }
 
-    /// Gives these chips and resources to a pod.
+    /// Marks these chips busy, and subtracts `requests` from the host's resources.
     pub(super) fn take(&mut self, chips: ChipSet, requests: &Resources) -> Option<()> {
         self.room.to_mut().subtract(requests);
         self.node

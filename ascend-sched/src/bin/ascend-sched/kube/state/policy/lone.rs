@@ -1,4 +1,4 @@
-//! The choice of a node for a pod that is in no gang.
+//! The choice of a node for a *lone* pod: a pod that is in no gang.
 
 use std::cmp::Reverse;
 
@@ -12,7 +12,7 @@ use crate::kube::state::ledger::Usage;
 use crate::kube::state::nodes::Slot;
 use crate::kube::state::pods::{Layout, Pod};
 
-/// A lone pod as a job for each topology in the cluster, or why it is not a valid one.
+/// A lone pod as a one-pod job for each topology in the cluster, or the reason why that job is invalid.
 pub(super) struct Jobs(Vec<Result<Job, String>>);
 
 impl Jobs {
@@ -39,19 +39,19 @@ impl Jobs {
     }
 }
 
-/// Judges hosts for a lone pod.
+/// Filters and scores hosts for a lone pod.
 pub(super) struct Scorer<'a> {
     context: &'a Context,
     pod: &'a Pod,
     fits: Vec<Result<Fit<'a>, String>>,
 }
 
-/// How well a node suits a pod. The greater is the better.
+/// How well a node suits a pod. Greater is better, and earlier fields count more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct NodeScore {
     /// The node is not sub-healthy.
     pub(super) sound: bool,
-    /// The pod tolerates its soft taints.
+    /// The pod tolerates the node's soft taints.
     tolerated: bool,
     fill: PackingScore,
 }
@@ -85,7 +85,8 @@ impl<'a> Scorer<'a> {
         self.fits[self.kind(node)].as_ref().ok()
     }
 
-    /// What kube-scheduler cannot have checked, because it knows nothing of reservations.
+    /// The resource, if any, that the host lacks for the pod once reservations are counted.
+    /// kube-scheduler cannot check this, because it does not know our reservations.
     fn shortage(&self, usage: &Usage) -> Option<&'a str> {
         let checked = usage.promised.then(|| usage.room.lacks(&self.pod.requests));
         checked.flatten()

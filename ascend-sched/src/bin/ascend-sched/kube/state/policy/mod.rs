@@ -1,18 +1,18 @@
-//! What to do with the ledger: which pod gets which chips, who waits, and who is evicted.
+//! The scheduling decisions: which pod gets which chips, which pods wait, and which are evicted.
 //!
-//! Each module uses only those above it in this list. Where a policy must remember something, it
-//! owns that data.
+//! Each module uses only the modules above it in this table. A policy that must remember something owns
+//! that data.
 //!
 //! | Module | Decides |
 //! |---|---|
-//! | [`claims`], [`context`] | Nothing: the nodes that are kept for gangs, and what all policies work on |
+//! | [`claims`], [`context`] | Nothing: they hold the nodes kept for gangs, and the shared state |
 //! | [`slices`], [`lone`] | The chips and the node of a pod that is in no gang |
 //! | [`ranks`], [`roster`] | Who is in a gang, and with which rank |
 //! | [`host_view`], [`affinity`], [`gang_constraints`], [`plan`] | Where a gang's members go |
-//! | [`gang_impact`], [`victims`], [`preempt`] | Who makes way |
-//! | [`starvation`], [`timeout`], [`table`] | Which nodes are kept, when a gang is given up, its rank table |
-//! | [`allocator`], [`gang`] | A gang's life, from all of the above |
-//! | [`outages`], [`faults`] | Which chips and nodes have failed, and who leaves them |
+//! | [`gang_impact`], [`victims`], [`preempt`] | Which pods a preemption evicts |
+//! | [`starvation`], [`timeout`], [`table`] | A gang's kept nodes, its timeout and its rank table |
+//! | [`allocator`], [`gang`] | A gang's reservations and life cycle, using all of the above |
+//! | [`outages`], [`faults`] | Which chips and nodes have failed, and which pods are evicted from them |
 //! | [`filter`], [`binding`], [`wake`], [`summary`] | The replies to kube-scheduler, and what operators are told |
 
 mod affinity;

@@ -1,8 +1,9 @@
 //! Turns one host's reports, which may flap, into faults that are worth acting on.
 //!
-//! A fault counts once it has lasted. A part whose fault has cost a pod its place then stays closed
-//! for a while after it recovers, twice as long after each relapse. So a report that flaps quickly
-//! evicts nobody, and one that flaps slowly does not get the replacement too.
+//! A fault counts once it has lasted for `CONFIRM`. A chip or node whose fault caused an eviction stays
+//! closed (quarantined) for a while after it recovers, and twice as long after each relapse. So a
+//! report that flaps quickly evicts no pod, and a report that flaps slowly does not also evict the
+//! replacement pod.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -12,9 +13,10 @@ use ascend_sched::ChipSet;
 use crate::kube::state::names::Time;
 use crate::kube::state::nodes::Host;
 
-/// Just over the device plugin's period, so that one bad report in a row is let pass.
+/// How long a fault must last. This is just over the device plugin's reporting period, so a single bad
+/// report is ignored.
 const CONFIRM: Duration = Duration::from_secs(6);
-/// How long a part that works is remembered for its relapses.
+/// How long a recovered component's history is kept, in order to count its relapses.
 const MEMORY: Duration = Duration::from_secs(86_400);
 const MOST_DOUBLINGS: u32 = 6;
 
@@ -25,7 +27,7 @@ pub(super) enum Component {
 }
 
 impl Component {
-    /// Whether its fault concerns a pod that uses these chips.
+    /// Whether a fault of this component affects a pod that uses these chips.
     pub(super) fn hits(self, chips: ChipSet) -> bool {
         match self {
             Self::Node => true,
@@ -36,19 +38,20 @@ impl Component {
 
 #[derive(Default)]
 struct History {
-    /// When its present fault began.
+    /// When the component's current fault began.
     failing_since: Option<Time>,
     last_failing: Time,
     closed: bool,
-    /// How often it has been closed.
+    /// How many times the component has been quarantined.
     quarantines: u32,
 }
 
 #[derive(Default)]
 pub(super) struct Outages(BTreeMap<Component, History>);
 
-/// What fails by the host's latest reports. A chip that is only being reset does not, nor one that
-/// has lost its network: see `getTaskHealthStateByNode` in ascend-for-volcano's `reschedule.go`.
+/// The components that have failed, according to the host's latest reports. A chip that is only being
+/// reset, or has only lost its network, does not count: see `getTaskHealthStateByNode` in
+/// ascend-for-volcano's `reschedule.go`.
 pub(super) fn failing(host: &Host) -> impl Iterator<Item = Component> + use<> {
     let chips = host.report().map_or(ChipSet::EMPTY, |report| report.failed);
     let components = host
@@ -86,7 +89,7 @@ impl Outages {
         self.0.is_empty()
     }
 
-    /// The parts whose faults have lasted, the node first.
+    /// The components whose faults have lasted for `CONFIRM`. The node comes before its chips.
     pub(super) fn confirmed(&self, now: Time) -> Vec<Component> {
         let lasting = |history: &History| {
             history
@@ -99,7 +102,7 @@ impl Outages {
             .collect()
     }
 
-    /// Returns false if the part was closed already.
+    /// Quarantines the component. Returns false if it was already quarantined.
     pub(super) fn close(&mut self, component: Component) -> bool {
         let history = self.0.entry(component).or_default();
         let open = !std::mem::replace(&mut history.closed, true);

@@ -19,13 +19,13 @@ use crate::kube::state::pods::Pod;
 
 /// Where one member goes.
 pub(super) struct Assignment {
-    /// In the roster.
+    /// The member's position in the roster.
     pub(super) position: usize,
     pub(super) slot: Slot,
     pub(super) chips: ChipSet,
 }
 
-/// Some members of a gang, to be placed all or none.
+/// Plans some members of a gang, all or none.
 #[derive(Clone)]
 pub(super) struct Planner<'a> {
     pub(super) context: &'a Context,
@@ -33,18 +33,19 @@ pub(super) struct Planner<'a> {
     /// By position: the hosts that the member may use, or `None` if it is not being placed.
     allowed: Vec<Option<Rc<Slots>>>,
     affinity_groups: Vec<AffinityGroup<'a>>,
-    /// For each topology in the cluster.
+    /// The gang as a job, for each topology in the cluster.
     jobs: Vec<ascend_sched::Result<Job>>,
 }
 
-/// Which hosts count as feasible for a member, of those that its own rules admit.
+/// Which hosts count as feasible for a member, among the hosts that its selectors and tolerations
+/// allow.
 #[derive(Clone, Copy)]
 pub(super) enum Feasible {
-    /// Those that kube-scheduler has offered, or all if it has not come with the member yet.
+    /// The hosts that kube-scheduler has offered, or all hosts if it has not sent us the member yet.
     Offered,
-    /// Those too that it would offer after a preemption.
+    /// The offered hosts, and those that kube-scheduler would offer after a preemption.
     OrPreemptible,
-    /// All.
+    /// All hosts, on the assumption that kube-scheduler will offer them.
     Presumed,
 }
 
@@ -65,7 +66,7 @@ impl Feasible {
 }
 
 impl<'a> Planner<'a> {
-    /// `open` are positions in the roster.
+    /// Creates a planner for the members at the roster positions `open`.
     pub(super) fn new(
         context: &'a Context,
         roster: &'a Roster,
@@ -74,7 +75,8 @@ impl<'a> Planner<'a> {
     ) -> Self {
         let ledger = &context.ledger;
         let mut allowed = vec![None; roster.members.len()];
-        // Members mostly come from one template, so their rules are worked through once.
+        // Members mostly come from one template, so reuse the previous member's hosts if the rules are
+        // equal.
         let mut last = None;
         for &position in open {
             let entry = ledger.entry(roster.uid(position));
@@ -161,7 +163,8 @@ impl<'a> Planner<'a> {
         ledger.usage(slot).chips.as_ref()
     }
 
-    /// Plans on the cluster as it is, and without its sub-healthy nodes if that can be done.
+    /// Plans on the cluster in its current state. Avoids sub-healthy nodes if the gang fits without
+    /// them.
     pub(super) fn plan(&self) -> Result<Vec<Assignment>, String> {
         let (ledger, hosts) = (&self.context.ledger, self.hosts());
         let plan = |slots: &[Slot]| {
@@ -181,7 +184,8 @@ impl<'a> Planner<'a> {
         plan.map_err(|failures| self.explain(&failures))
     }
 
-    /// Holds each tie to the fullest domain that has room for it, beside the ties before it.
+    /// Returns a planner in which each affinity group is restricted to one domain: the fullest that has
+    /// room for the group after the earlier groups are placed.
     fn within_domains(&self, mut views: Vec<HostView<'_>>) -> Result<Self, String> {
         let (nodes, mut narrowed) = (self.context.ledger.nodes(), self.clone());
         let mut taken = Vec::<(&Pod, Vec<&str>)>::new();
@@ -193,7 +197,8 @@ impl<'a> Planner<'a> {
                     domains.entry(domain).or_default().push(view);
                 }
             }
-            // Parts of a gang that repel each other want a domain each, as JobSet's exclusive jobs do.
+            // Groups with anti-affinity to each other need separate domains, as JobSet's exclusive jobs
+            // do.
             for (_, domain) in taken
                 .iter()
                 .filter(|(other, _)| other.has_anti_affinity_to(pods[0]))
@@ -232,7 +237,7 @@ impl<'a> Planner<'a> {
         Ok(narrowed)
     }
 
-    /// A planner that places only the members of the tie.
+    /// A planner that places only the members of this affinity group.
     fn only(&self, group: &AffinityGroup<'_>) -> Self {
         let mut part = self.clone();
         for (position, allowed) in part.allowed.iter_mut().enumerate() {
@@ -241,7 +246,8 @@ impl<'a> Planner<'a> {
         part
     }
 
-    /// A gang runs on one topology, and on one chip model if it can.
+    /// Plans on hosts of one topology, and of one chip model if possible. Fails with an error for each
+    /// topology.
     fn plan_alike<'g>(
         &self,
         views: impl Iterator<Item = &'g HostView<'g>>,
@@ -272,8 +278,8 @@ impl<'a> Planner<'a> {
         Err(failures)
     }
 
-    /// Plans with the fewest of `0..=most` that `views` needs to give a plan, where more never hurt.
-    /// Returns that number too.
+    /// Finds by binary search the smallest `n` in `0..=most` for which the gang fits on `views(n)`, and
+    /// returns `n` with that plan. A larger `n` must never give less room.
     pub(super) fn plan_with_fewest<'g>(
         &self,
         most: usize,
@@ -291,7 +297,8 @@ impl<'a> Planner<'a> {
         Some((high, best))
     }
 
-    /// A block that has lost all its members leaves its super-pod only if it must.
+    /// Plans on `pool`. A block that has lost all its members leaves its super-pod only if it does not
+    /// fit there.
     fn solve(&self, pool: &[&HostView<'_>]) -> ascend_sched::Result<Vec<Assignment>> {
         match self.solve_with(pool, false) {
             Err(_) if self.roster.loose && self.roster.layout.sp_block.is_some() => {
@@ -316,8 +323,9 @@ impl<'a> Planner<'a> {
             seats.push(if allowed.is_some() {
                 home.map_or(Seat::Open, Seat::InSuperPod)
             } else {
-                // The others sit on stand-in nodes. Their own may be gone or out of service, and
-                // all that matters of them is their number and where their nodes stand.
+                // Members that are not being placed are held on placeholder nodes, since their real
+                // nodes may be gone or out of service. Only the number of these members and the domains
+                // of their nodes matter.
                 let mut node = Node::new(format!("seat {position}"), topology);
                 let chips = ChipSet::from_ids(0..job.pods()[position])?;
                 let seat = PodPlacement::new(position, node.name(), chips);

@@ -1,4 +1,4 @@
-//! Preemption. Nobody is evicted unless the preemptor, and all of its gang, will then fit.
+//! Preemption. No pod is evicted unless the preemptor, and all of its gang, will then fit.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,10 +16,11 @@ use crate::kube::state::names::{GangKey, Uid};
 use crate::kube::state::nodes::{Slot, Slots};
 use crate::kube::state::pods::Pod;
 
-/// How many plans a gang tries when disruption budgets spoil one after another.
+/// How many plans a gang tries if disruption budgets rule out one plan after another.
 const ATTEMPTS: usize = 8;
 
-/// Holds chips for the pod on one of kube-scheduler's candidates, and names the victims there.
+/// Reserves chips for a lone pod on one of kube-scheduler's candidate nodes, and names the victims
+/// there.
 pub(super) fn for_lone_pod(
     context: &mut Context,
     uid: &Uid,
@@ -27,7 +28,8 @@ pub(super) fn for_lone_pod(
 ) -> Option<PreemptReply> {
     let entry = context.ledger.entry(uid);
     if entry.pod.constraints()?.defect.is_none() {
-        // kube-scheduler has just found that the pod cannot go where it is ready to.
+        // kube-scheduler preempts only for a pod that it cannot place, so a ready reservation is
+        // unusable.
         if entry.stage() == Some(Stage::Ready) {
             context.ledger.release(uid);
         }
@@ -50,7 +52,7 @@ fn victims_to_name(context: &mut Context, uid: &str) -> Option<PreemptReply> {
         .map(|victim| victim.name.uid.clone())
         .collect();
     let node = context.ledger.nodes()[hold.slot].name.to_string();
-    // kube-scheduler evicts on one node only, so the rest of each victim's gang is left to us.
+    // kube-scheduler evicts on one node only, so we evict the rest of each victim's gang ourselves.
     let staying = victims
         .iter()
         .map(|uid| context.ledger.entry(uid))
@@ -95,7 +97,7 @@ fn hold_cheapest(context: &mut Context, uid: &Uid, candidates: &BTreeMap<Slot, &
             unexplained(&context.ledger, slot, pod, proposed),
         )
     });
-    // A node that we refused may be about to fit, and then no eviction is called for.
+    // A node that we refused may soon have room because pods are leaving. Then no eviction is needed.
     let refused = entry.offered().into_iter().flat_map(Slots::ones);
     let waiting = refused.filter(|&slot| pod.may_use(&context.ledger.nodes()[slot]));
     let waiting = waiting.map(|slot| (slot, i32::MIN, Vec::new()));
@@ -103,8 +105,8 @@ fn hold_cheapest(context: &mut Context, uid: &Uid, candidates: &BTreeMap<Slot, &
     hold_best_of(context, uid, options);
 }
 
-/// Holds chips for a lone pod on the cheapest of some hosts, each with the priority below
-/// which it may evict there and the victims that it must.
+/// Reserves chips for a lone pod on the host where eviction costs least. Each option is a host, the
+/// priority below which pods there may be evicted, and the pods that must be evicted.
 fn hold_best_of(context: &mut Context, uid: &Uid, options: Vec<(Slot, i32, Vec<Uid>)>) {
     let pod = context.ledger.entry(uid).pod;
     let jobs = Jobs::new(context, pod);
@@ -135,8 +137,8 @@ fn hold_best_of(context: &mut Context, uid: &Uid, options: Vec<(Slot, i32, Vec<U
     }
 }
 
-/// The chipless victims that kube-scheduler proposes though there would be room without them.
-/// It has some reason that we cannot see, such as a volume.
+/// The chipless victims that kube-scheduler proposes although the pod's resources would fit without
+/// evicting them. kube-scheduler has some reason that we cannot see, such as a volume.
 fn unexplained(ledger: &Ledger, slot: Slot, pod: &Pod, proposed: &Victims) -> Vec<Uid> {
     let victims = proposed.pods.iter().filter_map(|v| ledger.get(&v.uid));
     let victims: Vec<_> = victims.map(|entry| entry.pod).collect();
@@ -150,7 +152,8 @@ fn unexplained(ledger: &Ledger, slot: Slot, pod: &Pod, proposed: &Victims) -> Ve
     unexplained.map(|victim| victim.name.uid.clone()).collect()
 }
 
-/// After a restart, holds again the chips of victims that are still on their way out.
+/// After a restart, reserves again for a lone preemptor the chips of victims that are still
+/// terminating.
 pub(super) fn resume(context: &mut Context, uid: &Uid) {
     let entry = context.ledger.entry(uid);
     let nominated = entry
@@ -164,7 +167,8 @@ pub(super) fn resume(context: &mut Context, uid: &Uid) {
 /// Reservations for members of a gang, each with its position in the roster.
 pub(super) type Holds = Vec<(usize, Reservation)>;
 
-/// Evicts for all of `batch` and returns what to hold for it, or does nothing.
+/// Evicts enough pods for all members in `batch`, and returns their reservations. Evicts nothing and
+/// returns `None` if the members cannot all fit.
 pub(super) fn for_gang(context: &mut Context, roster: &Roster, batch: &[usize]) -> Option<Holds> {
     let asked = batch.iter().any(|&position| {
         let progress = context.ledger.entry(roster.uid(position)).progress;
@@ -185,7 +189,8 @@ pub(super) fn for_gang(context: &mut Context, roster: &Roster, batch: &[usize]) 
     Some(holds)
 }
 
-/// Opens hosts to eviction, the cheapest first, until the gang fits.
+/// Allows eviction on more and more hosts, the cheapest first, until the gang fits. Returns the
+/// reservations and the victims.
 fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
     let (context, priority) = (planner.context, planner.roster.seniority.0);
     let (hosts, impact) = (planner.hosts(), GangImpact::new(&context.ledger));
@@ -198,7 +203,7 @@ fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
             .filter_map(|uid| context.ledger.entry(uid).pod.gang_key());
         Some((eviction.cost, BTreeSet::from_iter(peers), slot))
     };
-    // Each host, with the gangs that opening it breaks. Those leave every host.
+    // Each host, with the gangs that evicting there would break. A broken gang leaves all its hosts.
     let mut options: Vec<_> = hosts.iter().filter_map(option).collect();
     options.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
     let plan = |options: &[(Cost, BTreeSet<&GangKey>, Slot)]| {
@@ -223,7 +228,8 @@ fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
     for _ in 0..ATTEMPTS {
         let (count, mut assignments) = plan(&options)?;
         if count > 1 && !options[count - 1].1.is_empty() {
-            // A gang must go in any case, and may free so much that cheaper victims can stay.
+            // The last host breaks a gang. Try that host first: the gang may free so much that cheaper
+            // victims can stay.
             options[..count].rotate_right(1);
             (_, assignments) = plan(&options)?;
         }
@@ -236,8 +242,9 @@ fn plan_evictions(planner: &Planner<'_>) -> Option<(Holds, BTreeSet<Uid>)> {
     None
 }
 
-/// The fewest victims that a plan needs, or the hosts where the budgets do not allow them. The
-/// hosts of `order` are settled first, so that the rest gain from the gangs that go.
+/// Chooses the fewest victims that a plan needs. Fails with the hosts where disruption budgets forbid
+/// the evictions. The hosts in `order` are handled first, so that later hosts can use the room that
+/// evicted gangs leave.
 fn choose_victims<'a>(
     planner: &Planner<'a>,
     impact: &GangImpact<'a>,

@@ -21,13 +21,14 @@ pub(super) fn fixed_rank(entry: Entry<'_>) -> Result<Option<usize>, String> {
     rank.map_err(|problem| format!("in pod {}, {problem}", entry.pod.name.name))
 }
 
-/// The member's index in its controller, unless that is only one part of a larger workload.
+/// The member's index in its controller, unless the controller is only one part of a larger workload.
 pub(super) fn index(entry: Entry<'_>) -> Option<usize> {
     let member = entry.membership();
     member.index.filter(|_| member.workload.is_none())
 }
 
-/// Whether the two are of different revisions of one Deployment, so that one is to replace the other.
+/// Whether the two pods belong to different revisions of one Deployment, so that one will replace the
+/// other.
 fn are_different_revisions<'a>(one: Entry<'a>, other: Entry<'a>) -> bool {
     let revision = |entry: Entry<'a>| {
         let (kind, name) = entry.membership().controller.as_ref()?;
@@ -38,17 +39,18 @@ fn are_different_revisions<'a>(one: Entry<'a>, other: Entry<'a>) -> bool {
         .is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
 }
 
-/// A name such as `worker-10`, in the form that sorts it after `worker-9`.
+/// Splits a name such as `worker-10` into its stem and number, so that it sorts after `worker-9`.
 fn numbered(name: &str) -> Option<(&str, usize)> {
     let (stem, number) = name.rsplit_once('-')?;
     Some((stem, number.parse().ok()?))
 }
 
-/// The members in order of rank. A member with no rank of its own takes its index, or else the
-/// lowest rank left. That is how a replacement gets its predecessor's: the survivors carry theirs.
+/// Assigns ranks, and returns the members in order of rank. A member with no rank of its own takes its
+/// index, or else the lowest free rank. The surviving members keep their ranks, so a replacement gets
+/// the rank of the pod that it replaces.
 ///
-/// A rolling update makes a pod before it deletes one, so the new pod shares a rank with an old one
-/// rather than go beyond `size`. Such pods come last.
+/// A rolling update creates a pod before it deletes one. The new pod then shares a rank with an old
+/// pod, instead of taking a rank beyond `size`. Such new pods come last in the result.
 pub(super) fn assign<'a>(
     members: impl Iterator<Item = Entry<'a>>,
     size: usize,
@@ -88,7 +90,7 @@ pub(super) fn assign<'a>(
             name,
         )
     });
-    // The indexes of two controllers both start at zero.
+    // Use the indexes only if there is one controller, since each controller counts from zero.
     if controllers.len() == 1 {
         unranked.retain(|&entry| match index(entry) {
             Some(index) if !ranks.contains_key(&index) => {

@@ -1,4 +1,4 @@
-//! Who is in a gang, whether that is everyone, and which rank each has.
+//! The members of a gang, whether the gang is complete, and each member's rank.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -17,35 +17,38 @@ use crate::kube::state::pods::{
     GANG_SIZE, Layout, Phase, Plan, PodConstraints, Workload, WorkloadKind, number,
 };
 
-/// How long a JobSet may take to make its Jobs. Any that are missing then depend on the others.
+/// How long a JobSet may take to create its Jobs. Jobs that are still missing then are assumed to
+/// depend on the others.
 const JOBS_APPEAR: Duration = Duration::from_secs(5);
 
-/// A gang's members, by how far they have got. Those that are leaving are no members.
+/// A gang's members, grouped by their progress. Pods that are leaving do not count, unless they
+/// succeeded.
 #[derive(Default)]
 pub(super) struct GangStatus {
-    /// Members with chips that are bound.
+    /// Members that ask for chips and are bound.
     pub(super) bound: Vec<Uid>,
-    /// Members with chips that are not, with a reservation or without.
+    /// Members that ask for chips and are not bound yet, with or without a reservation.
     pub(super) waiting: Vec<Uid>,
-    /// Members with chips that have succeeded in the present run.
+    /// Members that ask for chips and have succeeded in the current run.
     pub(super) done: Vec<Uid>,
     pub(super) chipless: Vec<Uid>,
     /// The latest plan under which a bind was sent.
     pub(super) plan: Option<Arc<Plan>>,
-    /// A bind has been sent, so there is no going back.
+    /// Some member is bound or its bind has been sent, so the gang can no longer be planned from
+    /// scratch.
     pub(super) started: bool,
 }
 
-/// A complete gang.
+/// A complete gang: its members in order of rank, and what the planner needs to place them.
 #[derive(Clone)]
 pub(super) struct Roster {
     pub(super) key: GangKey,
-    /// The members with chips and their ranks, as [`ranks::assign`] orders them.
-    /// The core knows each by its position here.
+    /// The members that ask for chips, with their ranks, as [`ranks::assign`] orders them. The
+    /// placement core identifies each member by its position in this list.
     pub(super) members: Vec<(usize, Uid)>,
-    /// How many of them make the gang whole.
+    /// How many of `members` make the gang whole.
     pub(super) size: usize,
-    /// How many of them must have chips before any is bound.
+    /// How many of `members` must have chips before any member is bound.
     pub(super) quorum: usize,
     pub(super) layout: Layout,
     pub(super) seniority: Seniority,
@@ -101,7 +104,7 @@ impl GangStatus {
         self.bound.iter().chain(&self.waiting).chain(&self.done)
     }
 
-    /// The value on which all members that have this annotation agree.
+    /// The value of an annotation on the members that have it. Fails if two members disagree.
     fn agreed<'a>(
         &self,
         ledger: &'a Ledger,
@@ -127,7 +130,7 @@ impl GangStatus {
         }
     }
 
-    /// The size that an annotation or a PodGroup gives, with the chipless members.
+    /// The gang's size from an annotation or a PodGroup. This size includes the chipless members.
     fn declared_size(&self, ledger: &Ledger, key: &GangKey) -> Result<Option<usize>, String> {
         let annotated = self.agreed(ledger, GANG_SIZE, |entry| {
             entry.membership().size.as_deref()
@@ -170,8 +173,8 @@ impl GangStatus {
             },
         };
         let now = size.map(|size| size.saturating_sub(self.chipless.len()));
-        // Once it runs, a chipless member may go without that breaking it. The size may still be
-        // lowered, for a job that is scaled down.
+        // Once the gang runs, losing a chipless member must not raise the quorum, so the plan's size is
+        // the upper limit. The size may still be lowered, for a job that is scaled down.
         match &self.plan {
             Some(plan) => Ok(now.map_or(plan.pods, |now| now.min(plan.pods))),
             None => now,
@@ -205,8 +208,9 @@ impl GangStatus {
         )
     }
 
-    /// Whether the only member is a LeaderWorkerSet's leader whose workers wait for it to start.
-    /// Its pod does not tell of `startupPolicy: LeaderReady`, so that shows only in time.
+    /// Whether the only member is a LeaderWorkerSet's leader whose workers wait for it to start. The
+    /// pod does not show `startupPolicy: LeaderReady`, so that policy is assumed if no worker appears
+    /// within the timeout.
     fn leader_goes_first(&self, ledger: &Ledger, key: &GangKey) -> bool {
         let ([uid], false) = (&self.waiting[..], self.started) else {
             return false;
@@ -263,7 +267,7 @@ impl GangStatus {
 }
 
 impl Roster {
-    /// The gang in order of rank, or why it cannot be planned.
+    /// Builds the roster, or returns the reason why the gang cannot be planned.
     pub(super) fn new(
         context: &Context,
         key: &GangKey,
@@ -349,7 +353,8 @@ impl Roster {
         (open, needed)
     }
 
-    /// The gang with only the newest member of each rank, if that is still whole.
+    /// The roster with only the newest member of each rank. `None` if those members do not make a whole
+    /// gang.
     pub(super) fn latest(&self) -> Option<Self> {
         let members = Vec::from_iter(BTreeMap::from_iter(self.members.iter().cloned()));
         (members.len() >= self.size.max(1)).then(|| Self {

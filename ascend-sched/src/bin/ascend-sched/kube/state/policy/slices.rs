@@ -12,18 +12,20 @@ use crate::kube::state::nodes::Slot;
 use crate::kube::state::pods::{GANG_SIZE, Pod, Workload};
 use crate::kube::vnpu::Chip;
 
-/// How well a host suits such a pod. The greater is the better.
+/// How well a host suits a pod that asks for AI cores. Greater is better, and earlier fields count
+/// more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SliceScore {
     /// The pod gets the template that it asks for, and not one with fewer AI CPUs.
     as_asked: bool,
-    /// The free cores of the chip, if that is cut already.
+    /// The free cores of the chosen chip, if the chip already has slices. Fewer is better.
     fills: Option<Reverse<u32>>,
-    /// Otherwise the size of the node and the score of its whole chips, as for any pod.
+    /// If the pod takes uncut chips: the size of the node and the score of those chips, as for any pod.
     takes: Option<(Reverse<u32>, Score)>,
 }
 
-/// What the pod would get on a host that is in service.
+/// Chooses the slice or the whole chips that the pod would get on a host in service, and scores the
+/// choice.
 pub(super) fn choose(
     context: &Context,
     pod: &Pod,
@@ -100,7 +102,8 @@ pub(super) fn choose(
     Err(reason)
 }
 
-/// Such pods are placed one by one, so one that names a gang must be all of it.
+/// Refuses a pod that asks for AI cores and names a gang of several pods, since such pods are placed
+/// one by one.
 pub(super) fn check_alone(ledger: &Ledger, pod: &Pod) -> Result<(), String> {
     let Some(member) = pod
         .constraints()

@@ -1,9 +1,9 @@
 //! Keeps nodes for a gang that has waited too long, so that small pods cannot starve it.
 //!
-//! Only as many nodes are kept as the gang needs, and only nodes that would suit it once the pods
-//! that end by themselves have ended. Even those may run for weeks, so the choice is made again
-//! now and then; each round lasts twice as long as the one before. The operator bounds the share
-//! of the nodes and the time.
+//! Only as many nodes are kept as the gang needs, and only nodes on which it would fit once the pods
+//! that end by themselves have ended. Even those pods may run for weeks, so the nodes are chosen again
+//! in rounds, each twice as long as the one before. `--keep-share` limits the share of the nodes, and
+//! `--keep-for` the time.
 
 use std::cmp::Reverse;
 
@@ -16,8 +16,8 @@ use crate::kube::state::ledger::Entry;
 use crate::kube::state::names::{Time, some_of};
 use crate::kube::state::nodes::Slot;
 
-/// Called each time that a complete gang fails to fit. `fits_since` is since when it would fit
-/// if kube-scheduler offered the nodes.
+/// Updates the nodes that are kept for a gang. Called each time that a complete gang fails to fit.
+/// `fits_since` is the time since which the gang would fit if kube-scheduler offered the nodes.
 pub(super) fn guard(
     context: &mut Context,
     roster: &Roster,
@@ -31,7 +31,7 @@ pub(super) fn guard(
         context.settings.gang_timeout,
     );
     let mut review = context.claims.review(key).unwrap_or(Review {
-        // A half-bound gang would be evicted by then.
+        // A half-bound gang keeps nodes at once, since it would be evicted after the timeout.
         at: if half_bound { now } else { now + timeout },
         ..Review::default()
     });
@@ -91,8 +91,8 @@ fn choose_again(context: &mut Context, roster: &Roster, batch: &[usize], review:
     }
 }
 
-/// Hosts on which the gang would fit once their NPU pods have ended: at first those that are
-/// nearest to empty, and later those whose pods have changed most lately.
+/// The hosts on which the gang would fit once their NPU pods have ended. Round 0 prefers the emptiest
+/// hosts. Later rounds prefer the hosts whose oldest such pod is the newest.
 fn soonest_free(context: &Context, roster: &Roster, batch: &[usize], round: u32) -> Vec<Slot> {
     let (planner, ledger) = (
         Planner::new(context, roster, batch, Feasible::Presumed),

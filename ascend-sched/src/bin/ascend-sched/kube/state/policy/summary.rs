@@ -63,7 +63,7 @@ pub(crate) fn counts(context: &Context, gangs: &Gangs) -> Counts {
     }
 }
 
-/// The cluster in order of name, and a line for each node that takes no pods.
+/// Returns the cluster with its nodes in order of name, and a note for each node that takes no pods.
 pub(crate) fn snapshot(ledger: &Ledger) -> ascend_sched::Result<(Cluster, Vec<String>)> {
     let mut hosts: Vec<_> = ledger.nodes().managed().collect();
     hosts.sort_by_key(|(_, host)| &host.name);
@@ -118,12 +118,13 @@ pub(crate) fn slices(ledger: &Ledger) -> Vec<String> {
     lines
 }
 
-/// By node, the fault that the last event told of.
+/// For each node that is out of service, the fault that its last event reported.
 #[derive(Default)]
 pub(crate) struct Notices(BTreeMap<Arc<str>, String>);
 
 impl Notices {
-    /// Records an event for each node that has gone out of service, come back or been intruded on.
+    /// Records an event for each node that has gone out of service or come back, for each NPU pod that
+    /// another scheduler bound, and for each pod with invalid values.
     pub(crate) fn report(&mut self, context: &mut Context) {
         let Context { ledger, outbox, .. } = context;
         self.0.retain(|name, _| ledger.nodes().find(name).is_some());
@@ -166,7 +167,7 @@ impl Notices {
     }
 }
 
-/// Names each pod that says what cannot be right.
+/// Records an `AnnotationIgnored` event for each pod with invalid values.
 fn report_invalid_pods(context: &mut Context) {
     let ledger = &context.ledger;
     let mut strays = Vec::new();

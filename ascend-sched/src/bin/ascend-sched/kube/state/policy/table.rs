@@ -14,9 +14,9 @@ use crate::kube::state::ledger::Ledger;
 use crate::kube::state::names::{GangKey, Time};
 use crate::kube::state::outbox::{Action, Table};
 
-/// The most that the values of a ConfigMap may have.
+/// The limit on the total size of a ConfigMap's values.
 const MAX_BYTES: usize = 1 << 20;
-/// What stands in the ConfigMap while members wait, so that none starts on an outdated table.
+/// The text of `hccl.json` while members wait, so that no member starts with an outdated table.
 const INITIALIZING: &str = r#"{"status":"initializing"}"#;
 
 #[derive(Default)]
@@ -24,14 +24,15 @@ pub(super) struct TableState {
     /// The digest of the last table that was tried.
     digest: u64,
     in_flight: bool,
-    /// When to try that again, if it has not been written.
+    /// When to retry the last table, if it has not been written.
     retry: Option<Time>,
     failures: u32,
     warned: bool,
 }
 
 impl TableState {
-    /// Has the table written if it has changed, and says when to come back.
+    /// Requests a write of the table if it has changed or a retry is due. Returns the time of the next
+    /// retry.
     pub(super) fn keep(
         &mut self,
         context: &mut Context,
@@ -80,7 +81,8 @@ impl TableState {
         None
     }
 
-    /// `outcome` says whether the ConfigMap exists, or why it could not be filled.
+    /// Records the result of a write. `outcome` says whether the ConfigMap exists, or why it could not
+    /// be written.
     pub(super) fn end(
         &mut self,
         context: &mut Context,
@@ -104,7 +106,8 @@ impl TableState {
 }
 
 fn rank_table(ledger: &Ledger, roster: &Roster) -> Result<String, String> {
-    // Chips of one block need no network: see `validateDeviceIP` in the operator's `common.go`.
+    // A job of a single block needs no chip addresses: see `validateDeviceIP` in the operator's
+    // `common.go`.
     let chips: u32 = roster
         .members
         .iter()

@@ -1,7 +1,7 @@
-//! Giving up on a gang that holds chips and cannot use them.
+//! The timeout of a half-bound gang, which holds chips and cannot use them.
 //!
-//! Evicting a running job destroys work, so that is done only when every replacement has come and
-//! there is no room for them. A gang that never started has nothing to lose.
+//! Evicting a running job destroys work, so a gang that has run is evicted only if all its replacement
+//! pods exist and there is no room for them. A gang that never started has no work to lose.
 
 use super::context::Context;
 use super::host_view::HostView;
@@ -14,20 +14,21 @@ pub(super) struct HalfBound {
     pub(super) since: Time,
     pub(super) deadline: Time,
     pub(super) timed_out: bool,
-    /// All its members existed at the last look.
+    /// All members of the gang existed at the last check.
     complete: bool,
 }
 
-/// How far a gang that has bound members is from being whole.
+/// Tracks whether a gang with bound members is half-bound, has been whole, or is finishing.
 #[derive(Default)]
 pub(super) struct Run {
     pub(super) half_bound: Option<HalfBound>,
-    /// Some member of the present run has succeeded, though it may be gone by now.
+    /// Some member of the current run has succeeded, though that pod may be gone by now.
     pub(super) finishing: bool,
     was_whole: bool,
 }
 
-/// Drops the gang's reservations, and plans nothing until every member has come by again.
+/// Drops the gang's reservations and offered nodes, and wakes its waiting members, so that
+/// kube-scheduler sends each of them again.
 pub(super) fn start_over(ledger: &mut Ledger, key: &GangKey) {
     for uid in GangStatus::new(ledger, key).waiting {
         ledger.release(&uid);
@@ -39,8 +40,8 @@ pub(super) fn start_over(ledger: &mut Ledger, key: &GangKey) {
 }
 
 impl Run {
-    /// Gives up on a gang that has been half-bound for too long, and says whether it did. The gang
-    /// has no `roster` while members are missing.
+    /// Gives up on a gang that has been half-bound for too long, and returns whether it did. `roster`
+    /// is `None` while members are missing.
     pub(super) fn time_out(
         &mut self,
         context: &mut Context,
@@ -68,7 +69,7 @@ impl Run {
             complete,
         });
         if !std::mem::replace(&mut half.complete, complete) && complete {
-            // The last replacement has just come, and gets the whole time to find room.
+            // The last replacement has just been created, and gets the full timeout to find room.
             (half.deadline, half.timed_out) = (deadline, false);
         }
         if now < half.deadline {
@@ -111,7 +112,8 @@ impl Run {
     }
 }
 
-/// Whether no waiting member is a replacement. This outlasts a restart, unlike `Run::was_whole`.
+/// Whether no waiting member is a replacement. Unlike `Run::was_whole`, this is still known after a
+/// restart.
 fn has_its_first_members(ledger: &Ledger, status: &GangStatus) -> bool {
     status.plan.as_ref().is_some_and(|plan| {
         let first = |uid: &Uid| ledger.entry(uid).pod.created <= Time::from_micros(plan.run);

@@ -14,38 +14,40 @@ use crate::kube::state::names::Uid;
 use crate::kube::state::nodes::Slot;
 use crate::kube::state::pods::{MAX_GRACE, Pod};
 
-/// Who wants room on one host.
+/// A request for room on one host, for one or more preemptors.
 pub(super) struct Demand<'a> {
     pub(super) preemptors: Vec<(&'a Pod, &'a Fit<'a>)>,
-    /// Victims must have a lower one.
+    /// Victims must have a lower priority than this.
     pub(super) priority: i32,
-    /// Victims whatever their chips.
+    /// Pods that must be evicted, whatever chips they hold.
     pub(super) forced: &'a [Uid],
-    /// The victims already chosen for other hosts. They cost nothing more, but draw on the budgets.
+    /// The victims already chosen for other hosts. They add no cost, but count against the disruption
+    /// budgets.
     pub(super) elsewhere: &'a BTreeSet<Uid>,
 }
 
-/// The highest priority among the victims, how many are in gangs, how many there are, and their
-/// chips. The rest of each gang that is broken counts too. Pods that are leaving anyway cost nothing.
+/// The cost of an eviction, compared in order: the highest priority among the victims, the number of
+/// victims in gangs, the number of victims, and their number of chips. The rest of each broken gang
+/// counts too. Pods that are leaving anyway cost nothing.
 pub(super) type Cost = (Option<i32>, usize, usize, u32);
 
 pub(super) struct Eviction {
     pub(super) cost: Cost,
-    /// Those that are leaving anyway are among them.
+    /// The pods that must leave the host, including those that are leaving anyway.
     pub(super) victims: Vec<Uid>,
     /// The other members of the gangs that the victims break.
     pub(super) peers: Vec<Uid>,
-    /// For each guest.
+    /// The chips of each preemptor, in the order of `Demand::preemptors`.
     pub(super) chips: Vec<ChipSet>,
 }
 
-/// Whether the pod will make way, by itself or by eviction.
+/// Whether the pod is leaving soon, or may be evicted by a preemptor of this priority.
 pub(super) fn can_go(context: &Context, entry: Entry<'_>, priority: i32) -> bool {
     let (pod, now) = (entry.pod, context.ledger.now());
     pod.is_bound()
         && match pod.leaves {
-            // One that is long overdue is stuck, and deleting it again will not help. One
-            // with a very long grace period must not keep a preemptor from other nodes.
+            // A pod that is long overdue is stuck, and deleting it again will not help. A pod with a
+            // very long grace period must not make a preemptor wait here instead of using other nodes.
             Some(due) => now < due + context.settings.gang_timeout && due <= now + MAX_GRACE,
             None if entry.leaving => true,
             None => {
@@ -56,7 +58,8 @@ pub(super) fn can_go(context: &Context, entry: Entry<'_>, priority: i32) -> bool
         }
 }
 
-/// The cheapest way found to make room, in which every victim is needed.
+/// Finds victims on one host for `demand`. Returns the cheapest set found, in which every victim is
+/// needed.
 pub(super) fn make_room<'a>(
     context: &'a Context,
     impact: &GangImpact<'a>,
@@ -90,8 +93,9 @@ pub(super) fn make_room<'a>(
     let empty = HostView::without(ledger, slot, |e| listed(&forced, e) || listed(&optional, e))?;
     fit_preemptors(&empty, demand)?;
 
-    // Take all away, then let back in whoever leaves room. Who gets back depends on the order,
-    // so try the dearest first, and also each run of chips first.
+    // Remove all possible victims, then put back each one that still leaves room for the preemptors.
+    // The result depends on the order. So try the most costly pods first, and also each rotation of the
+    // pods in order of chip id.
     optional.sort_by_cached_key(|entry| {
         let (pod, gang) = (entry.pod, impact.fragile(*entry));
         let guarded = ledger.pods().budgets().guard(pod);
@@ -143,7 +147,8 @@ pub(super) fn make_room<'a>(
     evictions.min_by_key(|eviction| eviction.cost)
 }
 
-/// What evicting these pods costs, and who else must then go, if the budgets allow it all.
+/// Returns the cost of evicting these pods, and the other gang members that must then go too. `None` if
+/// the disruption budgets do not allow all these evictions.
 fn price<'a>(
     ledger: &'a Ledger,
     impact: &GangImpact<'a>,
@@ -174,7 +179,7 @@ fn price<'a>(
     ))
 }
 
-/// Each guest's chips, if all fit.
+/// The chips of each preemptor, if all preemptors fit on the host.
 fn fit_preemptors(view: &HostView<'_>, demand: &Demand<'_>) -> Option<Vec<ChipSet>> {
     let mut view = view.clone();
     let seat = |(pod, fit): &(&Pod, &Fit<'_>)| {

@@ -1,4 +1,5 @@
-//! kube-scheduler tries a pod again only on changes that it can see. This asks it to on the rest.
+//! Wakes waiting pods. kube-scheduler retries a pod only after changes that it can see, so we ask for a
+//! retry after changes that only the extender sees.
 
 use std::cmp::Reverse;
 
@@ -11,10 +12,12 @@ use super::timeout::start_over;
 use crate::kube::state::ledger::{Ledger, Stage};
 use crate::kube::state::names::GangKey;
 
-/// One freed chip can suit thousands of pods. The rest are woken in later ticks if it is still free.
+/// The limit on lone pods woken in one tick, since one freed chip can suit thousands of pods. The rest
+/// are woken in later ticks if the chip is still free.
 const WAKES_PER_TICK: usize = 32;
 
-/// Picks up after whoever ran before us, whose refusals and reservations are lost.
+/// Takes over from the previous holder of the Lease, whose refusals and reservations are lost: plans
+/// half-bound gangs first, then restores preemptors' reservations and wakes every waiting NPU pod.
 pub(crate) fn resume(context: &mut Context, gangs: &mut Gangs) {
     gangs.catch_up(context);
     let half_bound = |key: &&GangKey| {
@@ -49,7 +52,7 @@ pub(crate) fn expire(ledger: &mut Ledger) {
         }
     }
     for uid in unconfirmed {
-        // Should it exist after all, kube-scheduler will bring it again.
+        // If the pod does exist, waking it makes kube-scheduler send it again.
         ledger.wake(&uid);
         ledger.forget_pod(&uid);
     }
