@@ -1,7 +1,8 @@
 //! Every decision of the extender, as a state machine that does no I/O and reads no clock.
 //!
-//! In go the cluster's objects, kube-scheduler's requests and the time. Out come the replies and,
-//! from [`State::tick`], [`Action`]s. Each part owns its data, and uses only the parts before it:
+//! The inputs are the cluster's objects, kube-scheduler's requests and the time. The outputs are the
+//! replies and, from [`State::tick`], [`Action`]s. Each part owns its data, and uses only the parts
+//! listed before it:
 //!
 //! 1. [`nodes`]: what Kubernetes and Huawei's agents say of each node.
 //! 2. [`pods`]: the pods, their gangs and their disruption budgets.
@@ -148,7 +149,8 @@ impl State {
         }
     }
 
-    /// Does what is due. The first call says that the whole cluster has been read.
+    /// Runs the work that is due, and returns the actions to perform. Make the first call only after
+    /// the whole cluster has been read.
     pub(super) fn tick(&mut self) -> Vec<Action> {
         let context = &mut self.context;
         if !std::mem::replace(&mut self.started, true) {
@@ -163,7 +165,7 @@ impl State {
         woken.chain(context.outbox.take()).collect()
     }
 
-    /// Takes the place of [`Self::tick`] while we may not bind.
+    /// Stops the timeouts of half-bound gangs. Called instead of [`Self::tick`] while we may not bind.
     pub(super) fn pause(&mut self) {
         self.gangs.pause(&self.context);
     }
@@ -192,7 +194,8 @@ impl State {
         self.context.eviction_failed(uid, cause);
     }
 
-    /// `outcome` says whether the ConfigMap exists, or why it could not be filled.
+    /// Records the result of writing a rank table. `outcome` says whether the ConfigMap exists, or why
+    /// it could not be written.
     pub(super) fn end_table(&mut self, table: &Table, outcome: Result<bool, String>) {
         self.gangs.end_table(&mut self.context, table, outcome);
     }

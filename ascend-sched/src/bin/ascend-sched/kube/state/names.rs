@@ -58,16 +58,17 @@ impl fmt::Display for GangKey {
     }
 }
 
-/// Who goes first: the greater, which has the higher priority or else is older.
+/// The scheduling order of pods and gangs. The greater value goes first: higher priority, then older.
 pub(crate) type Seniority = (i32, Reverse<Time>);
 
-/// "a, b, c and 7 more".
+/// Lists up to five items for a message, such as "a, b, c, d, e and 7 more".
 pub(crate) fn some_of(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: Vec<_> = items.into_iter().collect();
     first_of(items.len(), items)
 }
 
-/// As [`some_of`], where `count` items would take too long to go through.
+/// Like [`some_of`], but takes the number of items as `count`, and so reads only the items that it
+/// shows.
 pub(crate) fn first_of(count: usize, items: impl IntoIterator<Item = impl ToString>) -> String {
     let shown = items.into_iter().take(count.min(5));
     let shown: Vec<_> = shown.map(|item| item.to_string()).collect();

@@ -17,12 +17,12 @@ pub(crate) enum Kind {
 pub(crate) enum Object {
     Node(Box<objects::Node>),
     Pod(Box<objects::Pod>),
-    /// The device plugin's.
+    /// The device plugin's ConfigMap.
     Report(objects::ConfigMap),
-    /// NodeD's.
+    /// NodeD's ConfigMap.
     Health(objects::ConfigMap),
     Budget(objects::Budget),
-    /// One of a JobSet.
+    /// A Job that belongs to a JobSet.
     Job(Box<objects::Job>),
     Group(GroupApi, objects::PodGroup),
 }
@@ -51,7 +51,7 @@ impl Object {
         }
     }
 
-    /// What tells it from others of its kind.
+    /// The key that identifies the object among those of its kind.
     pub(crate) fn key(&self) -> String {
         let meta = self.meta();
         match self {

@@ -8,12 +8,12 @@ use super::names::{GangKey, PodName};
 pub(crate) enum Action {
     /// Make kube-scheduler try the pod again.
     Wake(PodName),
-    /// Report a refusal to `State::eviction_failed`.
+    /// Evict the pod. If that fails, report it to `State::eviction_failed`.
     Evict(PodName),
-    /// The same, with no grace period.
+    /// Like `Evict`, with no grace period.
     EvictAtOnce(PodName),
     Event(Event),
-    /// Report the outcome to `State::end_table`.
+    /// Write a rank table, and report the outcome to `State::end_table`.
     WriteTable(Table),
 }
 
@@ -34,9 +34,10 @@ pub(crate) enum Subject {
 #[derive(Debug)]
 pub(crate) struct Table {
     pub(crate) gang: GangKey,
-    /// What the job in `rings-config-<job>` may be called, the likeliest first.
+    /// The possible values of `<job>` in the ConfigMap name `rings-config-<job>`, the likeliest first.
     pub(crate) jobs: Vec<String>,
-    /// The text, or why there is none: that is worth an event only if the ConfigMap exists.
+    /// The table as JSON, or why it cannot be built. The error causes an event only if the ConfigMap
+    /// exists.
     pub(crate) json: Result<String, String>,
 }
 

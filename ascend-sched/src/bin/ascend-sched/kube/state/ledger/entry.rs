@@ -1,4 +1,4 @@
-//! One pod, with what we have decided about it.
+//! One pod, together with the chips and the reservation that the ledger has for it.
 
 use std::sync::Arc;
 
@@ -13,30 +13,30 @@ use crate::kube::state::pods::{Membership, Plan, Pod, Record};
 pub(crate) struct Entry<'a> {
     pub(crate) pod: &'a Pod,
     pub(crate) record: &'a Record,
-    /// It is being deleted, or we have asked for its eviction.
+    /// The pod is being deleted, or we have asked for its eviction.
     pub(crate) leaving: bool,
-    /// Present if it is pending.
+    /// Set while the pod is pending.
     pub(crate) progress: Option<&'a Progress>,
-    /// The chips that it holds or has reserved.
+    /// The chips that the pod holds or has reserved.
     pub(crate) chips: ChipSet,
-    /// Present if that is only a slice of one chip.
+    /// The slice's template, if the pod has only a slice of one chip.
     pub(crate) template: Option<&'static str>,
 }
 
-/// How far a pod that is not bound has got.
+/// The scheduling state of a pending pod.
 #[derive(Default)]
 pub(crate) struct Progress {
     /// The resource version that kube-scheduler last showed us.
     pub(crate) version: String,
-    /// We refused it, and kube-scheduler will not come back unasked.
+    /// We refused the pod, and kube-scheduler will not retry it promptly unless we wake it.
     pub(crate) asleep: bool,
-    /// The nodes that it may be bound to.
+    /// The nodes that our last `/filter` passed. The pod may be bound only to these.
     pub(crate) cleared: Vec<Arc<str>>,
     /// The nodes that last passed kube-scheduler's own filters.
     pub(crate) feasible: Option<Slots>,
-    /// The nodes that would pass them after a preemption.
+    /// The nodes that would pass kube-scheduler's filters after a preemption.
     pub(crate) preemptible: Option<Slots>,
-    /// Where kube-scheduler says that it has preempted.
+    /// The pod's `nominatedNodeName`: the node on which kube-scheduler has preempted for it.
     pub(crate) nominated: String,
     pub(super) reservation: Option<Reservation>,
 }
@@ -44,11 +44,11 @@ pub(crate) struct Progress {
 pub(crate) struct Reservation {
     pub(crate) slot: Slot,
     pub(crate) chips: ChipSet,
-    /// Present if only a slice of one chip is reserved.
+    /// The slice's template, if only a slice of one chip is reserved.
     pub(crate) template: Option<&'static str>,
     pub(crate) stage: Stage,
     pub(crate) until: Time,
-    /// The pods that must be gone first.
+    /// The pods that must be gone before the chips can be used.
     pub(crate) victims: Vec<Uid>,
     /// A gang member's rank and plan.
     pub(crate) rank_and_plan: Option<(usize, Arc<Plan>)>,
@@ -59,9 +59,9 @@ pub(crate) enum Stage {
     /// The chips are not free yet.
     Awaiting,
     Ready,
-    /// From here on only the API server can end the reservation.
+    /// A bind has been sent. From here on, only the API server's answer can end the reservation.
     Binding,
-    /// Bound, though the watch has not said so yet.
+    /// The bind succeeded, but the watch has not reported it yet.
     Bound,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Entry<'a> {
         self.reservation().map(|reservation| reservation.stage)
     }
 
-    /// The nodes that kube-scheduler last offered for it.
+    /// The nodes that kube-scheduler last offered for the pod.
     pub(crate) fn offered(self) -> Option<&'a Slots> {
         self.progress?.feasible.as_ref()
     }
@@ -90,8 +90,8 @@ impl<'a> Entry<'a> {
         Grant { chips, template }
     }
 
-    /// What a bound pod uses, which differs from what it holds while the device plugin has mixed it
-    /// up with another pod.
+    /// The chips that a bound pod really uses. They differ from the chips that it holds if the device
+    /// plugin has swapped them with another pod's.
     pub(super) fn grant_in_use(self) -> Grant {
         let count = if self.pod.wants_cores() {
             self.chips.len()

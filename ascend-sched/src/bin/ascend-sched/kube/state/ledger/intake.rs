@@ -1,4 +1,4 @@
-//! Takes in nodes and pods as they come, change and go.
+//! Updates the ledger when nodes and pods are added, changed or deleted.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ use crate::kube::state::pods::{Group, GroupApi, Phase, Pod};
 const MAX_SKEW: Duration = Duration::from_secs(3600);
 
 impl Ledger {
-    /// What a bound NPU pod holds, given what was known of the pod before this version.
+    /// Decides which chips a bound NPU pod holds. `known` is the pod's entry before this update.
     fn holding(&self, pod: &Pod, known: Option<Entry<'_>>) -> Holding {
         let reserved = |stage| {
             known
@@ -47,7 +47,7 @@ impl Ledger {
         slot
     }
 
-    /// Returns the host's slot if it has changed.
+    /// Sets or clears a host's Node object. Returns the host's slot if the object has changed.
     pub(crate) fn set_machine(&mut self, name: &str, machine: Option<Machine>) -> Option<Slot> {
         let slot = self.find_or_add(name);
         let changed = self.nodes.set_machine(slot, machine);
@@ -55,7 +55,8 @@ impl Ledger {
         changed.then_some(slot)
     }
 
-    /// Returns the host's slot if its health has changed.
+    /// Sets or clears the device plugin's report. Returns the host's slot if the unhealthy chips or the
+    /// health of the switch have changed.
     pub(crate) fn set_report(
         &mut self,
         name: &str,
@@ -70,7 +71,7 @@ impl Ledger {
         (before != after).then_some(slot)
     }
 
-    /// Returns the host's slot if it has changed.
+    /// Sets or clears NodeD's report. Returns the host's slot if the report has changed.
     pub(crate) fn set_health(
         &mut self,
         name: &str,
@@ -114,8 +115,8 @@ impl Ledger {
         self.epoch += 1;
     }
 
-    /// Takes in the pod of a request, which can get here ahead of the watch. Returns its UID unless
-    /// it needs no node any more.
+    /// Records the pod of a kube-scheduler request, which can arrive before the watch reports the pod.
+    /// Returns the pod's UID if the pod is still pending.
     pub(crate) fn learn_from_request(
         &mut self,
         pod: objects::Pod,
@@ -138,7 +139,8 @@ impl Ledger {
     ) {
         let nominated = std::mem::take(&mut object.status.nominated_node_name);
         let stamp = object.metadata.annotation(PREDICATE_TIME);
-        // This also leaves out the huge number with which the device plugin marks a used stamp.
+        // This check also rejects the huge number with which the device plugin marks a used
+        // `predicate-time`.
         let plausible = |&stamp: &u64| Duration::from_nanos(stamp) <= self.now + MAX_SKEW;
         let stamp = stamp.and_then(|text| text.parse().ok()).filter(plausible);
         let pod = Pod::new(object, scheduler_name, &self.renamed);
@@ -223,8 +225,9 @@ impl Ledger {
         self.wake(&uid);
     }
 
-    /// kubelet may start two pods of one size out of order, and the device plugin then gives each
-    /// the other's chips. Both must say so, or one tenant could take over another's chips.
+    /// Swaps the held chips of two pods if the device plugin gave each pod the other's chips, as it
+    /// does when kubelet starts two pods of one size out of order. The annotations of both pods must
+    /// show the swap, or one tenant could take over another's chips.
     fn follow_swap(&mut self, slot: Slot, uid: &Uid) {
         let one = self.entry(uid);
         let (held, used) = (one.grant(), one.grant_in_use());

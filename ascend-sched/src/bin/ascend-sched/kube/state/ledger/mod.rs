@@ -1,11 +1,12 @@
-//! Who has which chips: the bound pods, and our reservations on top of them.
+//! The record of which pod has which chips: the bound pods, and our reservations.
 //!
-//! The invariant: a chip is promised only if the device plugin lists it as free and no live pod or
-//! reservation has it. A preemptor may reserve the chips of its victims, but is not let through
-//! until that holds for them too.
+//! The invariant: a chip is reserved only if the device plugin lists it as free and no live pod or
+//! other reservation has it. A preemptor may reserve the chips of its victims, but cannot be bound
+//! until those chips meet the same condition.
 //!
-//! Every change to a node or a pod passes through here, so that the invariant holds after each.
-//! The ledger never calls a policy. It notes what has changed, and the policies collect the notes.
+//! Every change to a node or a pod passes through the ledger, so that the invariant holds after each
+//! change. The ledger never calls a policy. It records what has changed in [`Changes`], which the
+//! policies read.
 
 mod entry;
 mod intake;
@@ -25,12 +26,12 @@ use crate::kube::naming::Grant;
 pub(crate) use entry::{Entry, Progress, Reservation, Stage};
 pub(crate) use usage::Usage;
 
-/// What a bound pod has.
+/// The chips or the slice that a bound pod holds.
 #[derive(Clone, Copy, Default)]
 struct Holding {
     grant: Grant,
-    /// Its ids are a 950's logic ids. Only the node can tell the physical ones, and a pod may be
-    /// known before its node is.
+    /// The ids in `grant` are a 950's logic ids. They are converted to physical ids on use, because
+    /// that needs the Node object, which may arrive after the pod.
     by_logic_id: bool,
 }
 
@@ -48,32 +49,32 @@ pub(crate) struct Ledger {
     now: Time,
     /// How long a reservation lasts.
     timeout: Duration,
-    /// The resources that the operator has named as NPUs.
+    /// The resources that `--resource` declares to be NPUs.
     renamed: Vec<String>,
     nodes: Nodes,
     pods: Pods,
-    /// By slot.
+    /// The usage of each host, by slot.
     usage: Vec<Usage>,
     pending: BTreeMap<Uid, Progress>,
-    /// The chips of each bound NPU pod. Its author can edit its annotations, so only the first
-    /// valid list counts.
+    /// The chips of each bound NPU pod. A pod's author can edit its annotations, so only the first
+    /// valid list of chips counts.
     held: HashMap<Uid, Holding>,
-    /// The pods whose wrong values have been reported. Once for each pod is enough.
+    /// The pods whose invalid values have been reported, so that each pod is reported only once.
     invalid_pods: HashSet<Uid>,
     epoch: u64,
     pub(crate) changes: Changes,
 }
 
-/// What has happened since the policies last looked.
+/// The changes that the policies have not handled yet.
 #[derive(Default)]
 pub(crate) struct Changes {
     /// The hosts that have changed, and so may have gained room.
     pub(crate) hosts: BTreeSet<Slot>,
     /// The gangs of which some member, reservation or PodGroup has changed.
     pub(crate) gangs: BTreeSet<GangKey>,
-    /// Pods that were bound without us.
+    /// NPU pods that were bound without the extender.
     pub(crate) foreign_pods: Vec<Uid>,
-    /// Pods with values that we ignore, and what is wrong with those.
+    /// Pods with invalid values, which we ignore, each with a description of the problem.
     pub(crate) invalid_pods: Vec<(Uid, String)>,
     /// Bound pods that have failed, each with the chips that it used.
     pub(crate) failed: Vec<(Pod, ChipSet)>,
@@ -102,7 +103,7 @@ impl Ledger {
         self.timeout
     }
 
-    /// When a reservation that is made now ends.
+    /// The time at which a reservation that is made now expires.
     pub(crate) fn deadline(&self) -> Time {
         self.now + self.timeout
     }
@@ -161,7 +162,8 @@ impl Ledger {
         self.get(uid).expect("the pod is in the ledger")
     }
 
-    /// A bound pod that lists what its host could not have given it has no chips here.
+    /// The pods that are bound to the host or have a reservation on it. A bound pod whose annotation
+    /// lists chips that the host could not have given it is returned with no chips.
     pub(crate) fn occupants(&self, slot: Slot) -> impl Iterator<Item = Entry<'_>> + Clone {
         let host = &self.nodes[slot];
         self.usage[slot].occupants.iter().map(move |uid| {
@@ -190,7 +192,8 @@ impl Ledger {
         }
     }
 
-    /// Why a host takes no pods, if its usage has no [`chips`](Usage::chips).
+    /// Explains why a host takes no pods. Call it only if the host's usage has no
+    /// [`chips`](Usage::chips).
     pub(crate) fn why_unavailable(&self, slot: Option<Slot>) -> String {
         let Some(slot) = slot.filter(|&slot| self.nodes[slot].machine.is_some()) else {
             return "not managed by ascend-sched: its labels do not match --node-selector".into();
@@ -201,12 +204,12 @@ impl Ledger {
         }
     }
 
-    /// What kube-scheduler has told us of a pending pod.
+    /// The scheduling state of a pending pod, for changing it.
     pub(crate) fn progress(&mut self, uid: &str) -> Option<&mut Progress> {
         self.pending.get_mut(uid)
     }
 
-    /// Notes that something which did not fit the host might now.
+    /// Records that the host may have gained room, so that waiting pods and gangs are tried again.
     pub(crate) fn note_room(&mut self, slot: Slot) {
         self.epoch += 1;
         self.changes.hosts.insert(slot);
@@ -225,7 +228,7 @@ impl Ledger {
         self.changes.gangs.extend(key.cloned());
     }
 
-    /// Wakes the pod if we were the ones to refuse it.
+    /// Asks kube-scheduler to retry the pod, if our last `/filter` refused it.
     pub(crate) fn wake(&mut self, uid: &str) {
         if self
             .progress(uid)
@@ -236,7 +239,7 @@ impl Ledger {
         }
     }
 
-    /// Wakes the pod whatever we know of it.
+    /// Asks kube-scheduler to retry a pending pod, even if we have no record of refusing it.
     pub(crate) fn force_wake(&mut self, uid: &str) {
         if let Some(progress) = self.progress(uid) {
             progress.asleep = true;
@@ -244,13 +247,15 @@ impl Ledger {
         }
     }
 
-    /// Counts the pod as leaving from now on, and against its budgets.
+    /// Records that the pod's eviction was requested: it counts as leaving, and against its disruption
+    /// budgets.
     pub(crate) fn mark_evicting(&mut self, uid: &str) {
         self.pods.mark_evicting(uid, self.deadline());
         self.touch_gang_of(uid);
     }
 
-    /// Counts the pod as staying for a while, and ends the reservations that waited for it to go.
+    /// Protects the pod from eviction for a while, and ends the reservations that waited for it to
+    /// leave.
     pub(crate) fn protect(&mut self, uid: &Uid) {
         self.pods.protect(uid, self.deadline());
         self.touch_gang_of(uid);

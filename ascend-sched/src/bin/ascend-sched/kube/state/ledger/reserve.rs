@@ -1,4 +1,4 @@
-//! Makes and ends reservations, and keeps each host's usage in step with them.
+//! Creates and ends reservations, and keeps each host's usage up to date with them.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::kube::state::nodes::Slot;
 use crate::kube::state::pods::{MAX_GRACE, Plan};
 
 impl Ledger {
-    /// A reservation of chips that are free.
+    /// Builds a reservation of chips that are free now.
     pub(crate) fn reservation(&self, slot: Slot, grant: impl Into<Grant>) -> Reservation {
         let Grant { chips, template } = grant.into();
         Reservation {
@@ -25,7 +25,8 @@ impl Ledger {
         }
     }
 
-    /// A reservation that lasts until the victims have had their time to stop.
+    /// Builds a preemptor's reservation, which also lasts for the victims' longest grace period, up to
+    /// `MAX_GRACE`.
     pub(crate) fn hold(&self, slot: Slot, chips: ChipSet, victims: &[Uid]) -> Reservation {
         let grace = victims.iter().map(|uid| self.entry(uid).pod.grace).max();
         Reservation {
@@ -36,7 +37,7 @@ impl Ledger {
         }
     }
 
-    /// Reserves for a pod that is pending and has no reservation.
+    /// Records a reservation for a pod, which must be pending and have no reservation yet.
     pub(crate) fn reserve(&mut self, uid: &Uid, reservation: Reservation) {
         let slot = reservation.slot;
         if let Some(progress) = self.progress(uid) {
@@ -66,7 +67,8 @@ impl Ledger {
         }
     }
 
-    /// Gives a member's reservation its rank and plan, unless a bind has been sent for it.
+    /// Sets the rank and plan of a gang member's reservation, and extends it to `until`. Does nothing
+    /// if a bind has been sent.
     pub(crate) fn set_rank_and_plan(
         &mut self,
         uid: &str,
@@ -102,7 +104,7 @@ impl Ledger {
         !self.nodes[slot].is_described() && self.usage[slot].occupants.is_empty()
     }
 
-    /// Brings a host up to date after any change, and settles the reservations on it.
+    /// Recomputes a host's usage after any change, and checks each reservation on the host again.
     pub(super) fn refresh(&mut self, slot: Slot) {
         self.recount(slot);
         if self.nodes[slot].machine.is_some() {
@@ -149,7 +151,8 @@ impl Ledger {
         };
     }
 
-    /// Lets a reservation go ahead once its chips are free, and ends one whose chips are lost.
+    /// Checks a pod's reservation again: marks it ready once its chips are free, and ends it if its
+    /// chips or its node can no longer be used.
     pub(crate) fn settle(&mut self, uid: &Uid) {
         let entry = self.entry(uid);
         let Some(reservation) = entry.reservation().filter(|r| r.stage < Stage::Binding) else {
@@ -171,7 +174,8 @@ impl Ledger {
             reservation.victims.contains(other.uid())
                 || other.uid() != uid && !(other.chips & chips).is_empty()
         };
-        // A chip leaves the free list once it is cut.
+        // A chip that has slices is not on the free list, so check the room beside the other slices
+        // instead.
         let beside_slices = (reservation.template)
             .and_then(|template| self.has_room_for_slice(slot, uid, chips, template));
         let free = beside_slices.unwrap_or_else(|| {
@@ -179,7 +183,8 @@ impl Ledger {
                 .is_some_and(|report| chips.is_subset(report.free))
                 && !self.occupants(slot).any(in_the_way)
         });
-        // A lone pod's node was offered a moment ago, but a gang's may have been tainted since.
+        // Only a gang member's node is checked again, since it may have been tainted while the gang
+        // waited. A lone pod's node was offered a moment ago.
         let admitted = reservation.rank_and_plan.is_none() || entry.pod.may_use(host);
         match (reservation.stage, sound && admitted, free) {
             (Stage::Awaiting, true, true) => {

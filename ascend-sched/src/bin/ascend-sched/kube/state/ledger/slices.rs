@@ -9,8 +9,8 @@ use crate::kube::state::nodes::Slot;
 use crate::kube::vnpu::Chip;
 
 impl Ledger {
-    /// By id, each chip that has slices and could take more: it is healthy, and nobody has it whole.
-    /// The slice of the pod `except` is left out.
+    /// The chips, by id, that have slices and could take more: they are healthy, and no pod holds them
+    /// whole. The slice of the pod `except` is left out.
     pub(crate) fn cut_chips(&self, slot: Slot, except: Option<&str>) -> BTreeMap<u32, Chip<'_>> {
         let mut chips = BTreeMap::new();
         let (Some(kind), Some(node)) = (self.nodes[slot].chip_kind(), &self.usage[slot].chips)
@@ -38,8 +38,8 @@ impl Ledger {
         chips
     }
 
-    /// Whether the other pods on this chip leave room for the pod's slice. `None` if they have no
-    /// slices of it.
+    /// Whether the other pods on this chip leave room for the pod's slice. `None` if no other pod has a
+    /// slice of the chip.
     pub(super) fn has_room_for_slice(
         &self,
         slot: Slot,

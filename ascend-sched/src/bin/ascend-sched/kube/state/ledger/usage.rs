@@ -1,4 +1,4 @@
-//! What the pods and reservations on one host leave of it.
+//! The chips and resources of one host, after subtracting its pods and reservations.
 
 use std::time::Duration;
 
@@ -16,18 +16,19 @@ pub(crate) struct Usage {
     pub(crate) occupants: Vec<Uid>,
     /// The last `predicate-time` given out.
     pub(super) stamp: u64,
-    /// The chips of pods that have ended, and when the last of them did.
+    /// The chips of pods that have ended, and the time at which the last such pod ended.
     released: (ChipSet, Time),
 
-    // The rest follows from the host and its tenants, through `Ledger::recount`.
-    /// Absent if the node is not managed, or has a fault.
+    // `Ledger::recount` computes the remaining fields from the host and its occupants.
+    /// The node with the state of its chips. `None` if the node is not managed, has no report or has a
+    /// fault.
     pub(crate) chips: Option<Node>,
     pub(crate) fault: Option<String>,
-    /// The chips of the tenants.
+    /// The chips that the occupants hold or have reserved.
     pub(crate) taken: ChipSet,
-    /// What the tenants leave of all other resources.
+    /// The allocatable resources, such as CPU and memory, that the occupants leave free.
     pub(crate) room: Resources,
-    /// Some tenant is not bound yet, so kube-scheduler may not know of it.
+    /// Some occupant is not bound yet, so kube-scheduler may not count its resources.
     pub(crate) promised: bool,
 }
 

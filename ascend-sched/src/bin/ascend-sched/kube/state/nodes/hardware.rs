@@ -10,7 +10,7 @@ pub(super) const TYPE_LABEL: &str = "accelerator-type";
 pub(super) const MODEL_LABEL: &str = "node.kubernetes.io/npu.chip.name";
 pub(super) const SERVER_TYPE_LABEL: &str = "servertype";
 
-/// `chips` is zero if the node has not told of any.
+/// The node's topology. `chips` is zero if the node has reported no chips.
 pub(super) fn topology(node: &Meta, chips: u32, known: &Cluster) -> Result<Topology, String> {
     let name = node.labels.get(TYPE_LABEL);
     let name = name.unwrap_or_else(|| recognise(node, chips));
@@ -33,7 +33,7 @@ fn model(node: &Meta) -> &str {
     model.trim_start_matches("Ascend")
 }
 
-/// The topology of a node that has only the device plugin's labels.
+/// The name of the topology of a node that has no `accelerator-type` label, from its other labels.
 fn recognise(node: &Meta, chips: u32) -> &'static str {
     let (label, model) = (|key| node.labels.get(key), model(node));
     if is_310p(node) {

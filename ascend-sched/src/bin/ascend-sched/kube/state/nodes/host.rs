@@ -12,7 +12,7 @@ use crate::kube::noded::{HEALTH_PREFIX, Health};
 use crate::kube::plugin::{REPORT_PREFIX, Report};
 use crate::kube::vnpu::ChipKind;
 
-/// A node that we manage, or a name that some report or pod refers to.
+/// A node that we manage, or a node name that some report or pod refers to.
 #[derive(Debug, Default)]
 pub(crate) struct Host {
     pub(crate) name: Arc<str>,
@@ -29,7 +29,7 @@ impl Host {
         self.machine.is_some() || self.report.is_some() || self.health.is_some()
     }
 
-    /// Why no pod can run on the node as a whole, if none can.
+    /// The reason why the whole node has failed, if it has.
     pub(crate) fn failure(&self) -> Option<&'static str> {
         if self.health == Some(Ok(Health::Failed)) {
             Some("NodeD reports it as unhealthy")
@@ -49,7 +49,7 @@ impl Host {
         self.report.as_ref()?.as_ref().ok()
     }
 
-    /// What each chip has to give out, if pods here ask for AI cores.
+    /// The capacity of each chip, if pods on this node ask for AI cores.
     pub(crate) fn chip_kind(&self) -> Option<&ChipKind> {
         self.machine.as_ref()?.cutting.as_ref()?.as_ref().ok()
     }
@@ -62,8 +62,9 @@ impl Host {
         }
     }
 
-    /// Whether a pod that asks for `count` of this resource could have this here. kubelet starts a
-    /// pod even if it asks for a resource that the node has never heard of.
+    /// Whether this host could have given `grant` to a pod that asks for `count` of `resource`. The
+    /// check is needed because kubelet starts a pod even if it asks for a resource that the node does
+    /// not have.
     pub(crate) fn could_grant(&self, grant: Grant, resource: &str, count: u32) -> bool {
         match resource {
             CORES => self
@@ -86,8 +87,9 @@ impl Host {
         }
     }
 
-    /// The node's addresses, as far as it has told them. A chip whose address the device plugin could
-    /// not read is left out if `routed`, and else counts as having none.
+    /// The node's addresses, as far as it has reported them. A chip whose address the device plugin
+    /// could not read is left out if `routed` (the job needs the chips' network). Otherwise it counts
+    /// as a chip with no address.
     pub(crate) fn addresses(&self, routed: bool) -> Option<Addresses> {
         let machine = self.machine.as_ref()?;
         let ip = machine.address.parse().ok()?;
@@ -104,7 +106,8 @@ impl Host {
         Some(addresses)
     }
 
-    /// The node as the placement core sees it, if there is enough to go by.
+    /// Builds the placement core's `Node` for this host, with the chips `taken` marked busy. Returns
+    /// `None` if the Node object or the report is missing, and an error if the host is out of service.
     pub(crate) fn to_node(&self, taken: ChipSet) -> Result<Option<Node>, String> {
         let (Some(machine), Some(report)) = (&self.machine, &self.report) else {
             return Ok(None);
@@ -134,7 +137,8 @@ impl Host {
             _ => {}
         }
         let cut_off = match report.network_unhealthy {
-            // As for Huawei's scheduler, no word on the network is not good news.
+            // Like Huawei's scheduler, treat all free chips as network-unhealthy if the report has no
+            // such list.
             None if machine.has_network => report.free,
             listed => listed.unwrap_or_default(),
         };

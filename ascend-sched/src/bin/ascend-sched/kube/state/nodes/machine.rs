@@ -16,24 +16,24 @@ use crate::kube::vnpu::ChipKind;
 #[derive(Debug, PartialEq)]
 pub(crate) struct Machine {
     pub(crate) labels: Labels,
-    /// The same, as the placement core takes them.
+    /// The same labels, in the form that the placement core takes.
     pub(super) label_map: Arc<BTreeMap<String, String>>,
     pub(crate) taints: Vec<Taint>,
     pub(crate) allocatable: Resources,
-    /// How many chips it has, healthy or not.
+    /// The number of chips on the node, healthy or not.
     pub(crate) chips: u32,
     pub(crate) ready: bool,
     pub(crate) address: String,
     pub(crate) devices: Result<Vec<Device>, String>,
     pub(crate) topology: Result<Topology, String>,
-    /// Its chips have network ports of their own.
+    /// The node's chips have network ports of their own.
     pub(super) has_network: bool,
-    /// Present if it gives out AI cores in place of chips.
+    /// Set if the node offers AI cores instead of chips (dynamic slices).
     pub(super) cutting: Option<Result<ChipKind, String>>,
 }
 
 impl Machine {
-    /// `renamed` are the resources that the operator has named as NPUs.
+    /// Reads a Node object. `renamed` are the resources that `--resource` declares to be NPUs.
     pub(crate) fn new(node: objects::Node, known: &Cluster, renamed: &[String]) -> Self {
         let (meta, status) = (node.metadata, node.status);
         let mut taints = node.spec.taints;
@@ -49,7 +49,7 @@ impl Machine {
         let chips = devices.as_ref().map_or(0, Vec::len) as u32;
         let chips = counts.map(|(_, count)| count).fold(chips, u32::max);
         let label = |key| meta.labels.get(key);
-        // Capacity, unlike what is allocatable, stays when chips fail.
+        // Read `capacity`, because `allocatable` drops when chips fail.
         let cutting = (Resources::parse(&status.capacity).count(CORES) > 0).then(|| {
             ChipKind::new(
                 label(MODEL_LABEL).unwrap_or_default(),
@@ -81,7 +81,8 @@ impl Machine {
         self.taints.contains(&Taint::cordon())
     }
 
-    /// These chips by their logic ids, on a node whose pods' annotations need those.
+    /// Converts physical chip ids to logic ids, for a pod's annotation. On a node with no logic ids,
+    /// returns `chips` unchanged.
     pub(crate) fn to_logic(&self, chips: ChipSet) -> ChipSet {
         self.renumber(chips, |physical, logic| (physical, logic))
     }

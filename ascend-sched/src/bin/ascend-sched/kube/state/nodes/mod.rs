@@ -15,9 +15,9 @@ use crate::kube::plugin::Report;
 pub(crate) use host::Host;
 pub(crate) use machine::Machine;
 
-/// A host's place in [`Nodes`], which it keeps for as long as it is there.
+/// A host's index in [`Nodes`]. It does not change until the host is removed.
 pub(crate) type Slot = usize;
-/// A set of slots, at one bit each: every waiting gang member has its own.
+/// A set of slots. It is a bit set because every waiting gang member stores its own.
 pub(crate) type Slots = fixedbitset::FixedBitSet;
 
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Nodes {
         self.slots.len()
     }
 
-    /// Unused slots are among them, as hosts that have nothing.
+    /// All hosts with their slots. An unused slot appears as an empty host.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Slot, &Host)> {
         self.slots.iter().enumerate()
     }
@@ -75,12 +75,12 @@ impl Nodes {
         position.expect("a node's topology is noted when the node is")
     }
 
-    /// How many nodes have come under our management.
+    /// How many times a node has become managed.
     pub(crate) fn arrivals(&self) -> u64 {
         self.arrivals
     }
 
-    /// Returns whether anything changed.
+    /// Sets or clears a host's Node object, and returns whether it changed.
     pub(crate) fn set_machine(&mut self, slot: Slot, machine: Option<Machine>) -> bool {
         if let Some(Machine {
             topology: Ok(topology),
@@ -95,7 +95,7 @@ impl Nodes {
         std::mem::replace(&mut host.machine, machine) != host.machine
     }
 
-    /// Returns whether anything changed.
+    /// Sets or clears NodeD's report on a host, and returns whether it changed.
     pub(crate) fn set_health(
         &mut self,
         slot: Slot,
@@ -105,12 +105,12 @@ impl Nodes {
         std::mem::replace(&mut host.health, health) != host.health
     }
 
-    /// Returns whether anything changed.
+    /// Sets a host's quarantined chips, and returns whether they changed.
     pub(crate) fn set_quarantine(&mut self, slot: Slot, chips: ChipSet) -> bool {
         std::mem::replace(&mut self.slots[slot].quarantine, chips) != chips
     }
 
-    /// Returns whether anything changed.
+    /// Sets or clears the device plugin's report on a host, and returns whether it changed.
     pub(crate) fn set_report(
         &mut self,
         slot: Slot,

@@ -1,4 +1,4 @@
-//! PodDisruptionBudgets, and what our own evictions have drawn from them.
+//! PodDisruptionBudgets, and how much of each our own evictions have used.
 
 use std::collections::BTreeMap;
 
@@ -14,19 +14,21 @@ struct Budget {
     spent: Vec<Uid>,
 }
 
-/// By namespace, then name.
+/// The disruption budgets, by namespace and then by name.
 #[derive(Default)]
 pub(crate) struct Budgets(BTreeMap<String, BTreeMap<String, Budget>>);
 
 impl Budgets {
-    /// `running` tells the victims that the new status still counts as healthy.
+    /// Adds or updates a budget. `running` says whether the new status still counts one of our victims
+    /// as healthy.
     pub(super) fn learn(&mut self, object: objects::Budget, running: impl Fn(&Uid) -> bool) {
         let (meta, allowed) = (object.metadata, object.status.disruptions_allowed);
         let budgets = self.0.entry(meta.namespace).or_default();
         let old = budgets.remove(&meta.name);
         let mut spent = old.map(|old| old.spent).unwrap_or_default();
         spent.retain(running);
-        // A budget with no selector covers no pods. One that is too large is left to the Eviction API.
+        // A budget with no selector covers no pods. A budget with too many rules is left to the
+        // Eviction API.
         if let Some(selector) = object.spec.selector.filter(|s| s.rules() <= MAX_RULES) {
             budgets.insert(
                 meta.name,
@@ -62,7 +64,8 @@ impl Budgets {
         self.covering(pod).next().is_some()
     }
 
-    /// Whether all of `pods` can be evicted. `gone` tells our earlier victims that are leaving.
+    /// Whether the budgets allow evicting all of `pods`. `gone` says whether an earlier victim is
+    /// leaving or gone, and so counts against its budget.
     pub(super) fn allow<'a>(
         &'a self,
         pods: impl IntoIterator<Item = &'a Pod>,

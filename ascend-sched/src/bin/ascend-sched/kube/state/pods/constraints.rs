@@ -11,17 +11,17 @@ use crate::kube::selector::{Labels, MAX_RULES, NodeTerm, Selector, Toleration};
 use crate::kube::state::names::some_of;
 use crate::kube::state::nodes::{Host, Machine};
 
-/// What matters only until a pod is bound.
+/// A pod's scheduling constraints, which are kept only until the pod is bound.
 #[derive(Debug, PartialEq)]
 pub(crate) struct PodConstraints {
     pub(crate) rules: Rules,
     pub(crate) affinity_terms: Vec<AffinityTerm>,
-    /// It has preferences that only kube-scheduler can weigh.
+    /// The pod has soft preferences, which only kube-scheduler can score.
     pub(crate) soft: bool,
     pub(crate) gated: bool,
-    /// Why no node can ever run it.
+    /// The reason, if any, why no node can ever run the pod.
     pub(crate) defect: Option<String>,
-    /// The gang that it names, if it asks for AI cores and so is planned alone.
+    /// The gang that the pod names, if the pod asks for AI cores. Such a pod is placed alone.
     pub(crate) unserved_gang: Option<Box<Membership>>,
 }
 
@@ -29,14 +29,15 @@ pub(crate) struct PodConstraints {
 #[derive(Debug, PartialEq)]
 pub(crate) struct AffinityTerm {
     selector: Selector,
-    /// Empty for the pod's own. A `namespaceSelector` is left to kube-scheduler.
+    /// Empty means the pod's own namespace. A `namespaceSelector` is left to kube-scheduler.
     namespaces: BTreeSet<String>,
     /// The node label whose value the two pods must share.
     pub(crate) key: String,
 }
 
 impl AffinityTerm {
-    /// `home` is the namespace of the pod that has this term.
+    /// Whether the term selects a pod with this namespace and these labels. `home` is the namespace of
+    /// the pod that has the term.
     pub(super) fn selects(&self, home: &str, namespace: &str, labels: &Labels) -> bool {
         let listed =
             self.namespaces.contains(namespace) || self.namespaces.is_empty() && home == namespace;
@@ -44,8 +45,8 @@ impl AffinityTerm {
     }
 }
 
-/// The pod's hard rules about the node itself. kube-scheduler has the last word on these, but says
-/// nothing of nodes that are full, nor when a node that it once offered gets a taint.
+/// The pod's hard rules about the node itself. kube-scheduler checks them too, but it does not tell us
+/// whether a full node passes them, or when a node that it offered earlier gets a taint.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Rules {
     node_selector: Strings,
@@ -53,7 +54,7 @@ pub(crate) struct Rules {
     tolerations: Vec<Toleration>,
     /// The NPU resource that the node must serve.
     resource: Cow<'static, str>,
-    /// The number of chips that the node must have in all.
+    /// The total number of chips that the node must have, if the pod must take a whole node.
     whole_node: Option<u32>,
 }
 
@@ -80,7 +81,8 @@ impl Rules {
         partial.then_some("the device plugin serves an init container's NPUs only if the pod takes the whole node")
     }
 
-    /// Whether all the node's soft taints are tolerated, or all its hard ones.
+    /// Whether the pod tolerates all of the node's soft taints (if `soft`), or else all of its hard
+    /// taints.
     pub(crate) fn tolerate(&self, machine: &Machine, soft: bool) -> bool {
         let mut taints = machine.taints.iter().filter(|t| t.is_soft() == soft);
         taints.all(|taint| self.tolerations.iter().any(|t| t.covers(taint)))
@@ -100,8 +102,8 @@ impl PodConstraints {
             })
             .filter(|&(_, chips)| chips > 0)
             .collect();
-        // The device plugin serves a request for all of a node's chips without looking for its pod,
-        // so containers that run one after another may each make one.
+        // The device plugin serves a request for all of a node's chips without looking for its pod. So
+        // containers that run one after another may each ask for the whole node.
         let in_turn =
             users.len() > 1 && resource != CORES && users.iter().all(|&(_, chips)| chips == wanted);
         let whole_node = in_turn.then_some(wanted);

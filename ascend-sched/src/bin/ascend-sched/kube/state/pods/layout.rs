@@ -1,4 +1,4 @@
-//! How a pod or a gang wants its chips to lie: in blocks, at levels, or on the cards of a 310P.
+//! The layout that a pod or a gang asks for: blocks, levels, or a rule for the cards of a 310P.
 
 use ascend_sched::job::Level;
 use ascend_sched::{Job, Topology};
@@ -13,7 +13,7 @@ const SP_BLOCK: &str = "sp-block";
 const RA_BLOCK: &str = "ra-block";
 const REQUIRED: &str = "ascend-sched/required-levels";
 const PREFERRED: &str = "ascend-sched/preferred-levels";
-/// Counts only with Huawei's policy `multilevel`.
+/// Huawei's annotation for levels. It is read only if the pod's `schedule_policy` is `multilevel`.
 const MULTILEVEL: &str = "huawei.com/affinity-config";
 
 /// The annotations of a pod or PodGroup that a [`Layout`] is made from.
@@ -42,13 +42,13 @@ pub(crate) struct Layout {
     pub(crate) sp_block: Option<u32>,
     ra_block: Option<u32>,
     levels: Vec<Level>,
-    /// The topology to use on 310P nodes, if it asks for Duo cards.
+    /// The topology to use on 310P nodes, if the pod asks for Duo cards.
     duo: Option<&'static str>,
 }
 
 impl Layout {
-    /// `read` gives the value of one of the [`LayoutAnnotations`]. `level_labels` are the node labels of
-    /// Huawei's `level1`, `level2` and so on.
+    /// Parses a layout. `read` returns the value of one of the [`LayoutAnnotations`]. `level_labels`
+    /// are the node labels of Huawei's `level1`, `level2` and so on.
     pub(crate) fn new<'a>(
         read: impl Fn(&str) -> Result<Option<&'a str>, String>,
         labels: &Labels,
@@ -62,7 +62,7 @@ impl Layout {
         for key in [REQUIRED, PREFERRED, MULTILEVEL] {
             let Some(text) = read(key)? else { continue };
             let wrong = |problem: &str| format!("{key} is {}: {problem}", quote(text));
-            // The text may have been cut short.
+            // A text of the maximum length may have been truncated, so refuse it.
             if text.len() >= MAX_TEXT {
                 return Err(wrong(&format!("it must be shorter than {MAX_TEXT} bytes")));
             }
@@ -95,13 +95,14 @@ impl Layout {
         })
     }
 
-    /// Whether it cuts the ranks into groups, so that members cannot be placed a few at a time.
+    /// Whether the layout splits the ranks into groups, so that members cannot be placed a few at a
+    /// time.
     pub(crate) fn has_groups(&self) -> bool {
         self.sp_block.or(self.ra_block).is_some()
             || self.levels.iter().any(|level| level.group_pods().is_some())
     }
 
-    /// The job for nodes of this topology, from the chips of each pod.
+    /// Builds the job for nodes of this topology. `sizes` has the number of chips of each pod.
     pub(crate) fn job(
         &self,
         topology: &Topology,
@@ -127,7 +128,7 @@ impl Layout {
     }
 }
 
-/// Gives `level1=2,level2=4` its node labels, the outermost first.
+/// Replaces the names in `level1=2,level2=4` with their node labels. Returns the outermost level first.
 fn numbered(listed: &[Level], labels: &[String]) -> Result<Vec<Level>, String> {
     let level = |number: usize| {
         let name = format!("level{number}");

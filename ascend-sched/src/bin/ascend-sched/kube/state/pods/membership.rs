@@ -16,23 +16,24 @@ const GROUP: &str = "scheduling.k8s.io/group-name";
 const GROUP_LABEL: &str = "scheduling.x-k8s.io/pod-group";
 pub(crate) const GANG_SIZE: &str = "ascend-sched/gang-size";
 pub(crate) const PLAN: &str = "ascend-sched/plan";
-/// The longest text that is kept of an annotation. No object has a longer name.
+/// The most bytes that are kept of an annotation. No Kubernetes object has a longer name.
 pub(super) const MAX_TEXT: usize = 253;
 
-/// What a gang's survivors must remember for those who replace the others. It is stored on every
-/// member, so fields may be added but never changed.
+/// The facts about a gang that are needed to place replacement members. The plan is stored in an
+/// annotation on every member, so fields may be added but never changed.
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Plan {
-    /// Tells this run of the gang from an earlier one whose pods are still about.
+    /// Distinguishes this run of the gang from an earlier run whose pods still exist. It is the time of
+    /// the run's first plan, in microseconds since 1970.
     pub(crate) run: u64,
-    /// Rises each time that some of the run is planned again.
+    /// Increases each time that some members of the run are planned again.
     pub(crate) revision: u32,
     /// How many members with chips make the gang whole.
     pub(crate) pods: usize,
-    /// Whether it has several members with chips, counting any beyond those.
+    /// Whether the gang has several members with chips, including any members beyond `pods`.
     pub(crate) distributed: bool,
-    /// By block, for a gang with an `sp-block`.
+    /// The super-pod of each block, for a gang with an `sp-block`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) super_pods: Vec<Option<u32>>,
 }
@@ -56,9 +57,9 @@ pub(crate) struct Membership {
     pub(crate) key: GangKey,
     pub(crate) size: Option<String>,
     pub(crate) rank: Option<String>,
-    /// Its index in a Job or StatefulSet.
+    /// The pod's index in its Job or StatefulSet.
     pub(crate) index: Option<usize>,
-    /// The kind and name of what would replace it.
+    /// The kind and name of the controller that would replace the pod.
     pub(crate) controller: Option<(String, String)>,
     pub(crate) workload: Option<Workload>,
     pub(crate) plan: Option<Arc<Plan>>,
@@ -66,7 +67,8 @@ pub(crate) struct Membership {
 }
 
 impl Membership {
-    /// Adds to `ignored` each value that cannot be right.
+    /// Reads a pod's gang membership, if it has one. Adds a message to `ignored` for each invalid
+    /// value.
     pub(super) fn new(
         meta: &Meta,
         spec: &PodSpec,
@@ -126,7 +128,7 @@ fn clip(text: &str) -> String {
     text[..text.floor_char_boundary(MAX_TEXT)].into()
 }
 
-/// An annotation that is read again and again, and so must be short.
+/// Reads an annotation, truncated to `MAX_TEXT` bytes because the value is parsed many times.
 pub(super) fn short(meta: &Meta, key: &str) -> Option<String> {
     meta.annotation(key).map(clip)
 }

@@ -1,5 +1,5 @@
-//! The pods, the gangs that they name, and the objects that speak of them. This part knows
-//! nothing of reservations.
+//! The pods, the gangs that they name, and the related PodGroups, Jobs and disruption budgets. This
+//! part knows nothing of reservations.
 
 mod budgets;
 mod constraints;
@@ -49,11 +49,12 @@ impl Group {
 /// A pod, and what we know of it beyond its object.
 pub(crate) struct Record {
     pub(crate) pod: Pod,
-    /// Set while we know it only from a request, which may be older than its deletion.
+    /// Set while the pod is known only from a kube-scheduler request, and so may already be deleted.
+    /// The pod is forgotten after this time, unless the watch reports it or it has a reservation.
     pub(crate) unconfirmed_until: Option<Time>,
-    /// Until then it counts as leaving: we have asked for its eviction.
+    /// We have asked for the pod's eviction, and it counts as leaving until this time.
     evicting_until: Time,
-    /// Until then it is no victim: its eviction was refused.
+    /// The pod's eviction was refused or cancelled, and it is not chosen as a victim until this time.
     pub(crate) protected_until: Time,
 }
 
@@ -81,8 +82,8 @@ impl Pods {
         self.by_uid.values().map(|record| &record.pod)
     }
 
-    /// Adds a pod, or a new version of one, and returns the old version. A pod that has ended is
-    /// kept only for its gang.
+    /// Adds or updates a pod, and returns its old version. A pod that has ended is kept only if it is a
+    /// gang member that succeeded.
     pub(crate) fn insert(&mut self, pod: Pod, unconfirmed_until: Option<Time>) -> Option<Pod> {
         let uid = pod.name.uid.clone();
         let old = self.remove(&uid);
@@ -135,7 +136,7 @@ impl Pods {
             .find_map(|api| self.groups.get(&(api, key.clone())))
     }
 
-    /// What the pod asks for after a fault. Its own labels come before those of its PodGroup.
+    /// The pod's settings for recovery from a fault. Its own labels override those of its PodGroup.
     pub(crate) fn recovery(&self, pod: &Pod) -> Recovery {
         let group = pod.gang_key().and_then(|key| self.group(key));
         group.map_or(pod.recovery, |group| pod.recovery.or(group.recovery))
@@ -157,7 +158,7 @@ impl Pods {
         &self.job_sets
     }
 
-    /// Returns the gangs whose size may have changed.
+    /// Adds, updates or removes a Job of a JobSet. Returns the gangs whose size may have changed.
     pub(crate) fn set_job(
         &mut self,
         key: &str,
@@ -194,7 +195,7 @@ impl Pods {
         self.budgets.allow(pods, gone)
     }
 
-    /// Counts the pod as leaving, and against its budgets.
+    /// Counts the pod as leaving until `until`, and counts its eviction against its disruption budgets.
     pub(crate) fn mark_evicting(&mut self, uid: &str, until: Time) {
         if let Some(record) = self.by_uid.get_mut(uid) {
             record.evicting_until = until;
@@ -202,7 +203,7 @@ impl Pods {
         }
     }
 
-    /// Counts the pod as staying, whoever wants its chips.
+    /// Counts the pod as staying, and protects it from eviction until `until`.
     pub(crate) fn protect(&mut self, uid: &str, until: Time) {
         if let Some(record) = self.by_uid.get_mut(uid) {
             (record.evicting_until, record.protected_until) = (Time::ZERO, until);

@@ -17,7 +17,7 @@ use crate::kube::state::names::{GangKey, PodName, Seniority, Time};
 use crate::kube::state::nodes::Host;
 use crate::kube::{objects, plugin};
 
-/// The longest that others wait for a pod to stop, whatever grace period it asks for.
+/// The longest that other pods wait for a pod to stop, whatever grace period it asks for.
 pub(crate) const MAX_GRACE: Duration = Duration::from_secs(900);
 /// The most labels and host ports that are kept of a pod.
 const MAX_ITEMS: usize = 256;
@@ -29,7 +29,7 @@ pub(crate) enum Phase {
     Pending(Box<PodConstraints>),
     Bound(Box<str>),
     Succeeded,
-    /// It failed, or was deleted before it had a node.
+    /// The pod failed, or was deleted before it had a node.
     Over,
 }
 
@@ -37,42 +37,43 @@ pub(crate) enum Phase {
 pub(crate) struct Pod {
     pub(crate) name: PodName,
     pub(crate) phase: Phase,
-    /// It names our scheduler.
+    /// The pod's `schedulerName` is ours.
     pub(crate) ours: bool,
     pub(crate) labels: Labels,
     pub(crate) priority: i32,
     pub(crate) created: Time,
-    /// When it should be gone, if it is being deleted.
+    /// The time by which the pod should be gone, if it is being deleted.
     pub(crate) leaves: Option<Time>,
     pub(crate) grace: Duration,
-    /// It never ends by itself.
+    /// The pod never ends by itself (`restartPolicy: Always`).
     pub(crate) endless: bool,
-    /// A controller would replace it.
+    /// A controller owns the pod, and would replace it.
     pub(crate) owned: bool,
     pub(super) recovery: Recovery,
     pub(crate) requests: Resources,
-    /// The NPU resource that it asks for. Empty if there is none.
+    /// The NPU resource that the pod asks for. Empty if there is none.
     pub(crate) resource: Cow<'static, str>,
-    /// How many chips it asks for, or how many AI cores.
+    /// The number of chips, or of AI cores, that the pod asks for.
     pub(crate) wanted: u32,
-    /// The chips that its annotation says it was given. Never more than it asks for.
+    /// The chips in the pod's annotation that is named after its resource. Never more than the pod asks
+    /// for.
     pub(crate) given: Grant,
-    /// The chips that the device plugin says it uses, if it has that annotation. Never more than it
-    /// asks for.
+    /// The chips that the pod uses according to the device plugin's annotation, if the pod has one.
+    /// Never more than the pod asks for.
     pub(crate) real: Option<Grant>,
-    /// The group of cores that the device plugin says its slice is in.
+    /// The group of cores that the pod's slice is in, according to the device plugin.
     pub(crate) core_group: Option<u8>,
-    /// What its author wrote that cannot be right, and is treated as absent.
+    /// A description of the pod's invalid annotations, which are treated as absent.
     pub(crate) ignored: Option<Box<str>>,
     pub(crate) layout_annotations: LayoutAnnotations,
     pub(crate) gang: Option<Box<Membership>>,
     host_ports: Box<[(u16, String)]>,
-    /// Selects the pods that it will not run beside.
+    /// The selectors of the pod's required anti-affinity.
     anti_affinity: Box<[Selector]>,
 }
 
 impl Pod {
-    /// `renamed` are the resources that the operator has named as NPUs.
+    /// Reads a Pod object. `renamed` are the resources that `--resource` declares to be NPUs.
     pub(crate) fn new(object: objects::Pod, scheduler_name: &str, renamed: &[String]) -> Self {
         let objects::Pod {
             metadata: meta,
@@ -165,7 +166,7 @@ impl Pod {
         })
     }
 
-    /// Whether it asks for AI cores, and not for chips.
+    /// Whether the pod asks for AI cores instead of chips.
     pub(crate) fn wants_cores(&self) -> bool {
         self.resource == CORES
     }
@@ -182,13 +183,14 @@ impl Pod {
         (self.priority, Reverse(self.created))
     }
 
-    /// The terms of its required pod affinity, while it is pending.
+    /// The terms of the pod's required pod affinity. Empty unless the pod is pending.
     pub(crate) fn affinity_terms(&self) -> &[AffinityTerm] {
         self.constraints()
             .map_or(&[], |constraints| &constraints.affinity_terms)
     }
 
-    /// Whether `other` satisfies this pod's affinity. As for kube-scheduler, it must match all terms.
+    /// Whether `other` satisfies this pod's required affinity. As in kube-scheduler, `other` must match
+    /// all terms.
     pub(crate) fn has_affinity_to(&self, other: &Self) -> bool {
         let (terms, home) = (self.affinity_terms(), &self.name.namespace);
         !terms.is_empty()
@@ -203,7 +205,7 @@ impl Pod {
             && self.anti_affinity.iter().any(|s| s.matches(&other.labels))
     }
 
-    /// Whether host ports or anti-affinity keep the two off one node.
+    /// Whether host ports or anti-affinity forbid this pod and `other` to share a node.
     pub(crate) fn clashes_with(&self, other: &Self) -> bool {
         self.host_ports.iter().any(|p| other.host_ports.contains(p))
             || self.has_anti_affinity_to(other)
@@ -220,7 +222,8 @@ fn unservable(meta: &objects::Meta, npus: &[(Cow<'static, str>, u32)]) -> Option
         [_] if meta.labels.get(SOFT_SHARE).is_some() => Some(format!(
             "it has the label {SOFT_SHARE}, and ascend-sched cannot serve shared chips"
         )),
-        // Only the device plugin knows what it will call a slice, and it never corrects this.
+        // Only the device plugin knows the name that a slice will get, and it never corrects a copied
+        // annotation.
         [(resource, _)] if resource == CORES && meta.annotation(plugin::REAL).is_some() => {
             Some(format!(
                 "it has another pod's annotation {}; create it again without that",

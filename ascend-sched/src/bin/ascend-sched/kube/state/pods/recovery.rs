@@ -11,7 +11,7 @@ pub(crate) enum Eviction {
     AtOnce,
 }
 
-/// A field is absent if its label is.
+/// A pod's or PodGroup's recovery labels. A field is `None` if its label is absent.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Recovery {
     eviction: Option<Eviction>,

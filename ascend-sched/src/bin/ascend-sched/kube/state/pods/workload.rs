@@ -11,21 +11,24 @@ pub(crate) const JOBSET_NAME: &str = "jobset.sigs.k8s.io/jobset-name";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum WorkloadKind {
-    /// One of Kubeflow's training operators, with the number of pods if it tells it.
+    /// One of Kubeflow's training operators. `size` is the number of pods, if the pod's environment
+    /// gives it.
     Kubeflow { size: Option<usize> },
-    /// With `exclusive` placement, the workers are made only once the leader has a node.
+    /// A LeaderWorkerSet. With `exclusive` placement, the workers are created only once the leader has
+    /// a node.
     LeaderWorkerSet {
         size: Option<usize>,
         exclusive: bool,
     },
-    /// Its labels count Jobs, and only the Jobs themselves tell how many pods each has.
+    /// A JobSet of `jobs` Jobs. The number of pods must be read from the Job objects.
     JobSet { jobs: usize },
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Workload {
     pub(crate) kind: WorkloadKind,
-    /// Ranks rise with this: the pod's role or Job, and then its index in that.
+    /// The sort key for assigning ranks: the pod's role or Job, and then its index within that role or
+    /// Job.
     pub(crate) order: (usize, usize),
 }
 
@@ -41,7 +44,7 @@ fn whole(text: Option<&str>) -> Option<usize> {
 }
 
 impl Workload {
-    /// Also returns the name of the gang.
+    /// Recognizes a pod's workload from its labels. Returns the name of the gang, and the workload.
     pub(super) fn new(meta: &Meta, spec: &PodSpec) -> Option<(String, Self)> {
         let found = leader_worker_set(meta)
             .or_else(|| kubeflow(meta, spec))
@@ -49,7 +52,7 @@ impl Workload {
         found.map(|(name, kind, order)| (name, Self { kind, order }))
     }
 
-    /// Whether it tells enough to be a gang by itself.
+    /// Whether the gang's size can be known from the workload alone, with no annotation or PodGroup.
     pub(super) fn is_sized(&self) -> bool {
         matches!(self.kind, WorkloadKind::JobSet { .. }) || self.size().is_some()
     }
@@ -86,8 +89,8 @@ fn kubeflow(meta: &Meta, spec: &PodSpec) -> Found {
         .position(|known| known.eq_ignore_ascii_case(role));
     let index = whole(meta.labels.get("training.kubeflow.org/replica-index"));
     let name = meta.labels.get("training.kubeflow.org/job-name");
-    // Before the operator set PET_NNODES, its WORLD_SIZE counted pods. Huawei's operator has the
-    // same labels, but its WORLD_SIZE counts chips.
+    // In versions of Kubeflow's operator that set no PET_NNODES, WORLD_SIZE counts pods. Huawei's
+    // operator uses the same labels, but its WORLD_SIZE counts chips.
     let pytorch = meta
         .owner_references
         .iter()
@@ -129,7 +132,8 @@ pub(crate) struct JobSets {
 }
 
 impl JobSets {
-    /// Returns the JobSets that this concerns.
+    /// Adds, updates or removes a Job. Returns the JobSets that the Job belonged to before and belongs
+    /// to now.
     pub(super) fn set(
         &mut self,
         key: &str,
