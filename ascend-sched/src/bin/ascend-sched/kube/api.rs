@@ -18,10 +18,10 @@ const PAGE: usize = 500;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
-    /// The API server said no, so nothing was written.
+    /// The API server refused the request, so nothing was written.
     #[error("{message}")]
     Refused { code: u16, message: String },
-    /// A write may or may not have happened, or may yet.
+    /// The outcome is unknown: a write may have happened, or may still happen.
     #[error("{0}")]
     Unknown(String),
 }
@@ -153,10 +153,12 @@ impl Api {
         self.0.clone()
     }
 
-    /// Changes an annotation of the pod, which has two effects: kube-scheduler tries again a pod
-    /// that we refused, and no bind that was prepared before now can succeed.
+    /// Changes an annotation of the pod. This has two effects: kube-scheduler retries a pod that we
+    /// refused, and every bind that was prepared earlier fails, because the pod's resource version
+    /// changes.
     ///
-    /// The status subresource takes annotations too, and needs no right to change a pod's spec.
+    /// The patch goes to the status subresource, which also accepts annotations and needs no permission
+    /// to change a pod's spec.
     pub(super) async fn touch(&self, pod: &PodName) -> Result<Pod, Failure> {
         let annotations = json!({"ascend-sched/woken": Timestamp::now()});
         let patch = json!({"metadata": {"uid": pod.uid, "annotations": annotations}});

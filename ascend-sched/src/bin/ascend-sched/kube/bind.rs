@@ -14,12 +14,13 @@ use super::protocol::BindRequest;
 use super::session::Session;
 use super::state::{Outcome, PreparedBind};
 
-/// Also the most binds in flight, and so the most connections that they need.
+/// The number of bind queues. This also limits the binds in flight, and so the connections that they
+/// need.
 const QUEUES: usize = 64;
-/// How often a bind is tried when the pod keeps changing under it.
+/// How many times a bind is tried if the pod's resource version keeps changing.
 const ATTEMPTS: usize = 4;
 
-/// Makes the binds of one node take turns, because the device plugin matches pods to kubelet's
+/// Runs the binds of each node one at a time, because the device plugin matches pods to kubelet's
 /// requests by the order of their `predicate-time`.
 pub(super) struct BindQueues([Mutex<()>; QUEUES], RandomState);
 
@@ -37,7 +38,7 @@ impl BindQueues {
 
 pub(super) async fn bind(session: Arc<Session>, request: BindRequest) -> Result<(), String> {
     let (reply, outcome) = oneshot::channel();
-    // A task of its own, because a bind must be seen through even if its caller hangs up.
+    // The bind runs in its own task, because it must finish even if the caller disconnects.
     session.spawn(run(session.clone(), request, reply));
     let outcome = outcome.await;
     outcome.unwrap_or_else(|_| Err("ascend-sched lost its Lease".into()))
@@ -88,7 +89,8 @@ async fn send(session: &Session, prepared: &PreparedBind, node: &str) -> Result<
         }
     }
     for _ in 0..ATTEMPTS {
-        // Checked after the version was read: whoever holds the Lease next will outdate it.
+        // Check the Lease after reading the pod's version. The next holder of the Lease changes that
+        // version, so a late bind fails.
         if !session.tenure.is_valid() {
             return Err(refused("ascend-sched could not renew its Lease".into()));
         }
@@ -118,8 +120,9 @@ async fn send(session: &Session, prepared: &PreparedBind, node: &str) -> Result<
     Err(refused("the pod kept changing while it was bound".into()))
 }
 
-/// Finds out for good whether a bind that got no answer took effect. Merely reading the pod would
-/// not do, since the request may still be on its way.
+/// Finds out whether a bind that got no answer took effect. Reading the pod is not enough, since the
+/// bind may still be in flight. So this changes the pod, which makes a late bind fail. Returns `None`
+/// if the outcome is still unknown.
 async fn settle(session: &Session, prepared: &PreparedBind) -> Option<Outcome> {
     match session.api.touch(&prepared.pod).await {
         Ok(pod) if pod.spec.node_name.is_empty() => Some(Outcome::NotBound),

@@ -1,8 +1,8 @@
-//! Which user a connection from this machine belongs to.
+//! Finds the user id behind a TCP connection from this machine.
 //!
-//! kube-scheduler can send an extender no token that it would not also print in events. Loopback
-//! alone does not tell it from a port-forward, a debug container or a mesh's proxy, but Linux knows
-//! the owner of the socket at the other end.
+//! kube-scheduler cannot send an extender a token without also printing it in events. A loopback
+//! address does not distinguish kube-scheduler from a port-forward, a debug container or a service
+//! mesh's proxy. But Linux knows the owner of the socket at the other end.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -20,7 +20,7 @@ pub(super) struct Caller {
 
 impl Connected<IncomingStream<'_, TcpListener>> for Caller {
     fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
-        // Replies are small, and kube-scheduler waits for each.
+        // Turn off Nagle's algorithm: replies are small, and kube-scheduler waits for each.
         let _ = stream.io().set_nodelay(true);
         Self {
             theirs: *stream.remote_addr(),
@@ -30,20 +30,22 @@ impl Connected<IncomingStream<'_, TcpListener>> for Caller {
 }
 
 impl Caller {
-    /// Fails if the caller is in another network namespace, or has hung up.
+    /// The user id of the caller. Fails if the caller is in another network namespace, or has
+    /// disconnected.
     pub(super) fn uid(self) -> io::Result<u32> {
         owner(self.theirs, self.ours.ok_or(io::ErrorKind::NotConnected)?)
     }
 }
 
-/// Looks up a connection of our own, to find out at the start whether the kernel answers.
+/// Checks at startup that the kernel supports the lookup, by trying it on a connection to ourselves.
 pub(super) fn check_support() -> io::Result<u32> {
     let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let stream = std::net::TcpStream::connect(listener.local_addr()?)?;
     owner(stream.local_addr()?, listener.local_addr()?)
 }
 
-/// Asks for one TCP socket, as `ss` does. The messages are those of sock_diag(7).
+/// Asks the kernel for the owner of one TCP socket, as `ss` does. The messages are those of
+/// sock_diag(7).
 #[cfg(target_os = "linux")]
 fn owner(source: SocketAddr, destination: SocketAddr) -> io::Result<u32> {
     use std::net::IpAddr;
@@ -94,7 +96,8 @@ fn owner(source: SocketAddr, destination: SocketAddr) -> io::Result<u32> {
     send(&kernel, &request.concat(), SendFlags::empty())?;
     let mut reply = [0_u8; UID + 4];
     let (length, _) = recv(&kernel, &mut reply[..], RecvFlags::DONTWAIT)?;
-    // A socket that is closing has lost its owner, and one that listens is not the caller's.
+    // Accept only an established socket: a closing socket has no owner, and a listening socket is not
+    // the caller's.
     let found = length == reply.len()
         && reply[TYPE..TYPE + 2] == SOCK_DIAG_BY_FAMILY.to_ne_bytes()
         && reply[STATE] == TCP_ESTABLISHED;

@@ -1,4 +1,4 @@
-//! Carries out what the state has decided.
+//! Performs the state's actions in the cluster: wakes, evictions, events and rank tables.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,13 +13,15 @@ use super::objects::{ConfigMap, Owner};
 use super::session::Session;
 use super::state::{Action, Event, PodName, Subject, Table};
 
-/// After these, kube-scheduler's own five-minute retry takes over.
+/// The delays between attempts to wake a pod. After the last, only kube-scheduler's own periodic retry
+/// remains (five minutes by default).
 const WAKE_RETRY_SECONDS: [u64; 7] = [1, 1, 2, 4, 8, 30, 60];
 const TABLE_KEY: &str = "hccl.json";
 
 pub(super) struct Effects {
     session: Arc<Session>,
-    /// Pods wait for these requests, so events never queue in front of them.
+    /// Limits concurrent wakes, evictions and table writes. Pods wait for these, so events have a
+    /// separate limit and never delay them.
     urgent: Semaphore,
     events: Semaphore,
 }
@@ -127,14 +129,15 @@ impl Effects {
         }
     }
 
-    /// Returns false if the job has no ConfigMap yet.
+    /// Writes the rank table to the job's ConfigMap, unless an operator owns that ConfigMap. Returns
+    /// false if the job has no ConfigMap yet.
     async fn write_table(&self, table: &Table) -> anyhow::Result<bool> {
         let _permit = self.urgent.acquire().await;
         for job in &table.jobs {
             let name = format!("rings-config-{job}");
             let url = namespaced_url(&table.gang.namespace, "configmaps", &name);
             let map: ConfigMap = match self.session.api.get(&url).await {
-                // A gang may be called what no ConfigMap can be, which gives 400.
+                // A gang's name may be invalid in the name of a ConfigMap, which gives 400.
                 Err(failure) if matches!(failure.code(), Some(400 | 404)) => continue,
                 other => other?,
             };

@@ -18,7 +18,8 @@ use super::metrics::{self, Metrics};
 use super::protocol::BindReply;
 use super::session::Session;
 
-/// Twice a `/preempt` with the largest possible pod and 16 victims on each of 5,000 nodes.
+/// The limit on a request body: twice the size of a `/preempt` with the largest possible pod and 16
+/// victims on each of 5,000 nodes.
 const MAX_BODY: usize = 16 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -29,7 +30,7 @@ pub(super) struct Server {
     /// Set only once the session has rebuilt its state.
     pub(super) session: RwLock<Option<Arc<Session>>>,
     pub(super) metrics: Arc<Metrics>,
-    /// The only user who may call the scheduling routes, if there is one.
+    /// The only user who may call the scheduling routes. With `None`, anyone may.
     pub(super) caller_uid: Option<u32>,
 }
 

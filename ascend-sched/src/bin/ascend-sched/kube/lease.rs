@@ -30,10 +30,11 @@ impl Tenure {
 pub(super) struct Lease {
     api: Api,
     pod_name: String,
-    /// Differs in each process: a restarted container must not inherit the tenure.
+    /// Our name in the Lease. It differs in each process: a restarted container must not inherit the
+    /// tenure.
     identity: String,
     duration: Duration,
-    /// The Lease of the kube-scheduler that calls us, if it is elected.
+    /// The name of the leader-election Lease of the kube-scheduler that calls us, if it uses one.
     scheduler: Option<String>,
     /// A rival's version of the Lease, and when we first saw it.
     rival: Option<(Value, Instant)>,
@@ -67,8 +68,9 @@ impl Lease {
         }
     }
 
-    /// Renews until the Lease is another's, or should be. While the API server is away the tenure
-    /// lapses, and it resumes if nobody else has held the Lease since.
+    /// Renews the Lease until another replica holds it or should hold it. While the API server is
+    /// unreachable, the tenure becomes invalid. It becomes valid again if nobody else has held the
+    /// Lease since.
     pub(super) async fn keep(&mut self, tenure: &Tenure) {
         loop {
             tokio::time::sleep(self.duration / 5).await;
@@ -80,7 +82,7 @@ impl Lease {
         }
     }
 
-    /// Ends the tenure, and spares the next holder its wait.
+    /// Ends the tenure and clears the Lease, so that the next holder need not wait for it to expire.
     pub(super) async fn release(&self, tenure: &Tenure) {
         *tenure.0.lock() = Instant::now();
         let release = async {
@@ -128,7 +130,8 @@ impl Lease {
         since.elapsed() >= seconds.map_or(self.duration, Duration::from_secs)
     }
 
-    /// Writes our name in the Lease if we may, and says until when that lets us bind.
+    /// Writes our identity into the Lease if that is allowed, and returns the time until which we may
+    /// bind. Only with `take_over` does it take a Lease that we do not hold yet.
     async fn claim(&mut self, take_over: bool) -> Result<Option<Instant>, Failure> {
         let current = self.read(NAME).await?;
         let allowed = match &current {

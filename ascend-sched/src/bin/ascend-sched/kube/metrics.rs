@@ -15,7 +15,7 @@ pub(super) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0
 const PREFIX: &str = "ascend_sched";
 const BUCKETS: [f64; 5] = [0.001, 0.005, 0.025, 0.1, 1.0];
 
-/// A name and a value. Both are constants of ours, so neither needs escaping.
+/// A metric label's name and value. Both are our own constants, so neither needs escaping.
 type Label = [(&'static str, &'static str); 1];
 /// The label that gives a reply's HTTP status.
 type Code = [(&'static str, u16); 1];
@@ -76,7 +76,8 @@ impl Metrics {
         self.events.get_or_create(&[("reason", reason)]).inc();
     }
 
-    /// A standby has no census.
+    /// Renders the `/metrics` page. `counts` is `None` on a replica that is not ready, such as a
+    /// standby.
     pub(super) fn render(&self, counts: Option<Counts>) -> String {
         let mut gauges = Registry::with_prefix(PREFIX);
         let ready = ConstGauge::new(i64::from(counts.is_some()));
@@ -99,7 +100,8 @@ impl Metrics {
         let written =
             encode_registry(&mut page, &gauges).and_then(|()| encode(&mut page, &self.registry));
         written.expect("a string takes any text");
-        // Prometheus 2 compares bounds as text, so the other spelling would start a new series.
+        // Prometheus 2 compares bucket bounds as text, so writing `1.0` instead of `1` would start a
+        // new series.
         page.replace(r#"le="1.0""#, r#"le="1""#)
     }
 }

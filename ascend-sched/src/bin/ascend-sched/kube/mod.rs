@@ -1,7 +1,7 @@
 //! The subcommands that work on a live cluster: the kube-scheduler extender, and `status`.
 //!
-//! [`state`] makes every decision and does no I/O. The other modules carry facts to it and its
-//! decisions out. This is part of the command, not of the library.
+//! [`state`] makes every decision and does no I/O. The other modules feed it with objects and requests,
+//! and carry out its decisions. This module is part of the command, not of the library.
 
 mod api;
 mod bind;
@@ -37,7 +37,8 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) fn run(self) -> Result<()> {
-        // One thread: more would only queue for the state, and pay for waking each other.
+        // Use one thread: more threads would only wait for the state's lock, and spend time waking each
+        // other.
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;

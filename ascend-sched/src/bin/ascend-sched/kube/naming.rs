@@ -9,16 +9,17 @@ use super::vnpu::Template;
 pub(super) const ASCEND_910: &str = "huawei.com/Ascend910";
 pub(super) const ASCEND_310P: &str = "huawei.com/Ascend310P";
 pub(super) const ASCEND_950: &str = "huawei.com/npu";
-/// AI cores, on a node that cuts its chips on demand.
+/// The resource for AI cores, on a node that cuts its chips into slices on demand.
 pub(super) const CORES: &str = "huawei.com/npu-core";
 
-/// What stands before a chip's id, unless the plugin has been given other names.
+/// The default prefixes of chip names, which come before the id. The plugin can be configured with
+/// others.
 const PREFIXES: [&str; 3] = ["Ascend910-", "Ascend310P-", "npu-"];
-/// From `deviceNamePattern` in the plugin's `customname` package.
+/// The longest prefix of a chip's name, from `deviceNamePattern` in the plugin's `customname` package.
 const MAX_PREFIX: usize = 16;
 
-/// Whether a pod that asks for this resource must be given its chips by us. kubelet picks static
-/// slices, such as `huawei.com/Ascend910-10c.3cpu.32g`, by itself.
+/// Whether the extender must choose the chips of a pod that asks for this resource. False for static
+/// slices, such as `huawei.com/Ascend910-10c.3cpu.32g`, which kubelet picks by itself.
 pub(super) fn is_npu(resource: &str, renamed: &[String]) -> bool {
     let is_huaweis = resource.strip_prefix("huawei.com/").is_some_and(|name| {
         let starts_with = |word: &str| {
@@ -31,7 +32,7 @@ pub(super) fn is_npu(resource: &str, renamed: &[String]) -> bool {
     is_huaweis || renamed.iter().any(|name| name == resource)
 }
 
-/// Whether this is like `2c` or `10c.3cpu.32g`.
+/// Whether `text` names a kind of slice, such as `2c` or `10c.3cpu.32g`.
 fn is_slice_kind(text: &str) -> bool {
     let cores = text
         .split('.')
@@ -103,7 +104,7 @@ pub(super) fn list(prefix: &str, chips: ChipSet) -> String {
     names.join(",")
 }
 
-/// What one pod has of a node: whole chips, or a slice of one.
+/// The part of a node that one pod gets: whole chips, or a slice of one chip.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Grant {
     pub(super) chips: ChipSet,
@@ -121,7 +122,7 @@ impl From<ChipSet> for Grant {
 }
 
 impl Grant {
-    /// Reads a list of names.
+    /// Parses a list of chip or slice names, such as `Ascend910-4,Ascend910-5`.
     pub(super) fn from_names(list: &str) -> Result<Self, String> {
         parse_list(list).try_fold(Self::default(), |grant, name| {
             let name = name?;

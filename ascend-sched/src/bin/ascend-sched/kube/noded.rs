@@ -9,15 +9,15 @@ use serde_json::value::RawValue;
 use super::objects::Strings;
 use super::plugin::{from_json, quote, sha256};
 
-/// A node's ConfigMap is called this, and then the node's name.
+/// The prefix of the name of NodeD's ConfigMap. The node's name follows it.
 pub(super) const HEALTH_PREFIX: &str = "mindx-dl-nodeinfo-";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Health {
     Good,
-    /// It works, but other nodes are to be preferred.
+    /// The node works, but other nodes are preferred.
     SubHealthy,
-    /// Its pods may finish, but it takes no more.
+    /// The node's pods may finish, but it takes no new pods.
     PreSeparate,
     Failed,
 }

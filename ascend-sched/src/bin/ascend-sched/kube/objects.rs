@@ -1,7 +1,7 @@
 //! Kubernetes objects, cut down to the fields that we read.
 //!
-//! Every pod of the cluster passes through here on each of its changes, so the rest is skipped
-//! rather than parsed.
+//! Every change to every pod of the cluster is deserialized with these types, so all other fields are
+//! skipped rather than parsed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -164,18 +164,19 @@ objects! {
         disruptions_allowed: usize,
     }
 
-    /// Volcano's and scheduler-plugins' kinds of this name agree on what we read.
+    /// A PodGroup of Volcano or of scheduler-plugins. The fields that we read are the same in both.
     PodGroup {
         metadata: Meta,
         spec: PodGroupSpec,
     }
     PodGroupSpec {
-        /// Any JSON: a tenant writes it, and one object that we cannot read would stop the watch.
+        /// Accepts any JSON value, because a tenant writes it, and one unreadable object would stop the
+        /// watch.
         min_member: serde_json::Value,
     }
 }
 
-/// The hard and the soft half of one kind of affinity.
+/// The required and the preferred rules of one kind of affinity.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Rules<T: Default> {
@@ -204,7 +205,7 @@ impl Meta {
 }
 
 impl Owner {
-    /// Whether this is a custom resource, and so has an operator behind it.
+    /// Whether the owner is a custom resource, and so is managed by an operator.
     pub(super) fn is_operator(&self) -> bool {
         let group = self.api_version.split_once('/').map(|(group, _)| group);
         !matches!(group, None | Some("apps" | "batch"))

@@ -12,16 +12,16 @@ use serde_json::value::RawValue;
 use super::naming::{self, ASCEND_910, ASCEND_950, ChipName, Grant};
 use super::objects::Strings;
 
-/// The chips that a pod really uses.
+/// The annotation in which the device plugin lists the chips that a pod really uses.
 pub(super) const REAL: &str = "huawei.com/AscendReal";
 pub(super) const PREDICATE_TIME: &str = "predicate-time";
 pub(super) const DISTRIBUTED: &str = "distributed-job";
 pub(super) const RANK: &str = "hccl/rankIndex";
 pub(super) const DEVICES: &str = "baseDeviceInfos";
-/// A node's ConfigMap is called this, and then the node's name.
+/// The prefix of the name of the device plugin's ConfigMap. The node's name follows it.
 pub(super) const REPORT_PREFIX: &str = "mindx-dl-deviceinfo-";
 
-/// Quotes text that others wrote, cut short so that it cannot crowd out the message around it.
+/// Quotes untrusted text for a message, and truncates it to 80 characters to keep the message readable.
 pub(super) fn quote(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((end, _)) => format!("{:?}...", &text[..end]),
@@ -29,25 +29,25 @@ pub(super) fn quote(text: &str) -> String {
     }
 }
 
-/// The device plugin's account of one node.
+/// The device plugin's report on one node.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Report {
-    /// The resource that its chips are.
+    /// The resource name of the node's chips, such as `huawei.com/Ascend910`.
     pub(super) resource: Box<str>,
-    /// What stands before the id in the name of a free chip.
+    /// The text before the id in the name of a free chip, such as `Ascend910-`.
     pub(super) prefix: Box<str>,
-    /// Lags some seconds behind both binding and deletion.
+    /// The free chips. This list lags some seconds behind both the binding and the deletion of pods.
     pub(super) free: ChipSet,
-    /// Failed, or being reset.
+    /// The chips that have failed or are being reset.
     pub(super) unhealthy: ChipSet,
     pub(super) failed: ChipSet,
-    /// Absent if it says nothing of the network.
+    /// `None` if the report has no list of network-unhealthy chips.
     pub(super) network_unhealthy: Option<ChipSet>,
     pub(super) super_pod: i64,
     pub(super) rack: Option<i64>,
     server_index: Option<i64>,
     pub(super) switch_failed: bool,
-    /// A chip or the switch has a fault with which it still works.
+    /// A chip or the switch has a fault, but still works.
     pub(super) sub_healthy: bool,
 }
 
@@ -85,7 +85,8 @@ impl Report {
     pub(super) fn parse(data: &Strings) -> Result<Self, String> {
         let text = data.get("DeviceInfoCfg").ok_or("it has no DeviceInfoCfg")?;
         let envelope: Envelope = from_json("DeviceInfoCfg", text)?;
-        // Go escapes more than serde does, so only the bytes as they came give the same hash.
+        // Go escapes more characters than serde does, so the hash must be computed from the original
+        // bytes.
         let raw = envelope.device_info.get();
         if envelope.check_code.is_some_and(|code| code != sha256(raw)) {
             return Err("its CheckCode does not match its DeviceInfo".into());
@@ -100,7 +101,7 @@ impl Report {
             .ok_or_else(|| {
                 format!("its DeviceList has no {ASCEND_910}, nor other lists of chips")
             })?;
-        // The fault of a slice is that of its chip.
+        // A fault of a slice counts as a fault of its chip.
         let list = |suffix| {
             let list = lists.get(&format!("{resource}{suffix}"));
             list.map(|list| Ok::<_, String>(Grant::from_names(list)?.chips))
@@ -116,7 +117,8 @@ impl Report {
         let switch = switch.map(|text| from_json::<SwitchInfo>("SwitchInfoCfg", text));
         let switch = switch.transpose()?.and_then(|info| info.node_status);
         let failed = list("-Unhealthy")?.unwrap_or_default();
-        // The list of faults only ranks nodes, so a node stays in service if it cannot be read.
+        // The list of faults only affects how nodes are ranked, so a node stays in service if the list
+        // is unreadable.
         let faults = lists.get(&format!("{resource}-Fault"));
         let faults = faults.and_then(|text| serde_json::from_str::<Vec<Fault>>(text).ok());
         // As in `updateFaultNodesAttr` of ascend-for-volcano's `rescheduling/node.go`.
@@ -157,10 +159,10 @@ pub(super) fn sha256(text: &str) -> String {
 pub(super) struct Device {
     #[serde(skip)]
     pub(super) id: u32,
-    /// The kinds of the slices that stand in the chip's place.
+    /// The kinds of the slices that the annotation lists instead of the whole chip.
     #[serde(skip)]
     pub(super) slices: Vec<Box<str>>,
-    /// Only the 950 series has it.
+    /// The chip's logic id. Only the 950 series reports it.
     #[serde(rename = "DeviceID")]
     pub(super) logic_id: Option<u32>,
     #[serde(rename = "IP")]
@@ -186,8 +188,8 @@ pub(super) fn parse_devices(text: &str) -> Result<Vec<Device>, String> {
     Ok(chips.into_values().collect())
 }
 
-/// The annotation that tells Huawei's operator of a pod's chips, and its value, if the node has
-/// told the addresses of them all.
+/// Returns the key and value of the annotation that describes a pod's chips to Huawei's operator.
+/// `None` if `devices` lacks one of the chips.
 pub(super) fn configuration(
     pod: &str,
     server: &str,

@@ -26,8 +26,8 @@ pub(super) struct Offer<'a> {
 pub(super) struct Filtered {
     #[serde(rename = "NodeNames")]
     pub(super) passed: Vec<Arc<str>>,
-    /// Never `FailedNodes`: kube-scheduler would look for victims there, find none by its count,
-    /// and report an internal error.
+    /// The refused nodes, each with a reason. We never use `FailedNodes`: kube-scheduler would look for
+    /// victims on those nodes, find none by its own count of chips, and report an internal error.
     #[serde(rename = "FailedAndUnresolvableNodes")]
     pub(super) failed: BTreeMap<String, String>,
 }
@@ -73,7 +73,8 @@ pub(super) struct PreemptReply {
 pub(super) struct Victims {
     #[serde(rename = "Pods")]
     pub(super) pods: Vec<Victim>,
-    /// kube-scheduler chooses by this among the nodes that we hand back for a pod with no chips.
+    /// For a pod with no chips we return kube-scheduler's candidates unchanged, and it ranks them by
+    /// this count.
     #[serde(rename = "NumPDBViolations", default)]
     pub(super) budget_violations: i64,
 }
@@ -93,7 +94,8 @@ fn identified<'de, D: Deserializer<'de>>(input: D) -> Result<Pod, D::Error> {
     Ok(pod)
 }
 
-/// kube-scheduler sends null in these fields when it sends whole objects in others.
+/// Deserializes a field that is set only in `nodeCacheCapable` mode. In the other mode, kube-scheduler
+/// sends null here and whole objects in other fields.
 fn cached<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<T, D::Error> {
     Option::deserialize(input)?
         .ok_or_else(|| de::Error::custom("no node names: set nodeCacheCapable: true"))

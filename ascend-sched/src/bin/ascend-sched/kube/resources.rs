@@ -1,4 +1,4 @@
-//! CPU, memory, pod slots and other countable things, added up as kube-scheduler does it.
+//! CPU, memory, pod slots and other countable resources, added up as kube-scheduler does it.
 
 use std::borrow::Cow;
 
@@ -15,7 +15,8 @@ const USUAL: [&str; 7] = [
     ASCEND_950,
     CORES,
 ];
-/// The most other kinds that are added up. kube-scheduler still checks the rest, pod by pod.
+/// Once a sum has this many kinds of resource, only those in `USUAL` are added. kube-scheduler still
+/// checks the rest, pod by pod.
 const MAX_KINDS: usize = 64;
 
 /// Amounts by resource name, in thousandths of the unit. A name that is absent counts as zero.
@@ -32,7 +33,7 @@ impl Resources {
         Self(amounts.collect())
     }
 
-    /// What a pod takes from its node, its own slot included.
+    /// The resources that a pod takes from its node, including one pod slot.
     pub(super) fn of_pod(spec: &PodSpec) -> Self {
         let (mut running, mut peak) = (Self::default(), Self::default());
         for container in &spec.init_containers {
@@ -54,8 +55,8 @@ impl Resources {
         running
     }
 
-    /// Whether a pod made from this template will. Kubernetes copies limits to requests only in
-    /// the pod itself.
+    /// Whether a pod made from this template will ask for NPUs. Reads the limits, because Kubernetes
+    /// copies limits to requests only in the pod itself.
     pub(super) fn asks_for_chips(template: &PodSpec, renamed: &[String]) -> bool {
         let mut containers = template.containers.iter().chain(&template.init_containers);
         containers.any(|c| {
@@ -71,7 +72,7 @@ impl Resources {
         found.map_or(0, |&(_, amount)| amount)
     }
 
-    /// The whole units of one resource.
+    /// The amount of one resource, in whole units.
     pub(super) fn count(&self, name: &str) -> u32 {
         u32::try_from(self.get(name) / 1000).unwrap_or(u32::MAX)
     }
@@ -105,7 +106,7 @@ impl Resources {
         self.merge(other, |own, other| own - other);
     }
 
-    /// The first resource of which `request` wants more than there is here.
+    /// The name of the first resource of which `request` needs more than `self` has.
     pub(super) fn lacks<'a>(&self, request: &'a Self) -> Option<&'a str> {
         let mut wanted = request.0.iter();
         let short = wanted.find(|(name, amount)| *amount > self.get(name));

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-/// The most rules of one pod or budget that we follow. Each may be checked against every node.
+/// The most selector rules that we evaluate for one pod or budget. Each may be checked against every
+/// node.
 pub(super) const MAX_RULES: usize = 256;
 
 /// An object's labels as lines of `key=value`, in one allocation because every pod's are kept.
@@ -33,7 +34,7 @@ impl Labels {
             .collect()
     }
 
-    /// Keeps the first labels in order of key, so that looking one up takes bounded time.
+    /// Keeps only the first `count` labels in order of key, so that a lookup takes bounded time.
     pub(super) fn truncate(self, count: usize) -> Self {
         match self.0.match_indices('\n').nth(count - 1) {
             Some((end, _)) => Self(self.0[..=end].into()),
@@ -127,7 +128,7 @@ pub(super) struct Taint {
 }
 
 impl Taint {
-    /// What `spec.unschedulable` amounts to.
+    /// The taint that is equivalent to `spec.unschedulable`.
     pub(super) fn cordon() -> Self {
         Self {
             key: "node.kubernetes.io/unschedulable".into(),
@@ -152,7 +153,8 @@ pub(super) struct Toleration {
 
 impl Toleration {
     pub(super) fn covers(&self, taint: &Taint) -> bool {
-        // Operators that compare numbers are left to kube-scheduler, whose word we also need.
+        // Operators that compare numbers always match here. kube-scheduler checks them, and must also
+        // accept the node.
         let exact = matches!(self.operator.as_str(), "" | "Equal");
         (self.effect.is_empty() || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)

@@ -115,7 +115,8 @@ pub(super) async fn run(args: Args) -> Result<()> {
     let mut stop = std::pin::pin!(async move {
         tokio::select! { _ = term.recv() => {}, _ = int.recv() => {} }
     });
-    // A panic may leave the state half-changed. A restart rebuilds it, and nothing else is safe.
+    // Exit on a panic, since it may leave the state half-changed. Only a restart rebuilds the state
+    // safely.
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
@@ -164,7 +165,7 @@ pub(super) async fn run(args: Args) -> Result<()> {
     }
 }
 
-/// A selector that the API server cannot read would otherwise be retried for ever.
+/// Fails if the API server rejects the node selector. The watch would otherwise retry it for ever.
 async fn check_selector(api: &Api, selector: &str) -> Result<()> {
     let url = super::watch::nodes(selector)
         .collection

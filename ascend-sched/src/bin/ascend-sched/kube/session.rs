@@ -1,4 +1,4 @@
-//! One tenure of the Lease: the state, and the tasks that feed it and act for it.
+//! One tenure of the Lease: the state, and the tasks that update it and perform its actions.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -24,7 +24,8 @@ pub(super) struct Session {
     pub(super) bind_queues: BindQueues,
     pub(super) metrics: Arc<Metrics>,
     state: Mutex<State>,
-    /// The time since 1970 at an instant, so that the state's clock never jumps.
+    /// The Unix time and the `Instant` at the session's start. The state's clock counts from these, so
+    /// it never jumps.
     epoch: (Duration, Instant),
     ended: signal::Sender<bool>,
 }
@@ -77,14 +78,16 @@ impl Session {
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
         watch::start(self, node_selector).await;
-        // Before any request is answered, since it restores the holds of preemptors.
+        // Run the first tick before any request is answered, since it restores the reservations of
+        // preemptors.
         let effects = Effects::new(self.clone());
         effects.perform(self.state().tick());
         self.spawn(self.clone().tick(effects));
     }
 
-    /// Makes sure that no bind of an earlier holder lands after our snapshot, however long it was
-    /// held up: each names a version of its pod, and this outdates them all.
+    /// Changes every pending pod, so that no bind from an earlier holder of the Lease can succeed after
+    /// our snapshot, however long it was delayed. Each bind names a resource version of its pod, and
+    /// the change makes that version stale.
     async fn fence(&self, scheduler_name: &str) -> Result<(), Failure> {
         let fields = format!("spec.nodeName=,spec.schedulerName={scheduler_name}");
         let pending = Collection {

@@ -29,7 +29,8 @@ pub(super) async fn run(args: Args) -> Result<()> {
     read(&api, watch::nodes(&args.nodes.node_selector), &mut state).await?;
     read(&api, watch::reports(), &mut state).await?;
     read(&api, watch::pods(), &mut state).await?;
-    // Whoever may see the chips need not be allowed to see NodeD's namespace.
+    // A user who may list the chips may lack access to NodeD's namespace, so a failure is only a
+    // warning.
     let health = read(&api, watch::health(), &mut state).await;
     let (cluster, mut notes) = state.snapshot()?;
     notes.extend(health.err().map(|error| format!("{error:#}")));

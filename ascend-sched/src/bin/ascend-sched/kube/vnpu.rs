@@ -10,7 +10,7 @@ use super::plugin::quote;
 use super::selector::Labels;
 use Dvpp::{All, None as Without, Shared};
 
-/// How much a slice has of the chip's image and video engines.
+/// A slice's share of the chip's image and video engines (DVPP).
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Dvpp {
     Shared,
@@ -21,11 +21,12 @@ enum Dvpp {
 #[derive(Debug, PartialEq)]
 pub(super) struct Template {
     pub(super) name: &'static str,
-    /// What the names of its slices call it.
+    /// How the template appears in the names of its slices, such as `2c` in `Ascend910-2c-100-3`.
     pub(super) kind: &'static str,
     cores: u32,
     cpus: u32,
-    /// Zero where memory goes by the share of cores, and so cannot run out before them.
+    /// The slice's memory. Zero if memory is divided in proportion to cores, and so cannot run out
+    /// first.
     gigabytes: u32,
     dvpp: Dvpp,
 }
@@ -56,7 +57,7 @@ const OF_310P: &[Template] = &[
     template("vir04_3c", "4c.3cpu", [4, 3, 0], Shared),
     template("vir04_3c_ndvpp", "4c.3cpu.ndvpp", [4, 3, 0], Without),
 ];
-/// The A3 lacks the first.
+/// The templates for chips of 24 AI cores. The A3 lacks the first.
 const OF_24_CORES: &[Template] = &[
     template("vir03_1c_8g", "3c.1cpu.8g", [3, 1, 8], Shared),
     template("vir06_1c_16g", "6c.1cpu.16g", [6, 1, 16], Shared),
@@ -86,7 +87,7 @@ impl Template {
     }
 }
 
-/// What each chip of a node has to give out.
+/// The capacity of each chip of a node, and the templates that it can be cut by.
 #[derive(Debug, PartialEq)]
 pub(super) struct ChipKind {
     pub(super) cores: u32,
@@ -96,8 +97,8 @@ pub(super) struct ChipKind {
 }
 
 impl ChipKind {
-    /// From the node's labels: the chip's name, a `servertype` such as `Ascend310P-8`, and the chip's
-    /// memory such as `64G`.
+    /// Derives the capacity from the node's labels: the chip's name, a `servertype` such as
+    /// `Ascend310P-8`, and the chip's memory such as `64G`.
     pub(super) fn new(
         model: &str,
         server_type: &str,
@@ -117,7 +118,7 @@ impl ChipKind {
             ("Ascend910A3", _, 24) => (6, 64, &OF_24_CORES[1..]),
             (_, "910B1" | "910B2" | "910B2C", _) => (6, 64, OF_24_CORES),
             (_, "910B4", _) => (6, 32, OF_910B4),
-            // Whole chips can still be given out.
+            // An unknown chip has no templates, but can still be given out whole.
             _ => (0, 0, &[][..]),
         };
         let labelled = memory.and_then(|text| text.strip_suffix('G')?.parse().ok());
@@ -134,7 +135,7 @@ impl ChipKind {
         self.templates.iter().find(|template| template.name == name)
     }
 
-    /// Whether a pod that asks for this many cores could have been given this.
+    /// Whether `grant` matches a request for this many AI cores.
     pub(super) fn explains(&self, grant: Grant, cores: u32) -> bool {
         match grant.template.map(|name| self.template(name)) {
             Some(template) => grant.chips.len() == 1 && template.is_some_and(|t| t.cores == cores),
@@ -142,8 +143,8 @@ impl ChipKind {
         }
     }
 
-    /// The templates for a pod with these labels: the one that it asks for, and then any that will
-    /// do where AI CPUs are short.
+    /// The templates for a pod with these labels: first the template that the pod asks for, then the
+    /// fallbacks with fewer AI CPUs.
     pub(super) fn choices(
         &self,
         cores: u32,
@@ -192,7 +193,7 @@ impl ChipKind {
 pub(super) struct Chip<'a> {
     kind: &'a ChipKind,
     slices: Vec<&'static Template>,
-    /// The groups of cores that slices are known to be in, at one bit each.
+    /// A bit mask of the groups of cores that slices are known to be in.
     groups: u8,
 }
 
@@ -220,7 +221,7 @@ impl<'a> Chip<'a> {
         self.kind.cores.saturating_sub(self.used(|t| t.cores))
     }
 
-    /// What the chip has too little of for one more such slice, if anything.
+    /// The resource, if any, that the chip lacks for one more slice of template `new`.
     pub(super) fn lacks(&self, new: &Template) -> Option<&'static str> {
         let exceeds = |amount: fn(&Template) -> u32, limit| self.used(amount) + amount(new) > limit;
         let clashes =

@@ -1,4 +1,4 @@
-//! Keeps the state in step with the cluster.
+//! Watches the cluster's objects, and applies each change to the state.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -20,7 +20,7 @@ use super::objects::{Budget, ConfigMap, Job, Meta, Node, Pod, PodGroup};
 use super::session::Session;
 use super::state::{GroupApi, JOBSET_NAME, Kind, Object};
 
-/// How often to look whether a PodGroup definition has been installed.
+/// How often to check whether a missing PodGroup CRD has been installed.
 const ABSENT_RETRY: Duration = Duration::from_secs(15);
 
 /// One kind of object, and where to find it.
@@ -102,7 +102,7 @@ pub(super) async fn start(session: &Arc<Session>, node_selector: &str) {
     snapshots.extend(groups().map(|source| source.spawn(session)));
     for snapshot in snapshots {
         if snapshot.await.is_err() {
-            // The session is ending, and must not be declared ready on its way out.
+            // The session is ending, so never return: the caller would declare it ready.
             std::future::pending::<()>().await;
         }
     }
@@ -145,7 +145,8 @@ impl<T: AsRef<Meta> + Clone + Debug + DeserializeOwned + Send + 'static> Source<
         let mut gone = HashSet::new();
         while let Some(event) = events.next().await {
             match event {
-                // Only what we knew before the snapshot was taken is proved gone by its absence.
+                // An object is proved deleted only if we knew it before the snapshot began and the
+                // snapshot lacks it.
                 Ok(Event::Init) => gone = session.state().keys(self.kind),
                 Ok(Event::InitApply(item)) => {
                     let object = (self.wrap)(item.object);
@@ -166,7 +167,8 @@ impl<T: AsRef<Meta> + Clone + Debug + DeserializeOwned + Send + 'static> Source<
                 }
                 Err(error) => match (status_code(&error), self.kind) {
                     (Some(404), Kind::Group(_)) => return,
-                    // The account of an older manifest lacks these rights, and scheduling can go on.
+                    // The service account of an older manifest lacks these permissions, and scheduling
+                    // works without them.
                     (Some(403), Kind::Health | Kind::Job) => {
                         tracing::warn!("going on without {path}: {error}");
                         listed();
@@ -222,7 +224,7 @@ impl<T> Resource for Watched<T> {
         &mut self.meta
     }
 
-    // kube uses these four to make the path, which we give whole.
+    // kube uses these four methods only to build the URL path, and `url_path` overrides that.
     fn kind(_: &Self::DynamicType) -> Cow<'_, str> {
         Cow::default()
     }
