@@ -1,4 +1,4 @@
-//! What every subcommand prints, and how it ends.
+//! The output and the exit status of every subcommand.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -16,7 +16,8 @@ pub(crate) fn print(text: impl Display) -> Result<()> {
     }
 }
 
-/// Reports a failure: 1 if a job does not fit, and 2 for anything else.
+/// Prints any error, and returns the exit status: 0 on success, 1 if a job does not fit, and otherwise
+/// 2.
 pub(crate) fn exit_code(result: Result<()>) -> ExitCode {
     let Err(error) = result else {
         return ExitCode::SUCCESS;
@@ -25,7 +26,7 @@ pub(crate) fn exit_code(result: Result<()>) -> ExitCode {
         eprintln!("{no_fit:#}");
         return ExitCode::from(1);
     }
-    // Parsers quote the input as it is.
+    // Escape control characters, since parsers copy the input into their errors unchanged.
     let escape = |c: char| {
         if c.is_control() && c != '\n' {
             c.escape_default().to_string()

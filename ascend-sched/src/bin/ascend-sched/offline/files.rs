@@ -10,7 +10,7 @@ use ascend_sched::Cluster;
 use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
 const MAX_MIB: u64 = 128;
-/// A cluster file nests five deep.
+/// The limit on nesting. A valid cluster file nests at most 12 deep, in a chip's `levelList`.
 const MAX_DEPTH: usize = 16;
 /// Room for 50,000 nodes with the addresses of 16 chips each.
 const MAX_VALUES: usize = 10_000_000;
@@ -70,7 +70,7 @@ pub(crate) fn read_cluster(path: &Path) -> Result<Cluster> {
     })
 }
 
-/// Says what the parser would say in terms of Rust types and YAML events.
+/// Rewords the parser's errors, which speak of Rust types and YAML events, for users.
 struct PlainWords;
 
 impl MessageFormatter for PlainWords {
@@ -98,7 +98,7 @@ impl MessageFormatter for PlainWords {
     }
 }
 
-/// Writes a result, unless that would overwrite one of the `inputs`.
+/// Writes `text` to `path`, unless that would overwrite one of the `inputs`.
 pub(super) fn write<'a>(
     path: &Path,
     text: &str,

@@ -80,7 +80,7 @@ fn place(args: &Args, cluster: &Cluster, topology: &Topology) -> Result<(Job, Pl
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let cluster = files::read_cluster(&args.cluster)?;
-    // One name may stand for two kinds of node. A job that is valid on either is not invalid.
+    // One name may mean two topologies. The job is invalid only if it is invalid for both.
     let topologies = cluster.topologies_of_job(&args.topology)?;
     let outcomes = topologies
         .iter()

@@ -1,11 +1,12 @@
-//! A replay's use and queue over time, as SVG.
+//! Plots a replay's chips in use and its queue over time, as SVG.
 
 use ascend_sched::replay::{Report, Sample};
 
 const WIDTH: f64 = 960.0;
 const HEIGHT: f64 = 560.0;
 const LEFT: f64 = 72.0;
-/// The width of a panel. Each unit of it is one slice of time, so size does not grow with the trace.
+/// The width of a panel. Each column is one slice of time, so the file's size does not grow with the
+/// trace.
 const COLUMNS: usize = 860;
 const RIGHT: f64 = LEFT + COLUMNS as f64;
 const PANEL_HEIGHT: f64 = 180.0;
@@ -15,7 +16,7 @@ struct Panel {
     label: &'static str,
     colour: &'static str,
     value: fn(&Sample) -> u64,
-    /// A level to mark, which the scale then reaches.
+    /// A value to mark with a dashed line. The scale always includes it.
     limit: Option<u64>,
 }
 
@@ -175,7 +176,7 @@ impl Panel {
     }
 }
 
-/// The least of 1, 2, 5, 10, 20 and so on, or their tenths, that is at least `rough`.
+/// The smallest step that is at least `rough` and is 1, 2 or 5 times a power of ten.
 fn round_step(rough: f64) -> f64 {
     let power = 10f64.powf(rough.log10().floor());
     power
@@ -201,7 +202,7 @@ fn escape(text: &str) -> String {
         '&' => "&amp;".into(),
         '<' => "&lt;".into(),
         '>' => "&gt;".into(),
-        // XML has no way at all to write these.
+        // XML forbids most control characters and these two code points, even as character references.
         _ if c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}') => {
             c.escape_default().to_string()
         }

@@ -149,7 +149,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     })
 }
 
-/// How many jobs were skipped, and why.
+/// Describes how many jobs were skipped, and why.
 fn skipped(summary: &Summary, report: &Report) -> String {
     let unusable = summary.unusable.iter();
     let mut reasons: Vec<_> = unusable

@@ -7,11 +7,13 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
-/// Some 3,000 years. More is a Unix time in milliseconds.
+/// The largest number of seconds accepted: about 3,000 years. A larger one is probably a Unix time in
+/// milliseconds.
 const MAX_SECONDS: f64 = 1e11;
-/// What spreadsheets store for the years 2000 to 2099.
+/// The day numbers that spreadsheets store for dates in the years 2000 to 2099.
 const DAY_NUMBERS: std::ops::Range<u64> = 36_526..73_051;
-/// The forms beside ISO 8601 that have the year first, and so leave no doubt about the day.
+/// The date formats accepted besides ISO 8601. All have the year first, so day and month are
+/// unambiguous.
 const DATE_FORMATS: [&str; 4] = [
     "%Y/%m/%d %H:%M:%S",
     "%Y/%m/%d %H:%M",
@@ -19,7 +21,7 @@ const DATE_FORMATS: [&str; 4] = [
     "%Y-%m-%d %H:%M",
 ];
 
-/// Whether a time is absent, in the words of Slurm, pandas or a database.
+/// Whether the cell marks a missing time, as Slurm, pandas or a database writes it.
 pub(super) fn is_blank(cell: &str) -> bool {
     let words = ["", "unknown", "none", "nat", "nan", "null", "n/a"];
     words.iter().any(|word| cell.eq_ignore_ascii_case(word))
@@ -59,7 +61,7 @@ impl TimeParser {
     }
 }
 
-/// The kind of date, and the time since 1970.
+/// Parses a date. Returns its kind (with or without a time zone), and the time since 1970.
 fn date(cell: &str) -> Result<(&'static str, Duration)> {
     let zoned = cell
         .replace(" UTC", "Z")
@@ -114,7 +116,8 @@ fn seconds(cell: &str, delimiter: u8) -> Result<Duration> {
     Ok(Duration::from_secs_f64(seconds.abs()))
 }
 
-/// Reads a number, or finds it in one of Slurm's lists such as `cpu=8,gres/npu=2,node=1`.
+/// Reads a number of chips: a plain number, or the count in a Slurm list such as
+/// `cpu=8,gres/npu=2,node=1`.
 pub(super) fn chips(cell: &str, delimiter: u8) -> Result<u32> {
     if !cell.contains('=') {
         return whole_number(cell, delimiter);
@@ -150,8 +153,8 @@ fn whole_number(cell: &str, delimiter: u8) -> Result<u32> {
 
 fn number(cell: &str, unit: &str, delimiter: u8) -> Result<f64> {
     ensure!(!cell.is_empty(), "it is empty");
-    // Spreadsheets separate with something other than commas where the comma is the decimal
-    // mark, and there a point may group thousands.
+    // In locales where the comma is the decimal mark, spreadsheets use another delimiter, and a point
+    // may separate thousands.
     let marks: &[char] = if delimiter == b',' {
         &[',']
     } else {

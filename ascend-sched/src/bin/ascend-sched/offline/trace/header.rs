@@ -1,4 +1,4 @@
-//! Finds a trace's header, and which of its columns gives what.
+//! Finds a trace's header, and the column of each field.
 
 use std::str::FromStr;
 
@@ -13,7 +13,7 @@ const MAX_ROWS_ABOVE: usize = 20;
 const SACCT: &str =
     "sacct --allusers --parsable2 --format=JobID,Submit,Start,End,Elapsed,AllocTRES";
 
-/// What a column gives.
+/// The value that a column holds.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Field {
     Submit,
@@ -25,8 +25,8 @@ pub(super) enum Field {
     Id,
 }
 
-/// The names that the column of each [`Field`] may have. Within a list the names are equal, and an
-/// earlier list comes before a later one.
+/// The names that the column of each [`Field`] may have. Names in one list have equal priority, and an
+/// earlier list is preferred to a later one.
 const NAMES: [&[&[&str]]; 6] = [
     &[
         &["submission_time"],
@@ -45,7 +45,7 @@ const NAMES: [&[&[&str]]; 6] = [
     &[&["jobid"], &["jobidraw"]],
 ];
 
-/// The user's word on which column gives a field.
+/// One `--column FIELD=NAME` option: the column that the user chose for a field.
 #[derive(Clone)]
 pub(crate) struct Mapping {
     field: Field,
@@ -66,14 +66,14 @@ impl FromStr for Mapping {
     }
 }
 
-/// A column's name without the differences that do not matter.
+/// Normalizes a column's name: no quotes, lower case, and `_` for each space or hyphen.
 fn plain(name: &str) -> String {
     name.trim_matches('"')
         .to_lowercase()
         .replace([' ', '-'], "_")
 }
 
-/// The names of one row, as [`plain`] gives them.
+/// The column names of one row, normalized by [`plain`], and the user's mappings.
 struct Names<'a>(Vec<String>, &'a [Mapping]);
 
 impl Names<'_> {
@@ -108,17 +108,18 @@ impl Names<'_> {
         !self.candidates(field).is_empty()
     }
 
-    /// Those that a trace needs, and this row lacks.
+    /// The fields that a trace needs and this row has no column for.
     fn missing(&self) -> Vec<Field> {
         let needed = [Field::Submit, Field::Duration, Field::Chips].into_iter();
         let is_there = |field| self.has(field) || field == Field::Duration && self.has(Field::End);
         needed.filter(|&field| !is_there(field)).collect()
     }
 
-    /// Whether the field's column is to be read, if there is one.
+    /// Whether to read the field's column, if the row has such a column.
     fn uses(&self, field: Field) -> bool {
         let is_named = |field: Field| !self.positions(NAMES[field as usize][0]).is_empty();
-        // Our own three columns say all, whatever stands beside them.
+        // If the three columns of our own format are present, other columns are read only if the user
+        // names them.
         let is_own = [Field::Submit, Field::Duration, Field::Chips]
             .into_iter()
             .all(is_named);
@@ -169,7 +170,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    /// The first row that names the most columns, with whichever delimiter makes it so.
+    /// Finds the header: the first row, under any delimiter, that names the most required columns.
     pub(super) fn find(text: &str, mappings: &[Mapping]) -> Result<Self> {
         let names = |cells: &StringRecord| Names(cells.iter().map(plain).collect(), mappings);
         let candidates = rows::DELIMITERS.iter().flat_map(|&delimiter| {
@@ -219,7 +220,7 @@ impl Header {
         self.position(field).is_some()
     }
 
-    /// The last of the columns that are read.
+    /// The position of the last column that is read.
     pub(super) fn last_used(&self) -> usize {
         self.positions.into_iter().flatten().max().unwrap_or(0)
     }
@@ -229,7 +230,7 @@ impl Header {
         self.position(field).map_or("", |at| &self.cells[at])
     }
 
-    /// Whether the submissions are in our own column, which says that they are seconds.
+    /// Whether the submission column is `submission_time`, whose numbers are always seconds.
     pub(super) fn is_own(&self) -> bool {
         plain(self.name(Field::Submit)) == NAMES[Field::Submit as usize][0][0]
     }

@@ -21,7 +21,7 @@ pub(super) struct Trace {
     pub(super) jobs: Vec<TraceJob>,
     /// The jobs that cannot be replayed on any cluster, by reason.
     pub(super) skipped: BTreeMap<&'static str, usize>,
-    /// Slurm's rows for the parts of a job.
+    /// The number of Slurm's rows for job steps, which are not jobs.
     pub(super) steps: usize,
 }
 
@@ -69,8 +69,8 @@ pub(super) fn parse(text: &str, mappings: &[Mapping]) -> Result<Trace> {
 
 fn check_shape(header: &Header, cells: &StringRecord) -> Result<()> {
     let width = header.cells.len();
-    // An empty cell means that a job never started or ended, so a row that is cut short must not
-    // pass for one.
+    // An empty start or end means that the job never started or ended. So a truncated row is an error,
+    // since its missing cells would look empty.
     let has_blanks = header.has(Field::Start) || header.has(Field::End);
     ensure!(
         cells.iter().skip(width).all(str::is_empty)

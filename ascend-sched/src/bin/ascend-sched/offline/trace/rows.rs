@@ -7,15 +7,16 @@ use csv::StringRecord;
 
 /// Commas and what spreadsheets use in their place, and the bar of `sacct --parsable2`.
 pub(super) const DELIMITERS: &[u8] = b",;\t|";
-/// A row of empty cells takes many times its size in memory.
+/// The limit on a row's size, since a row of empty cells takes many times its size in memory.
 const MAX_ROW_MIB: u64 = 1;
 
-/// `sacct` quotes nothing, so a quotation mark in its output is part of a job's name.
+/// Whether cells may be quoted. `sacct` quotes nothing, so a quotation mark in its output is part of a
+/// job's name.
 pub(super) fn has_quotes(delimiter: u8) -> bool {
     delimiter != b'|'
 }
 
-/// The rows that are not blank, each with the offset at which it starts. Stop at the first error.
+/// The rows that are not blank, each with its starting offset. The caller must stop at the first error.
 pub(super) fn read(
     text: &str,
     delimiter: u8,
