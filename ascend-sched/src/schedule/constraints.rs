@@ -13,9 +13,10 @@ pub trait Constraints {
         true
     }
 
-    /// Whether the node has room for all these pods at once. The last is the one being placed, and
+    /// Whether the node has room for all these pods at once. The last rank is the pod being placed, and
     /// may be the only one. Pods that stay where they are ([`Seat::Held`], or kept by a repair) are
-    /// never listed, so count what they use as taken. Where a list fits, every part of it must.
+    /// never listed, so count their resources as already used. If a list fits, every subset of it must
+    /// fit too.
     fn fit_together(&self, ranks: &[usize], node: usize) -> bool {
         let _ = (ranks, node);
         true
@@ -34,17 +35,18 @@ impl<F: Fn(usize, usize) -> bool> Constraints for F {
     }
 }
 
-/// What is settled about one rank, for [`Scheduler::complete`](super::Scheduler::complete).
+/// What is already decided about one rank, for [`Scheduler::complete`](super::Scheduler::complete).
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Seat {
-    /// Nothing: it may go anywhere.
+    /// Nothing is decided: the pod may go anywhere.
     #[default]
     Open,
-    /// It has these chips and keeps them, healthy or not, and whether or not the cluster has them
-    /// as busy. It ties its block to the super-pod of its node, and its group at each level likewise.
+    /// The pod has these chips and keeps them, healthy or not, and whether or not the cluster marks
+    /// them as busy. The pod's block must stay in the super-pod of this node. Likewise, at each level,
+    /// the pod's group must stay on nodes with this node's value of the label.
     Held(PodPlacement),
-    /// It needs chips, and its block must be in this physical super-pod. The same as `Open` for a
+    /// The pod needs chips, and its block must be in this physical super-pod. The same as `Open` for a
     /// job without an `sp-block`.
     InSuperPod(u32),
 }

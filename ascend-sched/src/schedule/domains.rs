@@ -1,6 +1,7 @@
 //! The nodes that a job could use, as a tree with one tier for each of its levels.
 //!
-//! A *domain* is the nodes that agree on a level's label and on those of all levels outside it.
+//! A *domain* is the set of nodes that have the same value of a level's label, and the same values at
+//! all outer levels.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -10,26 +11,29 @@ use super::draft::Draft;
 use crate::Node;
 use crate::job::{DomainId, Level};
 
-/// A level, as one attempt is to honour it.
+/// One level of the job, with the group size that the current attempt uses.
 #[derive(Clone, Copy)]
 pub(super) struct Tier<'a> {
-    /// Its position in the job's levels.
+    /// The level's position in the job's levels.
     pub(super) index: usize,
     pub(super) level: &'a Level,
-    /// The pods in a group. For a preferred level, these may be fewer than the job would like.
+    /// The number of pods in a group. For a preferred level, this may be less than the job asked for.
     pub(super) pods: usize,
 }
 
 pub(super) struct Domain<'a> {
-    /// The position of its parent in the tier outside, or 0, and its own place.
+    /// The position of the parent domain in the next outer tier (0 if there is none), and this domain's
+    /// id.
     key: (usize, DomainId<'a>),
-    /// The best first.
+    /// The positions of the domain's nodes, the best first.
     pub(super) nodes: Vec<usize>,
-    /// No more pods than this fit on them. If the pods are alike and unconstrained, this many do.
+    /// An upper bound on the pods that fit in the domain. It is exact if the pods have one size and no
+    /// constraints.
     pub(super) slots: usize,
 }
 
-/// By tier, from the outermost: its domains in order of key, so that siblings stand together.
+/// The domains of each tier, from the outermost tier. Each list is sorted by key, so domains with the
+/// same parent are adjacent.
 pub(super) struct Domains<'a>(pub(super) Vec<Vec<Domain<'a>>>);
 
 impl<'a> Domains<'a> {
@@ -59,7 +63,8 @@ impl<'a> Domains<'a> {
         Self(all)
     }
 
-    /// The domains of `tier` within one of the tier outside. For the outermost, `parent` is 0.
+    /// The domains of `tier` that lie in domain `parent` of the next outer tier. For the outermost
+    /// tier, `parent` is 0.
     pub(super) fn within(&self, tier: usize, parent: usize) -> Range<usize> {
         let before = |parent| self.0[tier].partition_point(|domain| domain.key.0 < parent);
         before(parent)..before(parent + 1)
@@ -76,7 +81,7 @@ impl<'a> Domains<'a> {
     }
 }
 
-/// The node's place in each of `tiers`, if it has all their labels.
+/// The node's domain id at each of `tiers`. `None` if the node lacks one of their labels.
 pub(super) fn path<'a>(tiers: &[Tier<'_>], node: &'a Node) -> Option<Vec<DomainId<'a>>> {
     tiers
         .iter()
@@ -84,7 +89,8 @@ pub(super) fn path<'a>(tiers: &[Tier<'_>], node: &'a Node) -> Option<Vec<DomainI
         .collect()
 }
 
-/// The nodes that some open rank could take, the best first. And by node, the most pods that fit.
+/// Returns the nodes that some rank in `open` could use, the best first. Also returns, for every node,
+/// the most pods that fit on it.
 fn usable_nodes(draft: &Draft<'_>, open: &[usize]) -> (Vec<usize>, Vec<u8>) {
     let sizes = draft.job.pods();
     let smallest = open.iter().copied().min_by_key(|&rank| sizes[rank]);
@@ -108,7 +114,8 @@ fn usable_nodes(draft: &Draft<'_>, open: &[usize]) -> (Vec<usize>, Vec<u8>) {
     }
     scored.sort_by_key(|&(score, _)| score);
     if sizes.len() == 1 {
-        // A lone pod may take part of a node, so which node matters more than which domain.
+        // A one-pod job may take only part of a node, so the best node matters more than the best
+        // domain.
         let pinned = draft.pinned_super_pods.get(&0).copied();
         scored.retain(|&(_, node)| pinned.is_none() || draft.nodes[node].super_pod() == pinned);
         let best = scored.first().map(|&(score, _)| score);

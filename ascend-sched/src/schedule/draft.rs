@@ -1,4 +1,4 @@
-//! A plan in the making: the cluster, and on top of it the pods placed so far.
+//! A partial placement: the cluster, plus the pods placed so far. A rank with no chips yet is *open*.
 
 use std::collections::BTreeMap;
 
@@ -11,19 +11,21 @@ pub(super) struct Draft<'a> {
     pub(super) nodes: &'a [Node],
     cluster: &'a Cluster,
     constraints: &'a dyn Constraints,
-    /// By node: the free chips, less those of the pods below.
+    /// By node: the free chips, without those of the pods in `assignments`.
     pub(super) free: Vec<ChipSet>,
     /// By rank: the node and chips.
     pub(super) assignments: Vec<Option<(usize, ChipSet)>>,
-    /// By node: the ranks that this draft has put there, and may take back.
+    /// By node: the ranks that this draft has placed there and may still move.
     movable: BTreeMap<usize, Vec<usize>>,
     /// By block: the super-pod that it must be in.
     pub(super) pinned_super_pods: BTreeMap<usize, u32>,
-    /// The position in the job's levels of the one that had no room, if counting has shown it.
+    /// The level that had no room, as a position in the job's levels, if counting has found such a
+    /// level.
     pub(super) full_level: Option<usize>,
-    /// For displacing pods, which takes polynomial time: enough for a few looks by each pod at each node.
+    /// The step budget for displacing pods, which takes polynomial time. It lets each pod try each node
+    /// a few times.
     pub(super) matching: Budget,
-    /// For trying every arrangement, which may take exponential time.
+    /// The step budget for trying every arrangement, which may take exponential time.
     pub(super) search: Budget,
 }
 
@@ -64,7 +66,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Takes in what the caller has settled.
+    /// Validates `seats`, and applies the held pods and pinned super-pods that they give.
     pub(super) fn seat(&mut self, seats: &[Seat]) -> Result<()> {
         let invalid = |problem| Err(Error::invalid("seats", problem));
         if seats.len() != self.assignments.len() {
@@ -122,12 +124,12 @@ impl<'a> Draft<'a> {
         self.movable.get(&node).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether the caller lets the pod run on the node at all.
+    /// Whether the caller's constraints let the pod run on the node, ignoring the job's other pods.
     pub(super) fn allows(&self, rank: usize, node: usize) -> bool {
         self.constraints.allows(rank, node) && self.constraints.fit_together(&[rank], node)
     }
 
-    /// Whether the caller lets the pod join those already put on the node.
+    /// Whether the caller's constraints let the pod join the pods that this draft has put on the node.
     pub(super) fn admits(&self, rank: usize, node: usize) -> bool {
         self.constraints.allows(rank, node)
             && match self.movable(node) {
@@ -138,7 +140,7 @@ impl<'a> Draft<'a> {
             }
     }
 
-    /// Places a pod for good.
+    /// Places a pod without listing it in `movable`, so that no search moves it.
     pub(super) fn hold(&mut self, rank: usize, node: usize, chips: ChipSet) {
         self.free[node] -= chips;
         self.assignments[rank] = Some((node, chips));
@@ -157,7 +159,7 @@ impl<'a> Draft<'a> {
         self.put(rank, node, chips);
     }
 
-    /// Undoes [`put`](Self::put), and tells where the pod was.
+    /// Undoes [`put`](Self::put), and returns the node and chips that the pod had.
     pub(super) fn take_back(&mut self, rank: usize) -> Option<(usize, ChipSet)> {
         let (node, chips) = self.assignments[rank].take()?;
         self.free[node] |= chips;
@@ -247,15 +249,15 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// A bound on the steps of a search, so that a hopeless one ends soon, and at the same point on
-/// every machine.
+/// A limit on the steps of a search, so that a search with no solution ends soon, and at the same point
+/// on every machine.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Budget(usize);
 
 impl Budget {
     pub(super) const SEARCH: Self = Self(2_000_000);
 
-    /// Whether there was enough left.
+    /// Subtracts `steps`, and returns whether any budget is left.
     pub(super) fn spend(&mut self, steps: usize) -> bool {
         self.0 = self.0.saturating_sub(steps);
         !self.is_spent()

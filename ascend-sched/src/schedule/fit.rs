@@ -9,20 +9,22 @@ use crate::{ChipSet, Job, Node, Topology};
 pub struct Score(i64);
 
 impl Score {
-    /// The number. Under [`Strategy::Upstream`] it is Huawei's, before they multiply it by 100.
-    /// Under other strategies it may be negative, and its scale may change between releases.
+    /// The score as a number. Under [`Strategy::Upstream`] it is Huawei's score, before their plugin
+    /// multiplies it by 100. Under other strategies it may be negative, and its scale may change
+    /// between releases.
     pub fn value(self) -> i64 {
         self.0
     }
 }
 
-/// Judges nodes for one pod. Make it once with [`Scheduler::fit`], and use it for every node.
+/// Filters and scores nodes for one pod. Create it once with [`Scheduler::fit`], and use it for every
+/// node.
 #[derive(Debug, Clone)]
 pub struct Fit<'a> {
     job: &'a Job,
     /// The topology of the nodes.
     host: &'a Topology,
-    /// The chips that a node counts as having, where Huawei's formula does not look at the node.
+    /// The chip count to assume for every node, if Huawei's formula ignores the node's real count.
     nominal_chips: Option<u32>,
     strategy: Strategy,
     request: Request<'a>,
@@ -91,7 +93,7 @@ impl<'a> Fit<'a> {
     /// The node's score.
     ///
     /// # Errors
-    /// Why the pod does not fit.
+    /// The reason why the pod does not fit.
     pub fn check(&self, node: &Node) -> Result<Score, Refusal> {
         self.score(node)
             .ok_or_else(|| self.refusal(node, node.free()))
@@ -100,14 +102,14 @@ impl<'a> Fit<'a> {
     /// The chips that the pod gets on this node.
     ///
     /// # Errors
-    /// Why the pod does not fit.
+    /// The reason why the pod does not fit.
     pub fn pick(&self, node: &Node) -> Result<ChipSet, Refusal> {
         self.pick_with(node, node.free())
             .ok_or_else(|| self.refusal(node, node.free()))
     }
 
-    /// Whether the pod could run on these chips of the node if no other pod held them: they are a
-    /// valid set of its size, healthy, and have a network if it needs one.
+    /// Whether the pod could run on these chips of the node if no other pod held them. The chips must
+    /// be a valid set of the pod's size, be healthy, and have a network if the pod needs one.
     pub fn accepts(&self, node: &Node, chips: ChipSet) -> bool {
         self.mismatch(node).is_none()
             && chips.len() == self.request.size
@@ -160,7 +162,7 @@ impl<'a> Fit<'a> {
         }
     }
 
-    /// Those of `free` that the pod may have, in the topology's own ids.
+    /// The chips of `free` that the pod may use, in the topology's own ids.
     #[inline]
     pub(super) fn usable(&self, node: &Node, free: ChipSet) -> ChipSet {
         match self.mismatch(node) {
@@ -178,7 +180,7 @@ impl<'a> Fit<'a> {
         }
     }
 
-    /// What rules the node out whatever the state of its chips.
+    /// The reason, if any, why the node cannot take the pod whatever the state of its chips.
     #[inline]
     fn mismatch(&self, node: &Node) -> Option<Refusal> {
         if node.topology() != self.host {
@@ -199,7 +201,8 @@ impl<'a> Fit<'a> {
         }
     }
 
-    /// Why `free` is not enough. Lasting causes come first, since waiting will not cure them.
+    /// Explains why the pod does not fit on the chips `free`. Permanent causes are reported first,
+    /// since waiting will not remove them.
     pub(super) fn refusal(&self, node: &Node, free: ChipSet) -> Refusal {
         if let Some(refusal) = self.mismatch(node) {
             return refusal;

@@ -1,7 +1,7 @@
 //! Jobs without levels: each pod, largest first, takes the best node that is left.
 //!
-//! That alone finds a placement whenever one exists, if the pods are alike. Where sizes or the
-//! caller's constraints differ it can run into a dead end, and [`search`] takes over.
+//! If the pods are alike, this greedy pass finds a placement whenever one exists. If their sizes or the
+//! caller's constraints differ, the pass can fail even so, and [`search`] takes over.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, BinaryHeap};
 use super::draft::{Draft, Stuck};
 use super::{Fit, Score, search};
 
-/// The greater is the better: a higher score, then an earlier node.
+/// A node that fits, with its score. Greater is better: a higher score, then an earlier node.
 type Candidate = (Score, Reverse<usize>);
 
 pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
@@ -47,9 +47,9 @@ fn candidate(draft: &Draft<'_>, fit: &Fit<'_>, node: usize) -> Option<Candidate>
     ))
 }
 
-/// The nodes that fit, sorted only as far as they are looked at.
+/// The nodes that fit, sorted lazily from the best to the worst.
 struct Candidates {
-    /// Offers that some pod passed over. Each is better than all of `rest`.
+    /// Candidates that the constraints of an earlier pod ruled out. Each is better than all of `rest`.
     passed: BTreeSet<Candidate>,
     rest: BinaryHeap<Candidate>,
 }

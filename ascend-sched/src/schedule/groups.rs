@@ -1,7 +1,9 @@
-//! The groups of ranks that a job's levels make, and a domain for each, found by counting.
+//! Splits a job's ranks into the groups of its levels, and chooses a domain for each by counting
+//! capacity.
 //!
-//! Each level's groups are whole groups of the next, and its domains whole domains of the next. So
-//! if the pods are alike, counting from the inside out tells exactly whether the job fits.
+//! Each group consists of whole groups of the next inner level, and each domain of whole domains of
+//! that level. So if the pods are alike, counting from the innermost level outwards shows exactly
+//! whether the job fits.
 
 use std::collections::BTreeMap;
 
@@ -13,17 +15,18 @@ use crate::job::Level;
 /// Consecutive ranks that must share a domain, of which some have no chips yet.
 pub(super) struct Group<'r> {
     pub(super) tier: usize,
-    /// The position of the group that it is part of.
+    /// The position of the enclosing group, at the next outer tier.
     pub(super) parent: Option<usize>,
     /// The ranks without chips.
     pub(super) open: &'r [usize],
-    /// The domain to try first. There is none if counting finds no room.
+    /// The domain to try first. `None` if counting finds no room.
     pub(super) domain: Option<usize>,
-    /// What is already settled leaves it no other domain.
+    /// Pods that already have chips, or a pinned super-pod, allow the group no other domain.
     pub(super) is_pinned: bool,
 }
 
-/// Each group, followed by its parts. Also the innermost tier that has no room, if any has none.
+/// Chooses a domain for each group. Returns the groups, each followed by its subgroups, and the
+/// innermost tier that has no room, if there is such a tier.
 pub(super) fn plan<'a, 'r>(
     draft: &Draft<'a>,
     tiers: &[Tier<'a>],
@@ -34,7 +37,8 @@ pub(super) fn plan<'a, 'r>(
     split(tiers, 0, None, open, &mut groups);
     pin(draft, tiers, domains, &mut groups);
 
-    // What a group is made of: groups of the next tier, or pods.
+    // The number of parts in a group of this tier. A part is a group of the next inner tier, or else a
+    // pod.
     let parts = |tier: usize| tiers[tier].pods / tiers.get(tier + 1).map_or(1, |inner| inner.pods);
     let mut loose_parts = vec![0; groups.len()];
     for (at, group) in groups.iter().enumerate() {
@@ -46,7 +50,7 @@ pub(super) fn plan<'a, 'r>(
         }
     }
 
-    // By tier and domain: for how many parts there is room beside the tied groups.
+    // By tier and domain: how many more parts fit after the pinned groups have taken their room.
     let mut left = vec![Vec::new(); tiers.len()];
     let mut full_level = None;
     for tier in (0..tiers.len()).rev() {
@@ -106,7 +110,7 @@ pub(super) fn plan<'a, 'r>(
                 members.len(),
                 reserve,
             );
-            // Neighbouring groups then share a domain where they can.
+            // Sorting makes neighbouring groups share a domain where they can.
             chosen.sort_unstable();
             for (at, offset) in members.into_iter().zip(chosen) {
                 groups[at].domain = Some(choices.start + offset);
@@ -146,10 +150,10 @@ fn split<'r>(
     }
 }
 
-/// Ties each group to the domain of its pods that have chips, and of the super-pods that its
-/// blocks must be in. Where those disagree, it is left with no domain.
+/// Pins each group to the domain of its pods that already have chips, and of the super-pods that its
+/// blocks must be in. If those domains differ, the group gets no domain.
 fn pin<'a>(draft: &Draft<'a>, tiers: &[Tier<'a>], domains: &Domains<'a>, groups: &mut [Group<'_>]) {
-    // A node of each super-pod stands for it.
+    // One sample node represents each super-pod.
     let nodes = draft
         .nodes
         .iter()
@@ -171,7 +175,8 @@ fn pin<'a>(draft: &Draft<'a>, tiers: &[Tier<'a>], domains: &Domains<'a>, groups:
                 .range(start / size..(start + pods) / size);
             anchors.extend(pinned_super_pods.map(|(_, id)| samples.get(id).copied()));
         }
-        // A node without the labels says nothing, but a super-pod with no node is a dead end.
+        // A node without the labels pins nothing. A required super-pod that has no node leaves the
+        // group with no domain.
         let mut homes = anchors.into_iter().filter_map(|node| match node {
             Some(node) => Some(domains.find(&path(outer, node)?)),
             None => Some(None),

@@ -1,7 +1,7 @@
 //! Jobs with levels: each group of consecutive ranks goes into one domain, such as a rack.
 //!
-//! [`groups`] chooses the domains by counting. Only pods of different sizes or the caller's
-//! constraints can spoil that choice, and then other domains are tried.
+//! [`groups`] chooses the domains by counting capacity. That choice can fail only with pods of
+//! different sizes or with the caller's constraints, and then other domains are tried.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -11,8 +11,8 @@ use super::draft::{Draft, Stuck};
 use super::groups::{self, Group};
 use super::{gang, search};
 
-/// Places every open rank within the required levels. Then honours each preferred level, from the
-/// innermost, for the largest groups that fit: the job's own, or equal parts of those.
+/// Places every open rank within the required levels. Then applies each preferred level, from the
+/// innermost, with the largest groups that fit: the size that the job asks for, or a divisor of it.
 pub(super) fn fill(draft: &mut Draft<'_>) -> Result<(), Stuck> {
     let open: Vec<_> = draft.open_ranks().collect();
     let tiers = draft.job.levels().iter().enumerate();
@@ -70,11 +70,12 @@ fn attempt<'a>(draft: &mut Draft<'a>, tiers: &[Tier<'a>], open: &[usize]) -> Res
     })
 }
 
-/// How far a domain of the innermost tier is used.
+/// How much of one domain of the innermost tier is used.
 #[derive(Clone, Copy, Default)]
 struct DomainUsage {
     pods: usize,
-    /// Nodes are taken from the front, so the next with room is nearly always this one or the next.
+    /// The index of the node that took the last pod. Nodes fill in order, so the search for room starts
+    /// here.
     cursor: usize,
 }
 
@@ -82,12 +83,13 @@ struct GroupPlacer<'f, 'a> {
     domains: &'f Domains<'a>,
     groups: &'f [Group<'f>],
     uses: Vec<DomainUsage>,
-    /// Whether to back up and to try every arrangement, while the draft's budget lasts.
+    /// Whether to backtrack and try every arrangement, until the draft's budget is spent.
     is_thorough: bool,
 }
 
 impl GroupPlacer<'_, '_> {
-    /// Gives each group a domain: the one that counting chose if that works, or else any.
+    /// Places each group in a domain: the one that counting chose if the group fits there, or else any
+    /// other.
     fn fill(&mut self, draft: &mut Draft<'_>) -> Result<(), Stuck> {
         let (groups, all) = (self.groups, 0..self.groups.len());
         let Err(stuck) = self.descend(draft, all.clone()) else {
@@ -95,7 +97,8 @@ impl GroupPlacer<'_, '_> {
         };
         self.is_thorough = true;
         let before = self.clear(draft);
-        // If its outermost group fits nowhere even alone, no arrangement of the others will help.
+        // If the outermost group around the failed group fits nowhere even alone, moving the other
+        // groups cannot help.
         let is_outermost = |at: &usize| groups[*at].tier == 0;
         let start = (0..=stuck).rfind(is_outermost).unwrap_or(0);
         let end = (stuck + 1..all.end).find(is_outermost).unwrap_or(all.end);
@@ -115,17 +118,18 @@ impl GroupPlacer<'_, '_> {
         })
     }
 
-    /// Takes back every pod, and tells where they were.
+    /// Takes back the pods of all groups, and returns where they were.
     fn clear(&mut self, draft: &mut Draft<'_>) -> Vec<(usize, (usize, crate::ChipSet))> {
         self.uses.fill(DomainUsage::default());
         let outermost = self.groups.iter().filter(|group| group.tier == 0);
         draft.take_all(outermost.flat_map(|group| group.open.iter().copied()))
     }
 
-    /// Depth-first search over the domains of these groups. Fails with the group that it stopped at.
+    /// Searches depth-first for a domain for each group in `span`. On failure, returns the furthest
+    /// group that the search reached.
     fn descend(&mut self, draft: &mut Draft<'_>, span: Range<usize>) -> Result<(), usize> {
         let groups = self.groups;
-        // For each group that is placed: its domain, and how many it tried before that one.
+        // For each placed group: its domain, and how many domains it tried before that one.
         let mut placed = Vec::<(usize, usize)>::new();
         let (mut tried, mut furthest) = (0, span.start);
         while let Some(group) = groups[span.clone()].get(placed.len()) {
@@ -163,7 +167,8 @@ impl GroupPlacer<'_, '_> {
         group.tier + 1 == self.domains.0.len()
     }
 
-    /// Gives each open rank of an innermost group a node of the domain, or none of them.
+    /// Tries to place a group in domain `at`. An innermost group gets nodes for all its open ranks or
+    /// for none. For an outer group, only the domain's capacity is checked.
     fn enter(&mut self, draft: &mut Draft<'_>, group: &Group<'_>, at: usize) -> bool {
         let domain = &self.domains.0[group.tier][at];
         if !self.is_innermost(group) {

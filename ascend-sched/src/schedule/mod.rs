@@ -8,7 +8,7 @@
 //! | filter and score nodes for one pod, and pick its chips | [`Scheduler::fit`] |
 //! | place a whole job | [`Scheduler::place`], [`Scheduler::place_with`] |
 //! | place the rest of a job around pods that cannot move | [`Scheduler::complete`] |
-//! | move what a fault has hit | [`Scheduler::repair`] |
+//! | move the pods that a fault affects | [`Scheduler::repair`] |
 
 mod constraints;
 mod domains;
@@ -44,7 +44,8 @@ pub enum Strategy {
     /// Loses the least usable capacity, and so fills degraded nodes before it breaks up whole ones.
     #[default]
     Packing,
-    /// The scores and chips of Huawei's ascend-for-volcano: 6.0.0 for the topologies that it had.
+    /// The scores and chips of Huawei's ascend-for-volcano. Topologies that release 6.0.0 had follow
+    /// that release.
     Upstream,
 }
 
@@ -108,7 +109,7 @@ impl Scheduler {
     }
 
     /// Sets how many nodes of each physical super-pod are kept free for repairs. A job with an
-    /// `sp-block` takes them only if it would not fit otherwise.
+    /// `sp-block` takes these nodes only if it would not fit otherwise.
     #[must_use]
     pub fn reserve_nodes(self, reserve_nodes: usize) -> Self {
         Self {
@@ -122,7 +123,7 @@ impl Scheduler {
         self.strategy
     }
 
-    /// Prepares to judge nodes for the pod of `job` that has this rank.
+    /// Returns a [`Fit`], which filters and scores nodes for the pod of `job` that has this rank.
     ///
     /// # Errors
     /// If the job has no such rank.
@@ -175,17 +176,19 @@ impl Scheduler {
         draft.solve()
     }
 
-    /// Mends a placement after a fault. Every pod keeps its rank.
+    /// Repairs a placement after a fault. Every pod keeps its rank.
     ///
-    /// A pod must move if its node is gone, offline or no longer allowed, or one of its chips has
-    /// failed or lost a network that it needs. Others move only if those do not fit otherwise. A
-    /// block stays in its physical super-pod if that has room, and else moves as a whole.
+    /// A pod must move if its node is gone, offline or no longer allowed, or if one of its chips has
+    /// failed or lost a network that the pod needs. Other pods move only if the affected pods do not
+    /// fit otherwise. A block stays in its physical super-pod if there is room, and otherwise moves as
+    /// a whole.
     ///
-    /// The chips of `placement` count as the job's own, whether or not `cluster` has them as busy.
-    /// [`Placement::moved_from`] tells which pods moved, and [`Cluster::reallocate`] commits it.
+    /// The chips of `placement` count as the job's own, whether or not `cluster` marks them as busy.
+    /// [`Placement::moved_from`] lists the pods that moved, and [`Cluster::reallocate`] commits the
+    /// result.
     ///
     /// # Errors
-    /// [`Error::NoFit`], or another error if the placement is not one of this job.
+    /// [`Error::NoFit`], or another error if the placement does not match the job.
     pub fn repair(
         &self,
         cluster: &Cluster,
@@ -196,7 +199,8 @@ impl Scheduler {
         repair::repair(self, cluster, job, placement, constraints)
     }
 
-    /// As [`place`](Self::place), without the cost of names or of explaining a refusal.
+    /// Like [`place`](Self::place), but faster: returns node positions instead of names, and does not
+    /// explain a refusal.
     pub(crate) fn try_place(&self, cluster: &Cluster, job: &Job) -> Option<Vec<(usize, ChipSet)>> {
         let mut draft = Draft::new(self, cluster, job, &Unconstrained);
         draft.fill().ok()?;

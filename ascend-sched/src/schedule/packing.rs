@@ -1,16 +1,17 @@
 //! The `packing` strategy: lose the least usable capacity.
 //!
-//! Free chips are worth the pods that they could still take, and room for a large pod is worth more
-//! than any room for smaller ones, since large pods are the ones that wait. So chip sets rank by:
+//! The value of free chips is the pods that they could still take. Room for a large pod is worth more
+//! than any room for smaller pods, since large pods are the ones that wait. A *place* is room for one
+//! pod of a given size. Chip sets are ranked by:
 //!
 //! 1. the largest pod size for which the node loses a place, leaving out sizes that take part of
 //!    every group: keeping room for a rare 14 must not break up a whole group of 8;
 //! 2. the places lost over all sizes, each weighted by its size;
-//! 3. the node's sound chips, fewest first: a degraded node never becomes whole by draining;
+//! 3. the node's healthy chips with a network, fewest first: draining never makes a degraded node whole;
 //! 4. its free chips, fewest first.
 //!
-//! Between sets of one node that lose the same, the fuller group goes first, and then chips without
-//! network, which no multi-pod job could use.
+//! If two sets on one node lose the same, the set in the fuller group wins. Next, the set with more
+//! chips without network wins, since no multi-pod job could use those chips.
 
 use std::cmp::Reverse;
 
@@ -23,12 +24,14 @@ pub(super) fn health_weight(topology: &Topology) -> i64 {
     -radix(topology)
 }
 
-/// More than any count of one node's chips.
+/// A number greater than any count of one node's chips. It is the base for packing the criteria into
+/// one score.
 fn radix(topology: &Topology) -> i64 {
     i64::from(topology.chips()) + 1
 }
 
-/// The score, apart from the node's health, and the chips. `no_network` affects only the chips.
+/// Returns the node's score without its health term, and the chosen chips. `no_network` affects only
+/// the choice of chips.
 pub(super) fn evaluate(
     request: Request<'_>,
     usable: ChipSet,
@@ -61,7 +64,8 @@ pub(super) fn evaluate(
     };
     let cheap = usable & no_network;
     let preferences = std::iter::once(spare).chain((!cheap.is_empty()).then_some(cheap));
-    // Any chips will do for such a size, so it can use up what other pods have left in their groups.
+    // A pod of this size may take any chips, so it can use up the chips left over in partly used
+    // groups.
     let remnants = (request.shape == Shape::Any && groups.len() > 1 && usable.len() > request.size)
         .then(|| from_fullest_groups(groups, usable, request.size));
     let candidates = preferences

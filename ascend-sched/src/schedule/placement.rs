@@ -1,4 +1,4 @@
-//! The scheduler's answer.
+//! Placements: the node and chips of each pod of a job.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Why a pod or a job does not fit, in an operator's words.
+//! Why a pod or a job does not fit, with messages for cluster operators.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,37 +12,37 @@ use crate::topology::Shape;
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// Other pods hold too many of its chips.
+    /// Other pods hold too many of the node's chips.
     #[non_exhaustive]
     Busy {
-        /// The chips that the pod asks for.
+        /// The number of chips that the pod asks for.
         wanted: u32,
-        /// The chips that it could have.
+        /// The number of free chips on the node.
         free: u32,
     },
     /// Enough chips are free, but they form no valid set.
     #[non_exhaustive]
     Fragmented {
-        /// The chips that the pod asks for.
+        /// The number of chips that the pod asks for.
         wanted: u32,
-        /// How many it could have in each interconnect group.
+        /// The number of free chips in each interconnect group.
         free: Vec<u32>,
-        /// How its chips must lie.
+        /// The shape that the pod's chips must have.
         shape: Shape,
     },
-    /// Its healthy chips form no valid set, so evicting pods would not help.
+    /// The node's healthy chips form no valid set, so evicting pods would not help.
     #[non_exhaustive]
     Unhealthy {
-        /// The chips that the pod asks for.
+        /// The number of chips that the pod asks for.
         wanted: u32,
-        /// The node's healthy chips.
+        /// The number of healthy chips on the node.
         healthy: u32,
     },
-    /// Its chips with a network form no valid set, and the pod's job has several pods.
+    /// The pod's job has several pods, and the node's chips with a network form no valid set.
     NoNetwork,
-    /// The same, but only of the chips that are free now.
+    /// Like `NoNetwork`, but only for the chips that are free now: some busy chips have a network.
     FreeChipsLackNetwork,
-    /// Other pods of the same job have taken its chips.
+    /// Other pods of the same job have taken the node's chips.
     TakenByJob,
     /// [`Constraints::fit_together`](super::Constraints::fit_together) said no.
     NoSharedCapacity,
@@ -50,23 +50,23 @@ pub enum Refusal {
     NotAllowed,
     /// The job has an `sp-block`, and the node is in no super-pod.
     NoSuperPod,
-    /// Its super-pod has too few nodes left for a block.
+    /// The node's super-pod has too few nodes left for a block.
     #[non_exhaustive]
     SmallSuperPod {
-        /// The nodes in a block.
+        /// The number of nodes in a block.
         block: usize,
     },
-    /// The pod's block is tied to another super-pod.
+    /// The pod's block must stay in another super-pod.
     #[non_exhaustive]
     OtherSuperPod {
-        /// That super-pod.
+        /// The super-pod that the block must stay in.
         wanted: u32,
     },
-    /// It is out of service.
+    /// The node is out of service.
     Offline,
-    /// It has another chip model than the job asks for.
+    /// The node's chip model is not the one that the job asks for.
     OtherModel,
-    /// It has another topology than the job.
+    /// The node's topology is not the job's.
     OtherTopology,
     /// The job requires a [`Level`], and the node lacks its label.
     #[non_exhaustive]
@@ -74,18 +74,19 @@ pub enum Refusal {
         /// The label.
         label: Arc<str>,
     },
-    /// A group of pods must share the value of a label, and cannot share the value of this node.
+    /// A group of pods must share the value of a label, and does not fit on the nodes with this node's
+    /// value.
     #[non_exhaustive]
     SmallDomain {
         /// The label.
         label: Arc<str>,
-        /// The pods in a group.
+        /// The number of pods in a group.
         pods: usize,
     },
 }
 
 impl Refusal {
-    /// For a node that has no place at this level.
+    /// The refusal for a node that lacks the super-pod, rack or label that this level needs.
     pub(super) fn outside(level: &Level) -> Self {
         match level.label() {
             Level::SUPER_POD => Self::NoSuperPod,
@@ -95,7 +96,7 @@ impl Refusal {
         }
     }
 
-    /// For a node that is free, where a whole group of this level has no room.
+    /// The refusal for a free node whose domain has no room for a whole group of this level.
     pub(super) fn full_level(level: &Level) -> Self {
         match level.label() {
             Level::SUPER_POD => Self::SmallSuperPod {
@@ -190,7 +191,7 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// Why a job does not fit: how far it got, and what each node has against the next pod.
+/// Why a job does not fit: how many pods found room, and why each node refuses the next pod.
 ///
 /// It displays on one line, or with `{:#}` on one line per reason.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -227,7 +228,7 @@ impl NoFit {
         self.placed
     }
 
-    /// The rank of the pod that found none.
+    /// The rank of the pod that found no room.
     pub fn rank(&self) -> usize {
         self.rank
     }
@@ -237,8 +238,8 @@ impl NoFit {
         &self.reasons
     }
 
-    /// Whether the search reached its limit, so that a placement may exist after all. That takes
-    /// pods of different sizes, or [`Constraints`](super::Constraints).
+    /// Whether the search reached its step limit, so that a placement may still exist. This happens
+    /// only with pods of different sizes, or with [`Constraints`](super::Constraints).
     pub fn gave_up(&self) -> bool {
         self.gave_up
     }

@@ -1,7 +1,8 @@
-//! Mending a placement after a fault, with as few moves as can be found.
+//! Repairs a placement after a fault, with the fewest moves that a limited search finds.
 //!
-//! Everything that could stay is a *unit*: first each block's place in its super-pod, then each
-//! pod's place on its chips. An attempt lets some units loose, and a loose block takes its pods along.
+//! A *unit* is something that could stay where it is: a block in its super-pod, or a pod on its chips.
+//! Blocks are numbered first, then pods. Each attempt marks some units as *loose*, which lets them
+//! move. The pods of a loose block may all move.
 
 use super::draft::{Budget, Draft};
 use super::{Constraints, Placement, Scheduler};
@@ -24,7 +25,7 @@ pub(super) fn repair(
 
     let moves = |placement: &Placement| placement.moved_from(old).count();
     let mut best = repair.shrink(anew);
-    // Look for better among all sets of units, the smallest first.
+    // Try all sets of loose units, the smallest first, to find a repair with fewer moves.
     let mut chosen = vec![0];
     while chosen.len() < moves(&best)
         && chosen.len() <= units
@@ -43,7 +44,7 @@ pub(super) fn repair(
     Ok(best)
 }
 
-/// Steps through the subsets of `0..count` by rising size.
+/// Advances `chosen` to the next subset of `0..count`. Smaller subsets come first.
 fn next_subset(chosen: &mut Vec<usize>, count: usize) {
     let size = chosen.len();
     match (0..size).rfind(|&index| chosen[index] < count - size + index) {
@@ -66,7 +67,7 @@ struct Repair<'a> {
     can_stay: Vec<Option<(usize, ChipSet)>>,
     /// By block: the super-pod that it is in.
     super_pods: Vec<Option<u32>>,
-    /// Shared by all attempts.
+    /// The step budget, which all attempts share.
     search: Budget,
 }
 
@@ -168,8 +169,9 @@ impl<'a> Repair<'a> {
         self.cluster.nodes().len() + 16 * self.job.pods().len()
     }
 
-    /// Starts with everything loose, and lets stay whatever can: first many units at a time, then
-    /// fewer, so that a few culprits among thousands take few attempts to find.
+    /// Reduces the number of moves. Starts with all units loose, and keeps in place each range of units
+    /// that can stay. A range that cannot stay is halved, so that a few units that must move are found
+    /// among thousands in few attempts.
     fn shrink(&mut self, mut best: Placement) -> Placement {
         let mut budget = Budget::SEARCH;
         let mut loose = vec![true; self.units()];

@@ -1,8 +1,10 @@
-//! What to do when taking the best node for each pod leaves some pods over.
+//! The fallback for when the greedy pass, which gives each pod the best node, leaves some pods
+//! unplaced.
 //!
-//! This is bin packing, so no method is both complete and always quick. In order of cost: count
-//! whether there could be room at all; let pods displace one another, which settles pods of one
-//! size whose allowed nodes differ; try every arrangement, within a budget.
+//! This is bin packing, so no method is both complete and always quick. Three steps run, the cheapest
+//! first. Counting checks whether there could be room at all. Pods then displace one another, which
+//! solves the case of pods of one size with different allowed nodes. Last, every arrangement is tried,
+//! within a budget.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -11,7 +13,8 @@ use super::draft::{Budget, Draft, Stuck};
 use crate::ChipSet;
 use crate::topology::Shape;
 
-/// Places `left_over`, moving any of `ranks`, which are sorted by falling size.
+/// Places the ranks in `left_over`, and may move any of `ranks` to do so. `ranks` is sorted by size,
+/// the largest first.
 pub(super) fn rearrange(
     draft: &mut Draft<'_>,
     ranks: &[usize],
@@ -30,7 +33,8 @@ pub(super) fn rearrange(
     else {
         return Ok(());
     };
-    // Where no two pods can share a node this is a matching, and displacing has settled it.
+    // If no two pods can share a node, this is a matching problem, and `displace` has already searched
+    // it.
     if 2 * draft.job.pods()[ranks[ranks.len() - 1]] > draft.job.topology().chips() {
         return Err(Stuck {
             rank,
@@ -62,7 +66,7 @@ pub(super) fn repack(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize]) ->
     let mut all: Vec<_> = movable.chain(ranks).copied().collect();
     all.sort_by_key(|&rank| (std::cmp::Reverse(sizes[rank]), rank));
     all.dedup();
-    // Where no two pods can share a node, displacing has already tried everything.
+    // If no two pods can share a node, `displace` has already tried everything.
     if all
         .iter()
         .all(|&rank| 2 * sizes[rank] > draft.job.topology().chips())
@@ -79,8 +83,8 @@ pub(super) fn repack(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize]) ->
     found
 }
 
-/// False if, for some size, there are too few places for the pods of that size, or too few chips
-/// for those and all larger ones.
+/// Checks by counting whether `ranks` could fit. Returns false if, for some pod size, there are too few
+/// places for the pods of that size, or too few chips for those pods and all larger ones.
 fn might_fit(draft: &Draft<'_>, ranks: &[usize]) -> bool {
     let mut free = draft.free.clone();
     ranks
@@ -122,7 +126,7 @@ pub(super) fn displace(draft: &mut Draft<'_>, rank: usize, nodes: &[usize]) -> b
         .filter(|_| draft.matching.spend(nodes.len()))
     {
         let fit = draft.fit(mover);
-        // A chain enters each node once, so that its steps cannot get in each other's way.
+        // A chain visits each node at most once, so that its moves cannot conflict.
         let chain: Vec<_> =
             std::iter::successors(Some(mover), |pod| wanted_by.get(pod).copied()).collect();
         let mut entered: Vec<_> = chain
@@ -193,7 +197,8 @@ fn try_all(draft: &mut Draft<'_>, ranks: &[usize], nodes: &[usize], budget: &mut
     false
 }
 
-/// Sets of chips within which it makes no difference to any pod which ones are taken.
+/// Splits the topology's chips into *cells*: sets whose chips are interchangeable for every pod of the
+/// job.
 fn cells(draft: &Draft<'_>) -> Vec<ChipSet> {
     let (topology, pods) = (draft.job.topology(), draft.job.pods());
     if pods

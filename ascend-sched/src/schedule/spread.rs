@@ -1,12 +1,14 @@
-//! Which domains of one level, such as super-pods, take some groups of pods.
+//! Chooses which domains of one level, such as super-pods, take the groups of a job.
 
 use std::cmp::Reverse;
 
-/// A domain for each of up to `blocks` groups that need `size` places, given those `left` in each.
+/// Chooses a domain for each of up to `blocks` groups. Each group needs `size` places. `left` has the
+/// free places of each domain, and is updated.
 ///
-/// The order is Huawei's for super-pods: use up those that groups fill most exactly, then cut into
-/// the smallest that holds all the rest, and only then take the reserve. Unlike theirs, the last
-/// step goes on until every group has a place.
+/// The order is Huawei's for super-pods. First use up the domains that groups fill most exactly. Then
+/// use part of the smallest domain that holds all remaining groups. Only then use the `reserve` places
+/// of each domain. Unlike in Huawei's plugin, the last step continues until every group has a domain or
+/// no room is left.
 pub(super) fn spread(left: &mut [usize], size: usize, blocks: usize, reserve: usize) -> Vec<usize> {
     let mut order: Vec<_> = (0..left.len())
         .filter(|&index| left[index] >= size)

@@ -21,7 +21,7 @@ pub(super) fn health_weight(topology: &Topology) -> i64 {
     }
 }
 
-/// The score, apart from the node's health, and the chips.
+/// Returns the node's score without its health term, and the chosen chips.
 pub(super) fn evaluate(request: Request<'_>, usable: ChipSet) -> Option<(i64, ChipSet)> {
     let Request {
         topology,
@@ -66,7 +66,7 @@ pub(super) fn evaluate(request: Request<'_>, usable: ChipSet) -> Option<(i64, Ch
         Formula::Flat => -all * penalty,
         Formula::FewestIdle => taken,
         Formula::Base => -free,
-        // Huawei counts with 16 chips on nodes of 8 too.
+        // Huawei's formula assumes 16 chips, even on nodes of 8.
         Formula::DiePairs if size == 1 => 16 * (32 - spare - 16 * penalty),
         Formula::DiePairs => 16 * (32 - spare),
         Formula::Meshes if shape == Shape::Any => all * (all - spare),
