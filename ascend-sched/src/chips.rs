@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Error, Result};
 
-/// Some of one node's chips, by id (the `3` of `Ascend910-3`). Ids run from 0 to 63.
+/// A set of one node's chips, by id (the `3` of `Ascend910-3`). Ids run from 0 to 63.
 ///
 /// `|`, `&` and `-` are union, intersection and difference. A set is stored as a list of ids, and
 /// displayed as ranges: `0-3,6`.
@@ -45,12 +45,12 @@ impl ChipSet {
         self.0
     }
 
-    /// How many chips there are.
+    /// The number of chips in the set.
     pub const fn len(self) -> u32 {
         self.0.count_ones()
     }
 
-    /// Whether there are none.
+    /// Whether the set has no chips.
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -65,7 +65,7 @@ impl ChipSet {
         self.0 & !other.0 == 0
     }
 
-    /// The ids, rising.
+    /// The ids, in ascending order.
     pub fn iter(self) -> impl Iterator<Item = u32> + Clone {
         let mut rest = self.0;
         std::iter::from_fn(move || {

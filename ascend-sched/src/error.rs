@@ -17,9 +17,9 @@ pub enum Error {
     #[error("{field}: {problem}")]
     #[non_exhaustive]
     Invalid {
-        /// Where the value stands, such as `sp-block` or `node "n1": busy`.
+        /// The field that holds the value, such as `sp-block` or `node "n1": busy`.
         field: String,
-        /// What is wrong with it, and what would be right.
+        /// What is wrong with the value, and what would be valid.
         problem: String,
     },
     /// The cluster has no node of this name.
@@ -31,7 +31,7 @@ pub enum Error {
     NotFree {
         /// The node's name.
         node: String,
-        /// The chips at fault.
+        /// The chips that are not free.
         chips: ChipSet,
     },
     /// Chips to be released are not allocated.
@@ -40,7 +40,7 @@ pub enum Error {
     NotBusy {
         /// The node's name.
         node: String,
-        /// The chips at fault.
+        /// The chips that are not busy.
         chips: ChipSet,
     },
 }
@@ -66,7 +66,7 @@ pub(crate) fn join<T: ToString>(values: impl IntoIterator<Item = T>, separator: 
     values.join(separator)
 }
 
-/// "1 chip", "2 chips".
+/// Formats a count with its noun: "1 chip", "2 chips".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

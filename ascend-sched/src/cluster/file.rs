@@ -18,8 +18,8 @@ struct File {
     nodes: Option<Vec<Entry>>,
 }
 
-// Ids are wide and signed so that the check against the node, which knows the valid ones, is what
-// refuses a bad one. Lists are optional since YAML reads `busy:` as null.
+// Chip ids are `i64`, so that even a negative id is refused by the node's own check, whose error lists
+// the valid ids. Lists are optional since YAML reads `busy:` as null.
 #[derive(Serialize, Deserialize)]
 #[serde(
     deny_unknown_fields,
@@ -56,7 +56,7 @@ struct Entry {
 #[serde(deny_unknown_fields, expecting = "a device, with its `id` and `ip`")]
 struct Device {
     id: u32,
-    /// Null for a chip with no address. It may not be left out, which would hide a mistake.
+    /// Null for a chip with no address. The field is required, so that a forgotten address is an error.
     #[serde(deserialize_with = "Option::deserialize")]
     ip: Option<IpAddr>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -120,7 +120,7 @@ impl Entry {
             "network_unhealthy",
             self.network_unhealthy.into_iter().flatten(),
         )?)?;
-        // The device plugin reports "none" as a negative id, and people copy that.
+        // The device plugin reports "none" as a negative id, and users copy that value into the file.
         let [super_pod, rack] =
             [("super_pod", self.super_pod), ("rack", self.rack)].map(|(field, id)| {
                 let narrow = |id: i64| {

@@ -8,7 +8,7 @@ use crate::error::{counted, join};
 use crate::schedule::PodPlacement;
 use crate::{ChipSet, Placement, Topology};
 
-/// Names longer than this push their own line out, and no other.
+/// The widest that the name column gets. A longer name shifts only its own line to the right.
 const MAX_NAME_COLUMN: usize = 48;
 
 /// Draws a cluster, one node a line and one character a chip, with a legend below.
@@ -42,7 +42,7 @@ impl<'a> ChipMap<'a> {
         }
     }
 
-    /// Leaves out, and only counts, the nodes that the placement does not use.
+    /// Hides the nodes that the placement does not use, and prints only their number.
     pub fn only_placed(self, only_placed: bool) -> Self {
         Self {
             only_placed,

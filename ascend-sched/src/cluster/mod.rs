@@ -52,7 +52,8 @@ impl Cluster {
     /// Adds a node at the end.
     ///
     /// # Errors
-    /// If its name is empty or taken, or its topology has the name of a different one.
+    /// If the node's name is empty or already used, or a different topology has the same name as the
+    /// node's.
     pub fn add(&mut self, node: Node) -> Result<()> {
         if self.position(node.name()).is_some() {
             return Err(node.invalid("name", "duplicate node; each name may appear once"));
@@ -63,7 +64,7 @@ impl Cluster {
     /// Replaces the node of the same name, or adds this one at the end.
     ///
     /// # Errors
-    /// If its name is empty, or its topology has the name of a different one.
+    /// If the node's name is empty, or a different topology has the same name as the node's.
     pub fn insert(&mut self, node: Node) -> Result<()> {
         if node.name().trim().is_empty() {
             return Err(node.invalid("name", "it is empty"));
@@ -93,7 +94,7 @@ impl Cluster {
         &self.nodes
     }
 
-    /// Where a node stands in [`nodes`](Self::nodes).
+    /// The index of the named node in [`nodes`](Self::nodes).
     pub fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
     }
@@ -103,7 +104,7 @@ impl Cluster {
         Some(&self.nodes[self.position(name)?])
     }
 
-    /// A node whose state is to change. To put another in its place, use [`insert`](Self::insert).
+    /// A mutable reference to the named node. To replace the node, use [`insert`](Self::insert).
     pub fn node_mut(&mut self, name: &str) -> Option<&mut Node> {
         let position = self.position(name)?;
         Some(&mut self.nodes[position])
@@ -112,16 +113,17 @@ impl Cluster {
     /// A topology by name or alias: built in, or one of this cluster's own.
     ///
     /// # Errors
-    /// If none is called so. The error lists the names.
+    /// If no topology has this name. The error lists the valid names.
     pub fn topology(&self, name: &str) -> Result<Topology> {
         Topology::find(name, &self.custom)
     }
 
-    /// The topology of a node with `chips` chips of this model. That is [`topology`](Self::topology),
-    /// unless Huawei has reused the name for such hardware, as it has `chip4-node8` for the Atlas 350.
+    /// The topology that `name` means on a node with `chips` chips of this model. The result is that of
+    /// [`topology`](Self::topology), unless Huawei has reused the name for such hardware, as it reused
+    /// `chip4-node8` for the Atlas 350.
     ///
     /// # Errors
-    /// If none is called so. The error lists the names.
+    /// If no topology has this name. The error lists the valid names.
     pub fn topology_of_node(
         &self,
         name: &str,
@@ -131,11 +133,11 @@ impl Cluster {
         Topology::reused_on(name, model, chips).map_or_else(|| self.topology(name), Ok)
     }
 
-    /// The topologies that a job may mean by `name`: each that the name has on some of this
-    /// cluster's nodes, or else just [`topology`](Self::topology).
+    /// The topologies that a job may mean by `name`. For a name that Huawei has reused, returns each
+    /// meaning that some node of this cluster has. Otherwise returns just [`topology`](Self::topology).
     ///
     /// # Errors
-    /// If none is called so. The error lists the names.
+    /// If no topology has this name. The error lists the valid names.
     pub fn topologies_of_job(&self, name: &str) -> Result<Vec<Topology>> {
         let first = self.topology(name)?;
         Ok(
@@ -151,7 +153,7 @@ impl Cluster {
         self.nodes.iter().any(|node| node.topology() == topology)
     }
 
-    /// Changes a node's busy chips with no check, for a planner that knows them to be its own.
+    /// Sets a node's busy chips without validation. The caller must know that the node has these chips.
     pub(crate) fn overwrite_busy(&mut self, position: usize, chips: ChipSet) {
         self.nodes[position].overwrite_busy(chips);
     }
@@ -164,7 +166,7 @@ impl Cluster {
         self.apply(placement, Node::allocate)
     }
 
-    /// Gives a placement's chips back, all or none.
+    /// Frees a placement's chips, all or none.
     ///
     /// # Errors
     /// If a node is unknown or a chip is not busy.
@@ -172,8 +174,8 @@ impl Cluster {
         self.apply(placement, Node::release)
     }
 
-    /// Swaps a placement for its [repair](crate::Scheduler::repair), all or nothing. Unlike
-    /// [`release`](Self::release), it passes over nodes and chips of `old` that are gone.
+    /// Replaces the placement `old` with its [repair](crate::Scheduler::repair) `new`, all or nothing.
+    /// Unlike [`release`](Self::release), it ignores nodes and chips of `old` that no longer exist.
     ///
     /// # Errors
     /// If `new` has an unknown node, or a chip that is neither free nor held by `old`.
@@ -217,7 +219,8 @@ impl Cluster {
         if self.custom.contains(topology) || is_builtin && !is_taken(topology.name()) {
             return Ok(());
         }
-        // A file may be older than a built-in topology, and use its names for one of its own.
+        // A cluster file may be older than a built-in topology, and may use that topology's names for a
+        // custom one.
         let is_reserved = |name: &str| {
             Topology::builtins().iter().any(|builtin| {
                 builtin.is_called(name)

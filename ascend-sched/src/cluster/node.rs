@@ -21,7 +21,7 @@ pub struct Node {
     network_unhealthy: ChipSet,
     super_pod: Option<u32>,
     rack: Option<u32>,
-    /// Absent if there are none.
+    /// `None` if the node has no labels.
     labels: Option<Arc<BTreeMap<String, String>>>,
     offline: bool,
     model: Option<Arc<str>>,
@@ -50,11 +50,11 @@ impl Node {
 
     /// An idle, healthy node with these chip ids. It may have fewer chips than its topology.
     ///
-    /// Where the topology has one group, any ids will do. Otherwise the ids must tell the groups:
-    /// they are the topology's own, moved up together (8-15 for 0-7).
+    /// If the topology has one group, any ids are valid. Otherwise the ids must show which group each
+    /// chip is in: they must be the topology's ids plus one common offset (8-15 for 0-7).
     ///
     /// # Errors
-    /// If there are too many ids, or they do not tell the groups.
+    /// If there are too many ids, or they do not show which group each chip is in.
     pub fn with_chips(
         name: impl Into<Arc<str>>,
         topology: &Topology,
@@ -103,7 +103,7 @@ impl Node {
         &self.topology
     }
 
-    /// All its chips.
+    /// All chips of the node.
     pub fn chips(&self) -> ChipSet {
         self.chips
     }
@@ -128,12 +128,12 @@ impl Node {
         self.chips - self.busy - self.unhealthy
     }
 
-    /// The physical super-pod that it belongs to.
+    /// The physical super-pod that the node belongs to.
     pub fn super_pod(&self) -> Option<u32> {
         self.super_pod
     }
 
-    /// The rack that it stands in, within its super-pod.
+    /// The node's rack, numbered within its super-pod.
     pub fn rack(&self) -> Option<u32> {
         self.rack
     }
@@ -147,7 +147,7 @@ impl Node {
         self.labels.as_deref()
     }
 
-    /// Whether it is out of service as a whole.
+    /// Whether the whole node is out of service.
     pub fn is_offline(&self) -> bool {
         self.offline
     }
@@ -165,7 +165,7 @@ impl Node {
     /// Replaces the busy chips.
     ///
     /// # Errors
-    /// If the node lacks one of them.
+    /// If the node lacks one of the chips.
     pub fn set_busy(&mut self, chips: ChipSet) -> Result<()> {
         self.busy = self.own("busy", chips.iter().map(i64::from))?;
         Ok(())
@@ -174,7 +174,7 @@ impl Node {
     /// Replaces the unhealthy chips.
     ///
     /// # Errors
-    /// If the node lacks one of them.
+    /// If the node lacks one of the chips.
     pub fn set_unhealthy(&mut self, chips: ChipSet) -> Result<()> {
         self.unhealthy = self.own("unhealthy", chips.iter().map(i64::from))?;
         Ok(())
@@ -183,7 +183,7 @@ impl Node {
     /// Replaces the chips without network.
     ///
     /// # Errors
-    /// If the node lacks one of them.
+    /// If the node lacks one of the chips.
     pub fn set_network_unhealthy(&mut self, chips: ChipSet) -> Result<()> {
         self.network_unhealthy = self.own("network_unhealthy", chips.iter().map(i64::from))?;
         Ok(())
@@ -199,7 +199,8 @@ impl Node {
         self.rack = rack;
     }
 
-    /// Replaces the labels. A node with no super-pod or rack takes it from [`Level::SUPER_POD`] or [`Level::RACK`].
+    /// Replaces the labels. If the node has no super-pod or no rack yet, reads that id from the label
+    /// [`Level::SUPER_POD`] or [`Level::RACK`].
     pub fn set_labels(&mut self, labels: impl Into<Arc<BTreeMap<String, String>>>) {
         let labels = labels.into();
         let id = |key| labels.get(key)?.parse().ok();
@@ -226,7 +227,7 @@ impl Node {
     /// Marks free chips busy.
     ///
     /// # Errors
-    /// If one of them is not free.
+    /// If one of the chips is not free.
     pub fn allocate(&mut self, chips: ChipSet) -> Result<()> {
         if !chips.is_subset(self.free()) {
             return Err(Error::NotFree {
@@ -238,10 +239,10 @@ impl Node {
         Ok(())
     }
 
-    /// Gives busy chips back.
+    /// Frees busy chips.
     ///
     /// # Errors
-    /// If one of them is not busy.
+    /// If one of the chips is not busy.
     pub fn release(&mut self, chips: ChipSet) -> Result<()> {
         if !chips.is_subset(self.busy) {
             return Err(Error::NotBusy {
@@ -271,12 +272,12 @@ impl Node {
         Arc::clone(&self.name)
     }
 
-    /// Changes the busy chips with no check, for a planner that knows them to be the node's own.
+    /// Sets the busy chips without validation. The caller must know that the node has these chips.
     pub(crate) fn overwrite_busy(&mut self, chips: ChipSet) {
         self.busy = chips & self.chips;
     }
 
-    /// The set of `ids`, all of which must be this node's.
+    /// Converts `ids` to a set. Fails with an error about `field` if the node lacks one of the chips.
     pub(super) fn own(&self, field: &str, ids: impl IntoIterator<Item = i64>) -> Result<ChipSet> {
         ids.into_iter().try_fold(ChipSet::EMPTY, |set, id| {
             if u32::try_from(id).is_ok_and(|id| self.chips.contains(id)) {

@@ -8,7 +8,7 @@ use crate::{Error, Node, Result};
 /// The most levels that a job may have.
 const MAX_LEVELS: usize = 8;
 
-/// Asks that each group of consecutive ranks be on nodes with one value of a label.
+/// A request that each group of consecutive ranks runs on nodes with the same value of a label.
 ///
 /// ```
 /// use ascend_sched::job::Level;
@@ -28,7 +28,7 @@ const MAX_LEVELS: usize = 8;
 pub struct Level {
     label: Arc<str>,
     source: Source,
-    /// `None` for the whole job.
+    /// The number of pods in a group, or `None` for the whole job.
     pods: Option<usize>,
     is_required: bool,
 }
@@ -41,11 +41,11 @@ enum Source {
     Labels,
 }
 
-/// Where a node stands at one level.
+/// Identifies the super-pod, rack or label value that a node has at one level.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum DomainId<'a> {
     SuperPod(u32),
-    /// Each super-pod numbers its racks anew.
+    /// A super-pod and a rack in it. Rack ids are unique only within a super-pod.
     Rack(Option<u32>, u32),
     Label(&'a str),
 }
@@ -56,7 +56,7 @@ impl Level {
     /// The device plugin's label for [`Node::rack`].
     pub const RACK: &str = "huawei.com/topotree.rackid";
 
-    /// The whole job must share a value of this label.
+    /// A level that requires all nodes of the job to have the same value of this label.
     pub fn required(label: &str) -> Self {
         Self {
             label: label.into(),
@@ -70,8 +70,8 @@ impl Level {
         }
     }
 
-    /// The whole job shares a value of this label if it can. Where its groups do not all fit so,
-    /// they are cut into the largest equal parts that do.
+    /// A level that prefers all nodes of the job to have the same value of this label. If the level's
+    /// groups do not all fit that way, they are split into the largest equal parts that fit.
     pub fn preferred(label: &str) -> Self {
         Self {
             is_required: false,
@@ -97,7 +97,7 @@ impl Level {
         self.pods
     }
 
-    /// Whether a job that cannot have it does not fit.
+    /// Whether the job is refused if this level cannot be satisfied.
     pub fn is_required(&self) -> bool {
         self.is_required
     }
@@ -123,7 +123,8 @@ impl Level {
     }
 }
 
-/// Checks the levels of a job of `pods` pods, gives each its number, and puts the outermost first.
+/// Validates the levels of a job of `pods` pods, fills in each group size, and sorts the levels from
+/// the outermost to the innermost.
 pub(super) fn nest(levels: &mut [Level], pods: usize) -> Result<()> {
     if levels.len() > MAX_LEVELS {
         return Err(Error::invalid(

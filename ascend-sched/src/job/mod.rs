@@ -1,4 +1,4 @@
-//! What a user asks for.
+//! Jobs: the pods that a user asks to place, and the rules for their placement.
 
 mod level;
 
@@ -11,7 +11,7 @@ use crate::{Error, Result, Topology};
 /// The most pods that a job may have.
 pub const MAX_PODS: usize = 100_000;
 
-/// The chips of a rack: `rackNPUNumber` in ascend-for-volcano's `policy/chip8node8ra64sp`.
+/// The number of chips in a rack: `rackNPUNumber` in ascend-for-volcano's `policy/chip8node8ra64sp`.
 const RACK_CHIPS: u32 = 64;
 
 /// A gang of pods that is valid for one topology. A pod's rank is its position.
@@ -45,7 +45,7 @@ impl Job {
         })
     }
 
-    /// The topology of the nodes that it runs on.
+    /// The topology of the nodes that the job runs on.
     pub fn topology(&self) -> &Topology {
         &self.topology
     }
@@ -55,7 +55,7 @@ impl Job {
         &self.pods
     }
 
-    /// The chips in a logical super-pod, if the job has such blocks.
+    /// The number of chips in each block (a logical super-pod), if the job has an `sp-block`.
     pub fn sp_block(&self) -> Option<u32> {
         self.sp_block
     }
@@ -65,12 +65,13 @@ impl Job {
         self.sp_block.map(|chips| (chips / self.pods[0]) as usize)
     }
 
-    /// Its levels, the outermost first. Those of its `sp-block` and `ra-block` are among them.
+    /// The job's levels, the outermost first. They include the levels for its `sp-block` and
+    /// `ra-block`.
     pub fn levels(&self) -> &[Level] {
         &self.levels
     }
 
-    /// The chip model that it insists on.
+    /// The chip model that the job requires, if any.
     pub fn model(&self) -> Option<&str> {
         self.model.as_deref()
     }
@@ -123,7 +124,8 @@ impl Job {
         }
     }
 
-    /// The pods that must share a rack, by the rules in ascend-for-volcano's `chip8node8ra64sp/job.go`.
+    /// Validates an `ra-block`, and returns how many pods must share a rack. The rules are those of
+    /// ascend-for-volcano's `chip8node8ra64sp/job.go`.
     fn rack_pods(&self, block: u32) -> Result<usize> {
         let topology = &self.topology;
         let invalid = |problem| Err(Error::invalid("ra-block", problem));
@@ -207,7 +209,8 @@ impl JobBuilder {
         self
     }
 
-    /// Adds a level. A job has at most 8, and the groups of each must divide those of any larger.
+    /// Adds a level. A job has at most 8 levels, and each level's group size must divide all larger
+    /// ones.
     pub fn level(mut self, level: Level) -> Self {
         self.0.levels.push(level);
         self
@@ -222,7 +225,7 @@ impl JobBuilder {
     /// Validates the job.
     ///
     /// # Errors
-    /// If the topology does not allow it. The error names the field and the valid values.
+    /// If the topology does not allow the job. The error names the field and the valid values.
     pub fn build(self) -> Result<Job> {
         let mut job = self.0;
         job.check_sizes()?;

@@ -24,7 +24,7 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    /// A server of which no chip is known yet.
+    /// The addresses of a server, with no chips yet.
     pub fn new(server: IpAddr) -> Self {
         Self {
             server,
@@ -152,7 +152,7 @@ impl RankTable {
     /// The table of a placement, from the [addresses of its nodes](crate::Node::addresses).
     ///
     /// # Errors
-    /// If the placement is not one of this job, or an address is missing.
+    /// If the placement does not match the job, or an address is missing.
     pub fn new(cluster: &Cluster, job: &Job, placement: &Placement) -> Result<Self> {
         let addresses = placement.pods().iter().map(|pod| {
             let node = cluster
@@ -168,7 +168,7 @@ impl RankTable {
     /// The table of a placement, from each pod's addresses in order of rank.
     ///
     /// # Errors
-    /// If the placement is not one of this job, or an address is missing.
+    /// If the placement does not match the job, or an address is missing.
     pub fn with_addresses(
         job: &Job,
         placement: &Placement,

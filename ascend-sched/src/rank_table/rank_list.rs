@@ -7,15 +7,15 @@ use serde::{Deserialize, Serialize};
 use super::Addresses;
 use crate::{Error, Placement, Result};
 
-/// The networks between super-pods with the layer of each, in the order in which a job takes the
-/// first that any of its chips has.
+/// The kinds of network between super-pods, each with its layer number. A job uses the first kind in
+/// this list that any of its chips has.
 const SCALE_OUT: [(&str, u32); 3] = [("ROCE", 3), ("UBOE", 2), ("UBG", 2)];
 
 /// One entry of a chip's `levelList`. Its serde form is that of the device plugin's `baseDeviceInfos`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NetworkLevel {
     level: u32,
-    /// By kind of port. Go writes an empty map or list as null.
+    /// The layers, keyed by kind of port. Optional because Go writes an empty map or list as null.
     info: Option<BTreeMap<String, Layer>>,
 }
 

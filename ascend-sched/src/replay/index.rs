@@ -1,7 +1,8 @@
 //! A replay's cluster, indexed so that placing a pod does not look at every node.
 //!
 //! Nodes in the same state have the same score, and equal scores go to the first node. So only the
-//! first node of each state is ever a candidate, and those are kept in order for each kind of pod.
+//! first node of each state is ever a candidate. The index keeps these candidates sorted by score, for
+//! each kind of pod.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
@@ -9,7 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 use crate::schedule::{Fit, Score};
 use crate::{ChipSet, Cluster, Node, Topology};
 
-/// All that a score depends on: a node's chips, and the busy, unhealthy and cut-off ones.
+/// All that a node's score depends on: its chips, and the busy, unhealthy and network-unhealthy ones.
 type State = [ChipSet; 4];
 
 fn state(node: &Node) -> State {
@@ -24,7 +25,7 @@ fn state(node: &Node) -> State {
 /// The nodes that fit one kind of pod.
 struct Ranking<'a> {
     fit: Fit<'a>,
-    /// The first node of each state that fits. The last is the best.
+    /// For each state that fits the pod, the first node in that state. The last entry is the best.
     firsts: BTreeSet<(Score, Reverse<usize>)>,
     nodes: usize,
 }
@@ -37,7 +38,7 @@ pub(super) struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// A kind of pod is its position in `fits`.
+    /// Indexes the cluster. Other methods identify a kind of pod by its position in `fits`.
     pub(super) fn new(
         cluster: &Cluster,
         topology: &Topology,
@@ -70,7 +71,7 @@ impl<'a> Index<'a> {
         self.rankings[kind].nodes
     }
 
-    /// Gives a pod the node and chips that the scheduler would, and marks them busy.
+    /// Chooses the same node and chips for a pod as the scheduler would, and marks the chips busy.
     pub(super) fn take_best(&mut self, kind: usize) -> Option<(usize, ChipSet)> {
         let ranking = &self.rankings[kind];
         let &(_, Reverse(position)) = ranking.firsts.last()?;
@@ -86,7 +87,7 @@ impl<'a> Index<'a> {
         self.list(position, true);
     }
 
-    /// Adds a node to those of its state, or removes it.
+    /// Adds a node to the index under its current state, or removes it if `is_listed` is false.
     fn list(&mut self, position: usize, is_listed: bool) {
         let node = &self.cluster.nodes()[position];
         let alike = self.states.entry(state(node)).or_default();

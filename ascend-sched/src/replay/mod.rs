@@ -42,11 +42,11 @@ impl TraceJob {
 pub struct Report {
     /// How many jobs the trace has, skipped ones included.
     pub jobs: usize,
-    /// How many could never run, by the chips that they asked for.
+    /// The number of jobs that could never run, keyed by how many chips they asked for.
     pub skipped: BTreeMap<u32, usize>,
     /// The mean time from submission to start, in seconds, of the jobs that ran.
     pub mean_wait_s: f64,
-    /// The same, with each job weighted by the chips that it asked for.
+    /// The mean wait in seconds, with each job weighted by the chips that it asked for.
     pub chip_weighted_wait_s: f64,
     /// The share of `capacity` that jobs held, from the first submission to the last end.
     pub utilization: f64,
@@ -66,7 +66,7 @@ pub struct Sample {
     pub busy_chips: u64,
     /// The jobs in the queue.
     pub waiting_jobs: usize,
-    /// The chips that they ask for.
+    /// The chips that the waiting jobs ask for.
     pub waiting_chips: u64,
 }
 
@@ -74,7 +74,7 @@ pub struct Sample {
 #[derive(Default)]
 struct Queue {
     waiting: VecDeque<usize>,
-    /// Whether the first has been refused since chips were last released.
+    /// Whether the first job has been refused since chips were last released.
     is_blocked: bool,
 }
 
@@ -94,8 +94,9 @@ pub fn replay(
     replay_with(scheduler, cluster, topology, trace, &[])
 }
 
-/// As [`replay`], where each job of several pods has these levels. Where a level's groups do not
-/// divide a job, it gets the largest that divide both. Such jobs look at every node, so this is slower.
+/// Like [`replay`], but gives these levels to each job of several pods. If a level's group size does
+/// not divide a job's number of pods, the job uses the greatest common divisor of the two. Placing such
+/// a job looks at every node, so this is slower.
 ///
 /// # Errors
 /// As [`replay`], or if a job cannot have these levels together.

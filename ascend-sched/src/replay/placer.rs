@@ -1,4 +1,4 @@
-//! Turns a trace's numbers of chips into pods, and starts and ends those.
+//! Converts the chip count of each job in a trace into pods, and starts and ends those pods.
 
 use super::TraceJob;
 use super::index::Index;
@@ -12,7 +12,7 @@ pub(super) type Assignments = Vec<(usize, ChipSet)>;
 pub(super) struct Kinds {
     /// The size of each pod of a job that is larger than a node.
     node_chips: u32,
-    /// For each kind, a job with such a pod: one pod of some size, or two that take whole nodes.
+    /// A sample job for each kind of pod: either one pod of some size, or two whole-node pods.
     samples: Vec<Job>,
 }
 
@@ -23,7 +23,7 @@ impl Kinds {
             .iter()
             .filter(|node| super::takes_part(node, topology));
         let largest = nodes.map(|node| node.chips().len()).max();
-        // These take any number of cards, up to their limit.
+        // A node of a later built-in topology may have any number of cards, up to the topology's limit.
         let varies = Topology::later_builtins().contains(topology);
         let node_chips = largest
             .filter(|&chips| varies && chips > 0)
@@ -47,7 +47,8 @@ impl Kinds {
         }
     }
 
-    /// The kind and number of the pods of a job of `chips` chips, if it is valid.
+    /// The kind of pod and the number of pods for a job of `chips` chips. `None` if the size is
+    /// invalid.
     fn of(&self, chips: u32) -> Option<(usize, usize)> {
         let (pods, size) = (
             chips.div_ceil(self.node_chips) as usize,

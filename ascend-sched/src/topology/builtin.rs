@@ -13,7 +13,7 @@ pub(crate) enum Formula {
     Card910B,
     Constant,
     Flat,
-    /// That of `module910bx16`, which also suits any topology that Huawei does not know.
+    /// The formula of `module910bx16`. Custom topologies use it too.
     Grouped,
     FewestIdle,
     /// `base/frame.go`
@@ -30,17 +30,17 @@ pub(crate) enum Formula {
     DuoOneCard,
 }
 
-/// How many of [`ALL`] mind-cluster 6.0.0 had. They come first.
+/// The number of topologies in [`ALL`] that mind-cluster 6.0.0 had. They come first.
 pub(super) const ORIGINAL: usize = 8;
 
-/// Hardware that the original topology of some name does not describe.
+/// Newer hardware for which Huawei has reused the name of an older topology.
 #[derive(Clone, Copy)]
 pub(super) enum Hardware {
     MoreThanTwoChips,
     Ascend950,
 }
 
-/// The names that Huawei has since given to other hardware too, each with the topology of that.
+/// The names that Huawei has reused, each with the newer hardware and the topology that it means there.
 pub(super) const REUSED_NAMES: [(&str, Hardware, &str); 6] = [
     ("card", Hardware::MoreThanTwoChips, "card910x8"),
     ("chip1-node2", Hardware::MoreThanTwoChips, "card910x8"),
@@ -61,7 +61,8 @@ impl Hardware {
     }
 }
 
-/// `names` starts with the topology's own. The chips form groups of `group` consecutive ids.
+/// Starts a description. `names` is the topology's name and then its aliases, separated by spaces. The
+/// chips form groups of `group` consecutive ids.
 fn spec(names: &str, chips: u32, group: u32) -> TopologySpec {
     let (name, aliases) = names.split_once(' ').unwrap_or((names, ""));
     let aliases = aliases.split_whitespace();

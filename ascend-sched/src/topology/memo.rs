@@ -1,7 +1,7 @@
-//! Scores that were worked out before.
+//! A cache of scores.
 //!
-//! A score depends on little more than the mask of free chips, and a cluster shows few distinct
-//! masks, so each is judged once per topology. Threads that race store the same value.
+//! A score depends on little more than the mask of free chips, and a cluster has few distinct masks, so
+//! each mask is scored once per topology. Threads that race store the same value.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -20,14 +20,14 @@ pub(crate) struct Memos {
 }
 
 impl Memos {
-    /// Two strategies, for one-pod and multi-pod jobs.
+    /// The number of tables for each pod size: two strategies, each for one-pod and multi-pod jobs.
     const KINDS: usize = 4;
 
     pub(super) fn new(chips: u32, groups: usize) -> Self {
         let by_count = groups == 1 && chips > 16;
         Self {
             by_count,
-            // Cards have few chips, but ids up to 7.
+            // A node with cards has few chips, but their ids may go up to 7.
             masks: if by_count {
                 chips as usize + 1
             } else {
@@ -51,12 +51,14 @@ impl Memos {
 /// The results of one function of the free chips.
 pub(crate) struct Memo {
     results: Box<[AtomicI32]>,
-    /// The node has too many masks for a table, but all its chips are alike, so only their number counts.
+    /// Whether the key is the number of free chips instead of their mask. Set if the node has too many
+    /// masks for a table, but all its chips are interchangeable.
     by_count: bool,
 }
 
 impl Memo {
-    /// What `evaluate` gives for `free`. A mask or result too wide for the table is judged each time.
+    /// Returns the cached result for `free`, and calls `evaluate` if there is none. A mask or result
+    /// that is too wide for the table is not cached.
     #[inline]
     pub(crate) fn get(&self, free: ChipSet, evaluate: impl FnOnce() -> Option<i64>) -> Option<i64> {
         let key = if self.by_count {

@@ -30,16 +30,16 @@ pub struct Topology(Arc<Inner>);
 struct Inner {
     spec: TopologySpec,
     groups: Vec<ChipSet>,
-    /// By pod size, for one-pod jobs and for multi-pod jobs.
+    /// The shape of each pod size: first for one-pod jobs, then for multi-pod jobs.
     shapes: [Vec<Option<Shape>>; 2],
-    /// The topology of its nodes, if that is another.
+    /// The topology of the nodes, if this topology runs on the nodes of another.
     host: Option<Topology>,
     formula: Formula,
     memos: Memos,
 }
 
 impl Topology {
-    /// Checks a description and makes a topology of it.
+    /// Validates a description, and builds its topology.
     ///
     /// # Errors
     /// If the description contradicts itself, or allows a size that no chip set could have.
@@ -65,7 +65,7 @@ impl Topology {
     /// One of Huawei's topologies, by its name, `accelerator-type` label or `schedule_policy`.
     ///
     /// # Errors
-    /// If none is called so. The error lists the names.
+    /// If no topology has this name. The error lists the valid names.
     pub fn builtin(name: &str) -> Result<Self> {
         Self::find(name, &[])
     }
@@ -75,12 +75,14 @@ impl Topology {
         &builtin::ALL
     }
 
-    /// The built-in topologies that came after the first eight. A cluster's own may take their names.
+    /// The built-in topologies that came after the first eight. A custom topology may reuse their
+    /// names.
     pub(crate) fn later_builtins() -> &'static [Self] {
         &Self::builtins()[builtin::ORIGINAL..]
     }
 
-    /// What `name` means on newer hardware, if Huawei has reused it and `suits` that hardware.
+    /// The topology that `name` means on newer hardware, if Huawei has reused the name for hardware
+    /// that `suits` accepts.
     fn reused(name: &str, suits: impl Fn(builtin::Hardware) -> bool) -> Option<Self> {
         let mut uses = builtin::REUSED_NAMES.into_iter();
         let (.., newer) = uses.find(|&(reused, hardware, _)| reused == name && suits(hardware))?;
@@ -117,12 +119,12 @@ impl Topology {
         &self.0.spec.name
     }
 
-    /// The other names that it goes by.
+    /// The topology's other names.
     pub fn aliases(&self) -> &[String] {
         &self.0.spec.aliases
     }
 
-    /// Whether `name` is its name or an alias.
+    /// Whether `name` is the topology's name or one of its aliases.
     pub fn is_called(&self, name: &str) -> bool {
         self.names().any(|own| own == name)
     }
@@ -146,7 +148,7 @@ impl Topology {
         self.0.spec.super_pods
     }
 
-    /// Whether its nodes stand in racks, so that jobs may have an `ra-block`.
+    /// Whether its nodes are in racks, so that jobs may have an `ra-block`.
     pub fn has_racks(&self) -> bool {
         self.0.spec.racks
     }
@@ -155,12 +157,13 @@ impl Topology {
         self.0.spec.rank_list
     }
 
-    /// The topology of the nodes that its jobs use: itself, unless it [runs on](TopologySpec::runs_on) another.
+    /// The topology of the nodes that its jobs use. That is this topology, unless it [runs
+    /// on](TopologySpec::runs_on) another.
     pub fn of_nodes(&self) -> &Self {
         self.0.host.as_ref().unwrap_or(self)
     }
 
-    /// The description that it was made from.
+    /// The description that the topology was built from.
     pub fn spec(&self) -> &TopologySpec {
         &self.0.spec
     }
@@ -170,12 +173,13 @@ impl Topology {
         *self.0.shapes[usize::from(pods > 1)].get(chips as usize)?
     }
 
-    /// The valid pod sizes in a job of `pods` pods, rising.
+    /// The valid pod sizes in a job of `pods` pods, in ascending order.
     pub fn sizes(&self, pods: usize) -> impl Iterator<Item = u32> {
         (1..=self.chips()).filter(move |&chips| self.shape(chips, pods).is_some())
     }
 
-    /// The groups to choose chips by. Where all chips are linked alike, any ids will do.
+    /// The groups to use when choosing chips. A topology with one group gives a group of all 64 ids,
+    /// since its nodes may have any ids.
     pub(crate) fn layout(&self) -> &[ChipSet] {
         if self.groups().len() == 1 {
             &[ChipSet::ALL]

@@ -26,8 +26,8 @@ pub enum Shape {
     Compact,
 }
 
-// Below, `groups` are disjoint and not empty. For the last four shapes they are of one size, and
-// `size` divides as the shape needs: `TopologySpec` has checked that.
+// In these methods, `groups` are disjoint and not empty. For the last four shapes, all groups have the
+// same size, and `size` is divisible as the shape needs. `TopologySpec` has checked this.
 impl Shape {
     /// How many pods of `size` chips could share `free`.
     pub(crate) fn capacity(self, groups: &[ChipSet], free: ChipSet, size: u32) -> u32 {
@@ -48,9 +48,10 @@ impl Shape {
         self.capacity(groups, chips, chips.len()) == 1
     }
 
-    /// The sets within `free` that a strategy chooses from: one per group that could give the
-    /// chips, or a single one where the shape leaves no such choice. Each has as many of `first` as
-    /// it can, and otherwise the lowest ids. Empty only if no set exists.
+    /// The subsets of `free` that a strategy chooses from: one for each group that could supply the
+    /// chips, or a single subset if the shape leaves no choice of group. Each subset takes as many
+    /// chips of `first` as it can, and then the lowest ids. The result is empty only if no valid set
+    /// exists.
     pub(crate) fn candidates(
         self,
         groups: &[ChipSet],
@@ -128,13 +129,14 @@ pub(crate) fn from_fullest_groups(groups: &[ChipSet], free: ChipSet, size: u32) 
     })
 }
 
-/// The free chips that no [`Shape::Mirrored`] set could have, as a counterpart is not free.
+/// The free chips that no [`Shape::Mirrored`] set can use, because the chip at the same position in
+/// another group is not free.
 pub(crate) fn unmirrored(groups: &[ChipSet], free: ChipSet) -> ChipSet {
     let shared = shared_positions(groups, free);
     free - union(groups.iter().map(|&group| at_positions(group, shared)))
 }
 
-/// Up to `count` chips of `from`, those in `first` before the others.
+/// Takes up to `count` chips of `from`, and prefers the chips in `first`.
 fn take(from: ChipSet, count: u32, first: ChipSet) -> ChipSet {
     let early = (from & first).lowest(count);
     early | (from - first).lowest(count - early.len())

@@ -90,7 +90,7 @@ impl TopologySpec {
         self
     }
 
-    /// Adds an interconnect group. With none, all chips form one.
+    /// Adds an interconnect group. If no group is added, all chips form one group.
     #[must_use]
     pub fn group(mut self, chips: impl IntoIterator<Item = u32>) -> Self {
         self.groups.push(chips.into_iter().collect());
@@ -108,29 +108,29 @@ impl TopologySpec {
         self
     }
 
-    /// Says that the nodes form super-pods.
+    /// Declares that the nodes form super-pods.
     #[must_use]
     pub fn super_pods(mut self) -> Self {
         self.super_pods = true;
         self
     }
 
-    /// Says that the nodes stand in racks, so that jobs may have an `ra-block`.
+    /// Declares that the nodes are in racks, so that jobs may have an `ra-block`.
     #[must_use]
     pub fn racks(mut self) -> Self {
         self.racks = true;
         self
     }
 
-    /// Says that jobs need version 2.0 of the rank table, which is a list of ranks.
+    /// Declares that jobs need version 2.0 of the rank table, which is a list of ranks.
     #[must_use]
     pub fn rank_list(mut self) -> Self {
         self.rank_list = true;
         self
     }
 
-    /// Makes this another set of rules for the nodes of a built-in topology, which has the same
-    /// chips and groups. Jobs of both share those nodes.
+    /// Makes this topology a second set of rules for the nodes of a built-in topology, which must have
+    /// the same chips and groups. Jobs of both topologies share those nodes.
     #[must_use]
     pub fn runs_on(mut self, builtin: impl Into<String>) -> Self {
         self.runs_on = Some(builtin.into());
@@ -219,7 +219,7 @@ impl TopologySpec {
             };
             for &size in &rule.sizes {
                 self.check_size(size, rule.shape, groups)?;
-                // With one group every shape comes to the same, and chip ids are free.
+                // With one group, all shapes are equivalent, and a node may have any chip ids.
                 let shape = if groups.len() == 1 {
                     Shape::Any
                 } else {
