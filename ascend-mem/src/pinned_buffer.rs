@@ -92,7 +92,7 @@ impl<T: Element> PinnedBuffer<T> {
         BufferUse::new(&self.span, Use::Read)
     }
 
-    /// For a [`launch`](crate::launch()) that writes it.
+    /// For a [`launch`](crate::launch()) that writes the buffer.
     pub fn writes(&mut self) -> BufferUse<'_> {
         BufferUse::new(&self.span, Use::Write)
     }

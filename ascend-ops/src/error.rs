@@ -70,7 +70,7 @@ impl Error {
         self
     }
 
-    /// Its cause.
+    /// The kind of the error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -91,7 +91,8 @@ impl Error {
             .is_some_and(ascend_rt::Error::is_device_fault)
     }
 
-    /// The failure of a layer below, which has the C call and its code. Its text is part of ours.
+    /// The failure of a layer below, which has the C call and its code. This error's message includes
+    /// its text.
     pub fn runtime(&self) -> Option<&ascend_rt::Error> {
         self.0.runtime.as_ref()
     }

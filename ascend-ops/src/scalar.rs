@@ -53,9 +53,11 @@ impl Scalar {
         }
     }
 
-    /// The number as an `aclScalar` of `dtype`, on which some operators base their own.
+    /// The number as an `aclScalar` of `dtype`. Some operators take their own dtype from their
+    /// scalar's.
     ///
-    /// A float dtype rounds it. An integer dtype drops its fraction, and refuses it if it would wrap.
+    /// A float dtype rounds the number. An integer dtype drops its fraction, and fails if the number is
+    /// out of range.
     ///
     /// ```
     /// use ascend_ops::{DType, Scalar};

@@ -100,8 +100,9 @@ impl Described {
 
     /// The tensor's bytes as elements of any of CANN's types, such as `ACL_INT4`, of `bits` each.
     ///
-    /// Each of the tensor's elements holds a whole number of them, which follow each other along
-    /// `dim`. That dimension must have a stride of 1, and becomes longer by that factor.
+    /// Each element of the tensor must hold a whole number of the new elements, which follow each other
+    /// along `dim`. That dimension must have a stride of 1, and its length is multiplied by that
+    /// number.
     pub fn packed(tensor: &Tensor, dtype: aclDataType, bits: usize, dim: isize) -> Result<Self> {
         named("packed", &[tensor, &bits, &dim], || {
             let width = 8 * tensor.dtype.size();
@@ -175,8 +176,8 @@ impl Described {
         self.edited(|description| description.format = format)
     }
 
-    /// Says that the tensor's elements are storage of shape `storage`, which holds a tensor of
-    /// `shape` in the way that the format defines.
+    /// Describes the tensor's memory as storage of shape `storage`. That storage holds a tensor of
+    /// `shape`, laid out as the format defines.
     ///
     /// The tensor must be contiguous, start its buffer, and be large enough for both shapes.
     pub fn stored(self, shape: impl AsRef<[usize]>, storage: impl AsRef<[usize]>) -> Result<Self> {

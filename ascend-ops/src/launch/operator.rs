@@ -82,12 +82,12 @@ impl Operator {
         }
     }
 
-    /// The name of its phase 2.
+    /// The name of the operator's phase 2, such as `"aclnnErfc"`.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// Whether this install of CANN has it. Having no operator library at all is an error.
+    /// Whether the installed CANN has this operator. Fails if there is no operator library at all.
     pub fn exists(&self) -> Result<bool> {
         match self.functions() {
             Err(error)
@@ -130,16 +130,16 @@ impl Operator {
 
     /// Plans the operator and queues it on `stream`, after the other uses of its tensors.
     ///
-    /// It supplies the workspace and destroys the descriptors, and the tensors may be dropped as
-    /// soon as it returns. A tensor on another device is an error. So is an output that overlaps
-    /// itself or another operand, unless it is exactly one of the inputs.
+    /// It supplies the workspace and destroys the descriptors, and the tensors may be dropped as soon
+    /// as it returns. A tensor on another device is an error. An output that overlaps itself or another
+    /// operand is an error too, unless it is exactly one of the inputs.
     ///
     /// # Safety
     /// - `arguments` have the C types of phase 1's parameters, in order. See [`Argument`](super::Argument).
     /// - Each tensor that the operator writes is in [`Out`](super::Out) or [`InOut`](super::InOut).
-    /// - With these shapes and values, indices included, it stays within its tensors, and works in
-    ///   place if an output is an input. An operator that CANN generates from its kernel ignores an
-    ///   output's strides, so its outputs must be contiguous.
+    /// - With these shapes and values, indices included, the operator stays within its tensors, and
+    ///   works in place if an output is an input. An operator that CANN generates from its kernel
+    ///   ignores an output's strides, so its outputs must be contiguous.
     /// - What a raw pointer points to is valid for as long as the operator, or a
     ///   [`Prepared`](crate::Prepared) or a [`Graph`](crate::Graph) that keeps it, uses it.
     pub unsafe fn launch<A: Arguments>(&self, stream: &Stream, arguments: A) -> Result<()> {

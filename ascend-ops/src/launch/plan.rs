@@ -20,8 +20,8 @@ use crate::{Device, Error, Result};
 static BLOCKING: LazyLock<AtomicBool> =
     LazyLock::new(|| super::is_switched_on("ASCEND_LAUNCH_BLOCKING").into());
 
-/// Makes every launch in the process wait for its stream, so that a fault is reported by the
-/// operator that caused it. It starts on if `ASCEND_LAUNCH_BLOCKING` is `1`.
+/// Makes every launch in the process wait for its stream, so that a fault is reported by the operator
+/// that caused it. `ASCEND_LAUNCH_BLOCKING=1` turns this on from the start.
 pub fn set_launch_blocking(blocking: bool) {
     BLOCKING.store(blocking, Ordering::Relaxed);
 }

@@ -37,8 +37,8 @@ methods! {
     /// The smaller of each pair, or NaN if either is.
     #[doc = example!(x = [1, 5] [2], y = [3, 3] [2]; x.minimum(&y)? => i32 [1, 3])]
     minimum, minimum_into(other: &Tensor) -> out, COMMON => plain(&aclnn::Minimum, other);
-    /// The angle, from -π to π, of each point whose y is here and whose x is in `other`. The two
-    /// broadcast, and integers give f32.
+    /// The angle, from -π to π, of each point whose y is in this tensor and whose x is in `other`. The
+    /// two broadcast, and integers give f32.
     #[doc = example!(y = [1f32, 0.] [2], x = [0f32, -1.] [2]; y.atan2(&x)? => about "[1.57, 3.14]")]
     atan2, atan2_into(other: &Tensor) -> out, COMMON => atan2(other);
 }

@@ -21,7 +21,8 @@ methods! {
     ///
     /// This tensor holds the queries as `[batch, heads, queries, size]`. `keys` and `values` are
     /// `[batch, key heads, keys, size]`, of the same dtype. The key heads must divide the heads, and
-    /// each serves a group of neighbouring ones. A query that may see no key gives zeros.
+    /// each key head serves a group of neighbouring query heads. A query that may see no key gives
+    /// zeros.
     ///
     /// To decode over a plain cache, give the part of it that is filled, by [`narrow`](Self::narrow).
     /// For sequences of different lengths, use a [`PagedCache`](crate::PagedCache). The composed route
@@ -37,13 +38,14 @@ methods! {
 /// The settings of [`Tensor::attention`]. By default each query sees every key.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Attention<'a> {
-    /// Whether the last query sees every key, and each earlier query one key less. So the queries are
-    /// the last tokens of the sequence, as they are with a cache. PyTorch's `is_causal` takes them for
-    /// the first, which is the same only if there are as many as keys.
+    /// Whether each query sees only the keys up to its own position. The queries are taken to be the
+    /// last tokens of the sequence, as they are with a cache, so the last query sees every key.
+    /// PyTorch's `is_causal` takes them to be the first tokens. The two agree only if there are as many
+    /// queries as keys.
     pub causal: bool,
     /// Bools that broadcast to `[batch, heads, queries, keys]`, and are true where a query sees a key.
     pub mask: Option<&'a Tensor>,
-    /// The factor of the scores. The default is one over the root of the head size.
+    /// The factor of the scores. The default is `1 / sqrt(head size)`.
     pub scale: Option<f64>,
     /// How f32 is multiplied.
     pub precision: Precision,

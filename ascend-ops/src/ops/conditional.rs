@@ -52,7 +52,7 @@ impl Tensor {
         Ok(out.into_tensor())
     }
 
-    /// [`where_cond`](Self::where_cond), written into what is given.
+    /// [`where_cond`](Self::where_cond), written into `out`.
     pub fn where_cond_into(
         &self,
         condition: &Self,

@@ -30,7 +30,8 @@ methods! {
     /// `(x - mean) / sqrt(variance + eps) * scale + shift`, as a batch norm computes it in inference.
     /// It has two [routes](crate::Route).
     ///
-    /// Each of the four is a vector along dimension 1, of this tensor's dtype or f32.
+    /// `mean`, `variance`, `scale` and `shift` are vectors along dimension 1, of this tensor's dtype or
+    /// f32.
     #[doc = example!(
         x = [3f32, 7.] [2, 1], mean = [1f32] [1], variance = [4f32] [1];
         x.batch_norm(&mean, &variance, None, None, 0.0)? => f32 [1., 3.]

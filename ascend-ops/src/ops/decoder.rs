@@ -42,10 +42,10 @@ methods! {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pairs {
-    /// Each of the first half with its twin in the second, as in Llama.
+    /// Element `i` with element `i + len / 2`, as in Llama.
     #[default]
     Halves = 0,
-    /// Each even one with the next, as in GPT-J.
+    /// Element `2i` with element `2i + 1`, as in GPT-J.
     Interleaved = 1,
 }
 

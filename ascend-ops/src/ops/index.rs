@@ -27,7 +27,7 @@ methods! {
         x.embedding(&ids)? => i32 [3, 4, 3, 4, 1, 2]
     )]
     embedding, embedding_into(indices: &Tensor) -> out, COMMON => embedding(indices);
-    /// The positions along `dim` that `index`, a vector, lists.
+    /// The slices along `dim` at the positions in `index`, which is a vector.
     ///
     /// **Indices are clamped**, as in [`embedding`](Self::embedding).
     #[doc = example!(
@@ -35,8 +35,8 @@ methods! {
         x.index_select(1, &index)? => i32 [3, 1, 6, 4]
     )]
     index_select, index_select_into(dim: isize, index: &Tensor) -> out, ALL => index_select(dim, index);
-    /// For each element of `index`, this tensor's element at the same place, but at that position
-    /// along `dim`. The two have the same rank.
+    /// Picks one element for each element of `index`. With `dim` 1, `out[i][j] = self[i][index[i][j]]`.
+    /// `index` has the same rank as this tensor.
     ///
     /// **Indices are clamped**, as in [`embedding`](Self::embedding).
     #[doc = example!(
@@ -50,7 +50,7 @@ static CHECKS_INDICES: LazyLock<AtomicBool> =
     LazyLock::new(|| crate::launch::is_switched_on("ASCEND_CHECK_INDICES").into());
 
 /// Makes an index that is out of range an error, in the whole process. Otherwise it is clamped, which
-/// can hide a wrong tokenizer. It starts on if `ASCEND_CHECK_INDICES` is `1`.
+/// can hide a wrong tokenizer. `ASCEND_CHECK_INDICES=1` turns this on from the start.
 ///
 /// Each lookup or update then waits for its indices and reads them, also in a [`Prepared`](crate::Prepared)
 /// run. So it is for debugging.

@@ -16,8 +16,8 @@ use crate::{DType, Result, Tensor};
 methods! {
     /// The matrix product with a tensor of the same dtype, with [`Precision::Exact`].
     ///
-    /// Each has 1 to 6 dimensions. All but the last two broadcast, and a vector is taken as one row
-    /// on the left, or one column on the right.
+    /// Each operand has 1 to 6 dimensions. All but the last two broadcast, and a vector is taken as one
+    /// row on the left, or one column on the right.
     #[doc = example!(x = [1f32, 2., 3., 4.] [2, 2]; x.matmul(&x)? => f32 [7., 10., 15., 22.])]
     matmul, matmul_into(other: &Tensor) -> out, CORE_FLOATS => matmul(other, Precision::Exact);
     /// [`matmul`](Self::matmul) with a chosen precision.
@@ -54,14 +54,15 @@ methods! {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Precision {
-    /// In f32. The 910 and the 310P cannot, and give an error.
+    /// In f32. The 910, 310P and 310B cannot, and give an error.
     #[default]
     Exact = 0,
-    /// In what the chip has: HF32 on the A2 and A3, and f16 on the 910 and 310P.
+    /// In the chip's lower precision: HF32 on the A2 and A3, and f16 on the 910, 310P and 310B.
     AllowLower = 1,
     /// In f16, so that values above 65504 overflow.
     F16 = 2,
-    /// In HF32, which has the range of f32 and about the precision of f16. Not on the 910 or 310P.
+    /// In HF32, which has the range of f32 and about the precision of f16. Not on the 910, 310P or
+    /// 310B.
     Hf32 = 3,
 }
 

@@ -94,7 +94,7 @@ pub fn methods() -> impl Iterator<Item = &'static Method> {
 
 /// Whether the method of [`Tensor`] called `operator` takes `dtype` on this chip.
 ///
-/// A name that is no operator's is an error.
+/// Fails if no operator method has that name.
 ///
 /// ```
 /// use ascend_ops::{DType, Device, supports};

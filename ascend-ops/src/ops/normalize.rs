@@ -20,8 +20,8 @@ methods! {
     log_softmax, log_softmax_into(dim: isize) -> out, FLOATS => softmax(&aclnn::LogSoftmax, dim);
     /// `(x - mean) / sqrt(variance + eps) * weight + bias`, over the last dimensions.
     ///
-    /// Those must be `shape`, which is also the weight's and the bias's. These two have one dtype:
-    /// this tensor's, or f32.
+    /// The last dimensions must equal `shape`, which is also the shape of the weight and of the bias.
+    /// The weight and the bias have the same dtype: this tensor's, or f32.
     #[doc = example!(x = [1f32, 5.] [1, 2]; x.layer_norm(&[2], None, None, 1e-5)? => about "[-1.00, 1.00]")]
     layer_norm, layer_norm_into(shape: &[usize], weight: Option<&Tensor>, bias: Option<&Tensor>, eps: f64) -> out, CORE_FLOATS => layer_norm(shape, weight, bias, eps);
     /// `x / sqrt(mean(x²) + eps) * weight`, over the last dimensions, which must be the weight's.

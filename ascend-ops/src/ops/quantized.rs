@@ -15,21 +15,22 @@ use crate::tensor::layout::Shape;
 use crate::{Precision, Result, Tensor};
 
 methods! {
-    /// [`linear`](Self::linear) with a weight that is stored in 8 or 4 bits, and computed with in this
-    /// tensor's dtype. The weight's scales and the bias have that dtype too. It has two
+    /// [`linear`](Self::linear) with a weight that is stored in 8 or 4 bits. The product is computed in
+    /// this tensor's dtype. The weight's scales and the bias have that dtype too. It has two
     /// [routes](crate::Route).
     ///
-    /// The composed route first makes the whole weight in floats. It multiplies f32 with
+    /// The composed route first converts the whole weight to floats. It multiplies f32 with
     /// [`Precision::highest`].
     quantized_linear, quantized_linear_into(quantized: &QuantizedWeight, bias: Option<&Tensor>) -> out, CORE_FLOATS => weight_only(quantized, bias);
     /// Like [`quantized_linear`](Self::quantized_linear), but this tensor goes through
     /// [`quantize_rows`](Self::quantize_rows), and the product is of integers. The weight must have 8 bits,
     /// and one scale for each row. It has two [routes](crate::Route).
     w8a8_linear, w8a8_linear_into(quantized: &QuantizedWeight, bias: Option<&Tensor>) -> out, CORE_FLOATS => w8a8(quantized, bias);
-    /// Each row along the last dimension as i8 from -127 to 127, and the f32 by which those are
-    /// multiplied to give the row again. It has two [routes](crate::Route).
+    /// Quantizes each row along the last dimension. Returns i8 values from -127 to 127, and one f32
+    /// scale for each row. The values times the scale give about the row again. It has two
+    /// [routes](crate::Route).
     ///
-    /// Huawei does not say where a tie goes, or what the integers of a row of zeros are.
+    /// Huawei does not say how a half is rounded, or which integers a row of zeros gets.
     #[doc = example!(x = [254f32, -20.] [1, 2]; x.quantize_rows()?.0 => i8 [127, -10])]
     #[doc(alias = "dynamic_quant")]
     quantize_rows, quantize_rows_into() -> values scales, CORE_FLOATS => quantize_rows();
@@ -48,8 +49,8 @@ pub enum Bits {
     Four,
 }
 
-/// The weight of a linear layer as small integers. Each run of neighbours in a row has one scale, by
-/// which its integers are multiplied.
+/// The weight of a linear layer as small integers. Each group of neighbouring elements in a row has one
+/// scale, by which its integers are multiplied.
 ///
 /// ```
 /// use ascend_ops::{Bits, Device, QuantizedWeight, Tensor};
@@ -74,10 +75,10 @@ pub struct QuantizedWeight {
 
 impl QuantizedWeight {
     /// Rounds a weight of `[out, in]` to the nearest integers, on its device. The largest magnitude of
-    /// each group becomes 127, or 7. The scales get the weight's dtype.
+    /// each group becomes 127, or 7 for four bits. The scales get the weight's dtype.
     ///
-    /// `group` is how many elements share a scale, and must divide `in`. `None` means a whole row. For
-    /// the fused route it must be that, or a multiple of 32.
+    /// `group` is how many elements share a scale, and must divide `in`. `None` means a whole row. The
+    /// fused route needs a whole row, or a multiple of 32.
     pub fn quantize(weight: &Tensor, bits: Bits, group: Option<usize>) -> Result<Self> {
         named(
             "QuantizedWeight::quantize",
@@ -112,7 +113,8 @@ impl QuantizedWeight {
         )
     }
 
-    /// Takes what [`values`](Self::values) and [`scales`](Self::scales) give, as from a file.
+    /// Makes a weight from the tensors of [`values`](Self::values) and [`scales`](Self::scales), for
+    /// example after loading them from a file.
     pub fn from_parts(values: &Tensor, scales: &Tensor, bits: Bits) -> Result<Self> {
         named(
             "QuantizedWeight::from_parts",
@@ -165,7 +167,7 @@ impl QuantizedWeight {
         self.scales.shape()[1]
     }
 
-    /// The weight that it stands for, in the dtype of its scales.
+    /// The weight as floats, in the dtype of its scales.
     pub fn dequantize(&self) -> Result<Tensor> {
         named("QuantizedWeight::dequantize", &[self], || {
             // Each step is exact in any float, until the product with the scales.

@@ -15,8 +15,8 @@ other_methods! {
 }
 
 impl Tensor {
-    /// `start`, `start + step` and so on, up to but without `end`. Each must fit `dtype`, but `end`
-    /// need not.
+    /// `start`, `start + step` and so on, up to but not including `end`. Each value must fit `dtype`,
+    /// but `end` need not.
     #[doc = example!(; Tensor::arange(&stream, DType::I64, 1, 7, 2)? => i64 [1, 3, 5])]
     pub fn arange<N: Number>(
         stream: &Stream,

@@ -19,16 +19,16 @@ methods! {
     /// The sum over `dims`, which stay with length 1 if `keepdim`. Integers and bools give i64.
     #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.sum(1, false)? => i64 [6, 15])]
     sum, sum_into(dims: impl Axes, keepdim: bool) -> out, COMMON => total(&aclnn::ReduceSum, dims.as_dims(), keepdim);
-    /// The mean over `dims`. That of no elements is NaN.
+    /// The mean over `dims`. The mean of no elements is NaN.
     #[doc = example!(x = [1f32, 2., 3., 4.] [2, 2]; x.mean(.., false)? => f32 [2.5])]
     mean, mean_into(dims: impl Axes, keepdim: bool) -> out, FLOATS => total(&aclnn::Mean, dims.as_dims(), keepdim);
     /// The running sum along `dim`. Integers and bools give i64.
     #[doc = example!(x = [1, 2, 3] [3]; x.cumsum(0)? => i64 [1, 3, 6])]
     cumsum, cumsum_into(dim: isize) -> out, COMMON => cumsum(dim);
-    /// The largest element, or NaN if there is one.
+    /// The largest element, or NaN if any element is NaN.
     #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.max()? => i32 [4])]
     max, max_into() -> out, COMMON => extreme(&LARGEST, &[], false);
-    /// The smallest element, or NaN if there is one.
+    /// The smallest element, or NaN if any element is NaN.
     #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.min()? => i32 [1])]
     min, min_into() -> out, COMMON => extreme(&SMALLEST, &[], false);
     /// The [`max`](Self::max) over `dims`.

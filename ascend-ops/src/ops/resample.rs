@@ -21,7 +21,7 @@ methods! {
     /// The largest element of each window of `[batch, channels, height, width]`. It has two
     /// [routes](crate::Route).
     ///
-    /// Huawei leaves the result open for a window that holds NaN or minus infinity.
+    /// Huawei does not define the result for a window that holds NaN or minus infinity.
     #[doc = example!(x = [1f32, 2., 3., 4.] [1, 1, 2, 2]; x.max_pool2d(Pool::new([1, 2]))? => f32 [2., 4.])]
     max_pool2d, max_pool2d_into(pool: Pool) -> out, CORE_FLOATS => max_pool(pool);
     /// The mean of each window of `[batch, channels, height, width]`. With `count_padding`, which is

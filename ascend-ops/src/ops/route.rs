@@ -12,7 +12,7 @@ use crate::launch::{Launcher, is_switched_on};
 /// CANN, so the methods that have one can also do without it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Route {
-    /// By the operator that CANN has for just this.
+    /// By one fused operator of CANN's.
     Fused,
     /// By several plain operators. This takes more time and memory, and may round differently.
     Composed,
@@ -32,16 +32,17 @@ thread_local! {
 static FUSES: LazyLock<AtomicBool> = LazyLock::new(|| (!is_switched_on("ASCEND_NO_FUSION")).into());
 
 /// With `false`, every method in the process takes the [composed](Route::Composed) route, which helps
-/// to tell whether a fused operator is at fault. It starts off if `ASCEND_NO_FUSION` is `1`.
+/// to tell whether a fused operator is at fault. `ASCEND_NO_FUSION=1` turns fusion off from the start.
 pub fn set_fusion(fuses: bool) {
     FUSES.store(fuses, Ordering::Relaxed);
 }
 
 impl Route {
-    /// The route of the first method in `call` that has two.
+    /// Tells which route the first method in `call` that has two routes would take.
     ///
-    /// That method checks its operands, launches nothing, and gives `call` an error to pass on. What
-    /// `call` does before it runs as usual. It is an error if `call` reaches no such method.
+    /// That method checks its operands, launches nothing, and returns an error, which `call` must pass
+    /// on. Whatever `call` does before that method runs as usual. It is an error if `call` reaches no
+    /// such method.
     ///
     /// ```
     /// use ascend_ops::{DType, Device, Route, Tensor};

@@ -17,12 +17,13 @@ use crate::tensor::layout::{MAX_RANK, Shape, broadcast, check_stretches};
 use crate::{Operand, Result, Scalar, Tensor};
 
 methods! {
-    /// A copy in which each element of `source` has gone to its own place, but at the position along
-    /// `dim` that `index` holds there. It undoes [`gather`](Self::gather). `source` is a number, or a
-    /// tensor of this dtype and rank that is at least as long as `index` in each dimension.
+    /// A copy with the elements of `source` written at the positions in `index`. With `dim` 1,
+    /// `out[i][index[i][j]] = source[i][j]`. It is the reverse of [`gather`](Self::gather). `source` is
+    /// a number, or a tensor of this dtype and rank that is at least as long as `index` in each
+    /// dimension.
     ///
-    /// **Indices are clamped**, as in [`embedding`](Self::embedding). Where one is repeated, any of
-    /// its values may stay. To update in place, give this tensor as the output of
+    /// **Indices are clamped**, as in [`embedding`](Self::embedding). If an index is repeated, any one
+    /// of its values may be kept. To update in place, give this tensor as the output of
     /// [`scatter_into`](Self::scatter_into); the other updates by index allow that too.
     #[doc = example!(
         x = [1, 2, 3, 4, 5, 6] [2, 3], index = [2, 0] [2, 1];
@@ -50,9 +51,9 @@ methods! {
         x.index_add(0, &index, &source)? => i32 [1, 2, 33]
     )]
     index_add, index_add_into(dim: isize, index: &Tensor, source: &Tensor) -> out, COMMON => index_add(dim, index, source);
-    /// A copy after Python's `x[i, j] = source`, or with `accumulate` the sum of all that goes to
-    /// each place. `positions` holds the indices for the first dimensions. They broadcast together,
-    /// and `source` broadcasts to the elements that they select.
+    /// A copy after Python's `x[i, j] = source`. With `accumulate`, the values are added instead, also
+    /// at repeated positions. `positions` holds the indices for the first dimensions. They broadcast
+    /// together, and `source` broadcasts to the elements that they select.
     ///
     /// A negative index counts from the end. Beyond either end, **indices are clamped**, as in
     /// [`scatter`](Self::scatter).

@@ -30,7 +30,8 @@ methods! {
     #[doc = example!(x = [30, 10, 20] [3]; x.sort(0, false)?.1 => i64 [1, 2, 0])]
     #[doc(alias = "argsort")]
     sort, sort_into(dim: isize, descending: bool) -> values indices, SORTABLE => sort(dim, descending);
-    /// The middle one of all elements, or the lower of two, or NaN if there is one.
+    /// The median of all elements. With an even count it is the lower of the two middle elements. It is
+    /// NaN if any element is.
     #[doc = example!(x = [30, 10, 20] [3]; x.median()? => i32 [20])]
     median, median_into() -> out, SORTABLE => median();
     /// The [`median`](Self::median) along `dim`, and its position.

@@ -8,8 +8,8 @@ use crate::launch::{Launcher, Out, aclnn, check_apart, kind};
 use crate::{Axes, DType, Result, Tensor};
 
 methods! {
-    /// The variance over `dims`: the sum of squared deviations, divided by the number of elements
-    /// less `correction`. PyTorch's default correction is 1, and NumPy's is 0.
+    /// The variance over `dims`: the sum of squared deviations, divided by the number of elements minus
+    /// `correction`. PyTorch's default correction is 1, and NumPy's is 0.
     #[doc = example!(x = [1f32, 5.] [2]; x.var(.., 1, false)? => f32 [8.])]
     var, var_into(dims: impl Axes, correction: usize, keepdim: bool) -> out, CORE_FLOATS => spread(&aclnn::VarCorrection, dims.as_dims(), correction, keepdim);
     /// The square root of the [`var`](Self::var).

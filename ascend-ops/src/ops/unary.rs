@@ -8,7 +8,7 @@ use crate::launch::{Launcher, Out, aclnn, kind};
 use crate::{Result, Tensor};
 
 methods! {
-    /// The absolute value. The least signed integer stays as it is.
+    /// The absolute value. The minimum of a signed integer type stays negative.
     #[doc = example!(x = [-2, 0, 3] [3]; x.abs()? => i32 [2, 0, 3])]
     abs, abs_into() -> out, NUMBERS => unary(&aclnn::Abs);
     /// The negation.
@@ -107,13 +107,13 @@ methods! {
     /// `x * hardsigmoid(x)`.
     #[doc = example!(x = [1f32, 4.] [2]; x.hardswish()? => about "[0.67, 4.00]")]
     hardswish, hardswish_into() -> out, CORE_FLOATS => unary(&aclnn::Hardswish);
-    /// The least whole number that is not below each element.
+    /// Each element, rounded up to a whole number.
     #[doc = example!(x = [-1.5f32, 2.5] [2]; x.ceil()? => f32 [-1., 3.])]
     ceil, ceil_into() -> out, FLOATS => unary(&aclnn::Ceil);
-    /// The largest whole number that is not above each element.
+    /// Each element, rounded down to a whole number.
     #[doc = example!(x = [-1.5f32, 2.5] [2]; x.floor()? => f32 [-2., 2.])]
     floor, floor_into() -> out, NUMBERS => unary(&aclnn::Floor);
-    /// The nearest whole number. A half goes to the even one.
+    /// The nearest whole number. A half is rounded to the even number.
     #[doc = example!(x = [-1.5f32, 2.5] [2]; x.round()? => f32 [-2., 2.])]
     round, round_into() -> out, FLOATS.and(&[I32, I64]) => unary(&aclnn::Round);
     /// Each element without its fraction.

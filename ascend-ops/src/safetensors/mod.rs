@@ -1,6 +1,7 @@
 //! Loading tensors from safetensors files, and saving them. It needs the feature `safetensors`.
 //!
-//! A tensor passes through the host in pieces of a few MiB, so host memory does not follow its size.
+//! A tensor passes through the host in pieces of a few MiB, so a larger tensor needs no more host
+//! memory.
 //!
 //! ```
 //! use ascend_ops::safetensors::{Weights, save};

@@ -45,7 +45,7 @@ impl Weight {
         &self.name
     }
 
-    /// Its file.
+    /// The file that holds the tensor.
     pub fn path(&self) -> &Path {
         &self.origin.path
     }
@@ -65,7 +65,7 @@ impl Weight {
         &self.stored.dtype
     }
 
-    /// Its size in the file.
+    /// The size in bytes, as stored in the file.
     pub fn bytes(&self) -> usize {
         let [begin, end] = self.stored.data_offsets;
         let of_part = |dtype: DType| self.shape.iter().fold(dtype.size(), |all, len| all * len);
@@ -96,7 +96,7 @@ impl Weight {
         })
     }
 
-    /// The part for `rank`, where `ranks` share `dim` equally, as in tensor parallelism.
+    /// The part for `rank`, when `dim` is split equally among `ranks`, as in tensor parallelism.
     pub fn shard(&self, dim: isize, rank: usize, ranks: usize) -> Result<Self> {
         named("Weight::shard", &[&self.name, &dim, &rank, &ranks], || {
             let len = self.shape[axis_among(dim, self.shape.len())?];
@@ -114,7 +114,7 @@ impl Weight {
         })
     }
 
-    /// Reads it in row-major order into a slice of just [so many bytes](Self::bytes).
+    /// Reads the tensor in row-major order. The slice must have exactly [`bytes`](Self::bytes) bytes.
     pub fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
         named("Weight::read_into", &[&self.name], || {
             let needed = self.bytes();
@@ -154,7 +154,7 @@ impl Weight {
         Ok(())
     }
 
-    /// Reads it, and queues its upload.
+    /// Reads the tensor, and queues its upload.
     pub fn load(&self, stream: &Stream) -> Result<Tensor> {
         named("Weight::load", &[&self.name], || {
             self.load_as(stream, self.known_dtype()?)
@@ -170,8 +170,8 @@ impl Weight {
         })
     }
 
-    /// Like [`load_as`](Self::load_as), into a contiguous tensor of its shape. If the file fails, a part
-    /// of the tensor may have changed.
+    /// Like [`load_as`](Self::load_as), into a contiguous tensor of its shape. If reading the file
+    /// fails, a part of `out` may have changed.
     pub fn load_into(&self, out: &Tensor) -> Result<()> {
         named("Weight::load_into", &[&self.name, out], || {
             require!(

@@ -35,12 +35,12 @@ impl Tensor {
         self.buffer.as_raw().wrapping_byte_add(self.bytes().start)
     }
 
-    /// All the memory that it is a view of, whatever its strides.
+    /// The whole buffer that this tensor is a view of, whatever its strides.
     pub fn storage(&self) -> &DeviceBuffer<u8> {
         &self.buffer
     }
 
-    /// The number of elements in its [`storage`](Self::storage) before its first.
+    /// The number of elements in its [`storage`](Self::storage) before the tensor's first element.
     pub fn storage_offset(&self) -> usize {
         self.layout.offset
     }

@@ -23,11 +23,12 @@ use crate::{
 
 /// A strided view of elements on a device, with the stream on which its operators are queued.
 ///
-/// It is a handle: clones and views share the memory, and cost no allocation. An operator runs on
-/// the stream of the tensor that it is called on, after whatever wrote its operands on any stream.
-/// Only what reads a result waits: [`to_vec`](Self::to_vec), [`item`](Self::item), `Display`,
-/// [`nonzero`](Self::nonzero) and [`masked_select`](Self::masked_select). `Debug` shows the dtype,
-/// shape and device.
+/// It is a handle: clones and views share the memory, and cost no allocation. An operator runs on the
+/// stream of the tensor that it is called on, after whatever wrote its operands on any stream. These
+/// read a result, and so wait: [`to_vec`](Self::to_vec), [`item`](Self::item), `Display`,
+/// [`nonzero`](Self::nonzero) and [`masked_select`](Self::masked_select). A large upload, a copy
+/// between devices, and an allocation when memory is short may wait too. `Debug` does not wait: it
+/// shows the dtype, shape and device.
 ///
 /// Names and meanings are PyTorch's. Each operator `f` allocates its outputs. Its twin `f_into`
 /// writes into tensors that have exactly their shape and dtype, and any strides. An elementwise
@@ -52,7 +53,7 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    /// Queues an upload of `data`, in row-major order. It may change as soon as this returns.
+    /// Queues an upload of `data`, in row-major order. You may change `data` as soon as this returns.
     #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x => shape [2, 3])]
     pub fn from_slice<T: Element>(
         stream: &Stream,
@@ -74,7 +75,7 @@ impl Tensor {
         Self::from_slice::<Bool>(stream, bytemuck::cast_slice(data), shape)
     }
 
-    /// Wraps a buffer of just these elements, without a copy.
+    /// Wraps a buffer that has exactly the elements of `shape`, without a copy.
     #[doc = example!(; Tensor::from_buffer(&stream, &DeviceBuffer::from_slice(&stream, &[1, 2])?, [2, 1])? => i32 [1, 2])]
     pub fn from_buffer<T: Element>(
         stream: &Stream,
@@ -146,7 +147,7 @@ impl Tensor {
     /// Allocates a tensor without setting its elements.
     ///
     /// # Safety
-    /// They hold what an earlier buffer left there, and each must be written before it is read.
+    /// The elements hold what an earlier buffer left there, and each must be written before it is read.
     pub unsafe fn uninit(
         stream: &Stream,
         dtype: DType,
@@ -240,7 +241,7 @@ impl Tensor {
         &self.queue.stream
     }
 
-    /// Its device.
+    /// The tensor's device.
     #[inline]
     pub fn device(&self) -> &Device {
         self.buffer.device()
@@ -332,7 +333,7 @@ impl Tensor {
         })
     }
 
-    /// Waits for the work that writes it, and gives its elements in row-major order.
+    /// Waits for the work that writes the tensor, and returns its elements in row-major order.
     #[doc = example!(x = [1, 2, 3, 4] [2, 2]; x.t()? => i32 [1, 3, 2, 4])]
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         named("to_vec", &[self], || {
@@ -349,7 +350,7 @@ impl Tensor {
 
     /// Queues a copy to the host, which does not wait for work that is queued later.
     ///
-    /// See [`Download`] for what it can say of a fault.
+    /// See [`Download`] for how a fault is reported.
     ///
     /// ```
     /// # use ascend_ops::*;
@@ -380,7 +381,7 @@ impl Tensor {
         Ok(bools.into_iter().map(bool::from).collect())
     }
 
-    /// Waits for the work that writes it, and gives its only element.
+    /// Waits for the work that writes the tensor, and returns its only element.
     pub fn item<T: Element>(&self) -> Result<T> {
         named("item", &[self], || {
             require!(
@@ -393,7 +394,7 @@ impl Tensor {
         })
     }
 
-    /// Queues replacing its elements with `data`, which may change as soon as this returns.
+    /// Queues an upload of `data` into this tensor. You may change `data` as soon as this returns.
     #[doc = example!(x = [1, 2, 3] [3]; x.write(&[7, 8, 9])?; x => i32 [7, 8, 9])]
     pub fn write<T: Element>(&self, data: &[T]) -> Result<()> {
         named("write", &[self], || {

@@ -56,7 +56,8 @@ impl Tensor {
         })
     }
 
-    /// Views of `len` positions each along `dim`. The last may be shorter. There may be up to 2²⁰.
+    /// Views of `len` positions each along `dim`. The last may be shorter. There may be up to 2²⁰
+    /// views.
     #[doc = example!(x = [1, 2, 3] [3]; x.split(2, 0)?[1] => i32 [3])]
     pub fn split(&self, len: usize, dim: isize) -> Result<Vec<Self>> {
         named("split", &[self, &len, &dim], || {
@@ -89,8 +90,8 @@ impl Tensor {
         })
     }
 
-    /// A [`split`](Self::split) into parts of the least length for which `count` are enough. As in
-    /// PyTorch, there may then be fewer: 5 positions in 4 chunks give lengths of 2, 2 and 1.
+    /// A [`split`](Self::split) into at most `count` parts, each of length `ceil(len / count)`. As in
+    /// PyTorch, there may be fewer than `count`: 5 positions in 4 chunks give lengths of 2, 2 and 1.
     #[doc = example!(x = [1, 2, 3, 4, 5, 6] [2, 3]; x.chunk(3, 1)?[0] => i32 [1, 4])]
     pub fn chunk(&self, count: usize, dim: isize) -> Result<Vec<Self>> {
         named("chunk", &[self, &count, &dim], || {

@@ -1,4 +1,4 @@
-//! Other ways to look at the same elements. None makes a C call.
+//! Views: other shapes and strides over the same elements. Making a view needs no C call.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -149,7 +149,7 @@ impl Tensor {
         })
     }
 
-    /// A view whose dimension `i` is this one's `dims[i]`.
+    /// A view whose dimension `i` is dimension `dims[i]` of this tensor.
     #[doc = example!(x = [0; 24] [2, 3, 4]; x.permute([2, 0, 1])? => shape [4, 2, 3])]
     pub fn permute(&self, dims: impl AsRef<[isize]>) -> Result<Self> {
         let dims = dims.as_ref();

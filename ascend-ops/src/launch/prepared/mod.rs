@@ -22,10 +22,9 @@ use crate::error::require;
 
 /// A sequence of operators that runs again without being checked or planned again.
 ///
-/// Each step keeps a repeatable executor. CANN refuses that for some plans, such as a plain copy or
-/// one that runs on the AI CPU;
-/// those steps are planned anew on each run, with the same result. A result that is dropped during
-/// the recording gives its memory to a later one.
+/// Each step keeps a repeatable executor. CANN refuses that for some plans, such as a plain copy or a
+/// plan that runs on the AI CPU. Those steps are planned anew on each run, with the same result. A
+/// result that is dropped during the recording gives its memory to a later result.
 ///
 /// A [`Graph`](crate::Graph) costs the host less, and also repeats copies and collectives. Only a
 /// prepared sequence can be [rebound](Self::rebind), or span several streams.
@@ -57,8 +56,8 @@ pub struct Prepared {
 impl Prepared {
     /// Runs `work`, and keeps each operator that it launches on this thread, with its tensors.
     ///
-    /// Only operators are kept. An upload, or a host read of an input, happens once. It is an error
-    /// if a run would miss something else that happens during `work`:
+    /// Only operators are kept. An upload, or a host read of an input, happens once. Other work during
+    /// `work` that a run would not repeat is an error:
     ///
     /// - The host, or an operator on another thread, reads a result of the recording.
     /// - Anything but a recorded operator changes a tensor that an earlier step has used.
@@ -71,7 +70,8 @@ impl Prepared {
         Ok((recording.end()?, result))
     }
 
-    /// Queues every step again, on the stream that it first used, for what its tensors now hold.
+    /// Queues every step again, on the stream that it first used. The steps read the present contents
+    /// of their tensors.
     ///
     /// A sequence with no step is an error if other threads launched work while it was recorded,
     /// since that work may be what it was meant to repeat.

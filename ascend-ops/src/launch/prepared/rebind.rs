@@ -8,8 +8,8 @@ impl Prepared {
     /// Makes later runs use the second tensor of each pair wherever they used the first, or a view
     /// of it. The two must have the same dtype, shape and strides.
     ///
-    /// Other parts of the same buffer stay where they are. It is an error if a step uses a tensor
-    /// that lies only partly in the first. After an error, nothing has changed.
+    /// Other parts of the same buffer stay where they are. It is an error if a step uses a tensor that
+    /// lies only partly in the first tensor of a pair. After an error, nothing has changed.
     pub fn rebind(&mut self, pairs: &[(&Tensor, &Tensor)]) -> Result<()> {
         for (old, new) in pairs {
             self.separate(old).and_then(|()| self.separate(new))?;

@@ -65,13 +65,14 @@ impl<T> DecodeGraph<T> {
         Self(None)
     }
 
-    /// Adds one token to each sequence, and gives what `work` made of them. That is the same value at
-    /// each replay, and its tensors hold the new results.
+    /// Adds one token to each sequence, and returns the value that `work` returned at the capture.
+    /// After each replay, the tensors in that value hold the new results.
     ///
-    /// `work` gets the step, of which it must write every layer, and the tokens as i32 on the device.
-    /// It is called only to capture: for the first step, when the number of sequences changes, and
-    /// when one passes a power of two of blocks, or in a nearly full cache any block. So it must do the same each time, under the
-    /// rules of [`Graph::capture`]. After an error, no sequence has grown.
+    /// `work` gets the step and the tokens, as i32 on the device. It must write every layer of the
+    /// step. It is called only when the graph is captured: at the first step, when the number of
+    /// sequences changes, and when a sequence's number of blocks passes a power of two. In a nearly
+    /// full cache, each new block causes a capture. So `work` must queue the same work each time, under
+    /// the rules of [`Graph::capture`]. After an error, no sequence has grown.
     pub fn step<E: From<Error> + From<ascend_rt::Error>>(
         &mut self,
         cache: &mut PagedCache,

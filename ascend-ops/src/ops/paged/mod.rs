@@ -33,7 +33,7 @@ pub struct CacheShape {
     pub head_size: usize,
 }
 
-/// A sequence in a [`PagedCache`]. No two are equal, even in different caches.
+/// A sequence in a [`PagedCache`]. It is an id, which is unique even across caches.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Sequence(u64);
 
@@ -183,12 +183,12 @@ impl PagedCache {
         Ok(())
     }
 
-    /// Makes room for so many new tokens of each sequence. If too few blocks are free, it is an error
-    /// and nothing changes.
+    /// Begins a step. `growth` lists each sequence with its number of new tokens. If too few blocks are
+    /// free, it is an error and nothing changes.
     ///
-    /// Neighbours in the list that have the same number share one launch of attention. So list the
-    /// sequences that decode together. A step cannot be [prepared](crate::Prepared), and only
-    /// a [`DecodeGraph`] can capture one.
+    /// Neighbours in the list that have the same number of new tokens share one launch of attention. So
+    /// put the sequences that decode next to each other. A step cannot be [prepared](crate::Prepared),
+    /// and only a [`DecodeGraph`] can capture one.
     pub fn step(&mut self, growth: &[(Sequence, usize)]) -> Result<Step<'_>> {
         named("PagedCache::step", &[], || self.reserve(growth))?;
         let (mut positions, mut slots, mut runs) = (Vec::new(), Vec::new(), Vec::new());

@@ -37,9 +37,9 @@ pub(super) struct Run {
 
 /// New tokens of some sequences of a [`PagedCache`], on their way through a model's layers.
 ///
-/// Its tensors are `[tokens, heads, head size]`, with the tokens of one sequence after those of another,
-/// in the order given to [`PagedCache::step`]. The sequences grow when the last layer has been
-/// [written](Self::write). A step that ends earlier leaves their lengths as they were.
+/// Its tensors are `[tokens, heads, head size]`, with the tokens of one sequence after those of
+/// another, in the order given to [`PagedCache::step`]. The sequences grow when the last layer has been
+/// [written](Self::write). A step that is dropped earlier leaves their lengths as they were.
 #[derive(Debug)]
 pub struct Step<'a> {
     pub(super) cache: &'a mut PagedCache,
@@ -56,8 +56,8 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// The position of each token in its sequence, for a rotary or a learned embedding.
     ///
-    /// A [`DecodeGraph`](super::DecodeGraph) would repeat these numbers, so there use
-    /// [`position_ids`](Self::position_ids).
+    /// A [`DecodeGraph`](super::DecodeGraph) would repeat these numbers at each replay, so in a graph
+    /// use [`position_ids`](Self::position_ids).
     pub fn positions(&self) -> &[i64] {
         &self.positions
     }
