@@ -22,7 +22,7 @@ pub struct Binding {
     pub cpus: CpuSet,
     /// The node whose memory it now prefers, if one was asked for and granted.
     pub memory_node: Option<NodeId>,
-    /// What was asked for, and not granted.
+    /// What was asked for, and refused by the kernel or the container.
     pub skipped: Vec<Warning>,
 }
 

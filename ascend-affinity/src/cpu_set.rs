@@ -50,12 +50,12 @@ impl CpuSet {
             .sum()
     }
 
-    /// Whether there is none.
+    /// Whether the set has no CPU.
     pub fn is_empty(&self) -> bool {
         self.runs.is_empty()
     }
 
-    /// Whether `cpu` is one of them.
+    /// Whether `cpu` is in the set.
     pub fn contains(&self, cpu: u32) -> bool {
         let run = self.runs.partition_point(|(_, last)| *last < cpu);
         self.runs.get(run).is_some_and(|(first, _)| *first <= cpu)

@@ -1,4 +1,4 @@
-//! What can go wrong, and what is only worth saying.
+//! Errors and warnings.
 
 use std::io;
 use std::path::PathBuf;
@@ -73,7 +73,7 @@ pub enum Error {
         /// What is wrong.
         reason: String,
     },
-    /// The operating system refused something that there is no way around.
+    /// The operating system refused a call that is required.
     #[error("cannot {action}: {cause}")]
     #[non_exhaustive]
     Io {
@@ -132,7 +132,7 @@ pub(crate) fn range(count: usize) -> String {
     }
 }
 
-/// Something that did not go as well as it could, and did not stop the work.
+/// A problem that did not stop the work.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Warning {
@@ -145,14 +145,14 @@ pub enum Warning {
         /// The value, why, and what to write instead.
         reason: String,
     },
-    /// DCMI did not list the devices, so their places are unknown.
+    /// DCMI did not list the devices, so their NUMA nodes are unknown.
     #[error("DCMI is not available, so devices get even slices of the CPUs: {reason}")]
     #[non_exhaustive]
     NoDcmi {
         /// Why.
         reason: String,
     },
-    /// DCMI listed a device, but failed to say something about it.
+    /// DCMI listed a device, but a query about that device failed.
     #[error("DCMI's description of a device is incomplete: {reason}")]
     #[non_exhaustive]
     Incomplete {
@@ -197,7 +197,7 @@ pub enum Warning {
         /// Its node.
         node: NodeId,
     },
-    /// A thread asked for a core of its own, and got the remainder.
+    /// A thread asked for a core of its own, but none was free, so it shares the remaining cores.
     #[error("device {device} has no core to spare, so the thread shares the remainder")]
     #[non_exhaustive]
     NoSpareCore {

@@ -90,7 +90,7 @@ impl Visible {
             .map(|index| UserId(index as u32))
     }
 
-    /// What CANN drops from the list in silence, if anything.
+    /// A warning about the part of the list that CANN silently ignores, if there is such a part.
     pub fn warning(&self) -> Option<&Warning> {
         self.warning.as_ref()
     }

@@ -1,5 +1,6 @@
 //! What each chip's HCCL can do, from the pages under `docs/zh/api_ref/comm_op_interface/` in Huawei's
-//! hccl repository. A chip that this release does not know is left to answer for itself.
+//! hccl repository. On a chip that this release does not know, everything is allowed, so that HCCL
+//! decides.
 
 use std::fmt;
 

@@ -109,7 +109,7 @@ impl Communicator {
 
     /// Combines all ranks' inputs, element by element, into every rank's output.
     ///
-    /// The two have the same length, and may be the same memory.
+    /// The input and the output have the same length, and may be the same memory.
     pub fn all_reduce(
         &self,
         input: &dyn Contiguous,
@@ -136,9 +136,10 @@ impl Communicator {
         }
     }
 
-    /// Like [`all_reduce`](Self::all_reduce), into the output of `root` alone.
+    /// Like [`all_reduce`](Self::all_reduce), but only `root` gets the result.
     ///
-    /// HCCL needs an output on every rank. Pass the input again on the others, where it is left as it is.
+    /// HCCL needs an output on every rank. On the other ranks, pass the input as the output too. It is
+    /// not changed there.
     pub fn reduce(
         &self,
         input: &dyn Contiguous,
@@ -248,8 +249,8 @@ impl Communicator {
         }
     }
 
-    /// Gives each rank its part of the input of `root`, in order of rank. The other ranks need no
-    /// input, and theirs is not used.
+    /// Gives each rank its part of the input of `root`, in order of rank. The input of the other ranks
+    /// is not used, and may be left out.
     pub fn scatter(
         &self,
         input: Option<&dyn Contiguous>,
@@ -405,11 +406,11 @@ impl Communicator {
         }
     }
 
-    /// Holds `stream` until every rank's stream has reached its barrier. To hold the host as well,
-    /// call [`wait`](Self::wait) afterwards.
+    /// Makes `stream` wait until every rank's stream has reached its barrier. To make the host wait
+    /// too, call [`wait`](Self::wait) afterwards.
     ///
-    /// Like torch_npu's, it is an all-reduce of one f32. `HcclBarrier` would never time out, and the
-    /// 310P lacks it.
+    /// Like torch_npu's barrier, this is an all-reduce of one f32. `HcclBarrier` would never time out,
+    /// and the 310P lacks it.
     pub fn barrier(&self, stream: &Stream) -> Result<()> {
         self.check(Collective::AllReduce, stream)?;
         let (element, dtype) = (self.token.as_raw(), HCCL_DATA_TYPE_FP32);

@@ -30,8 +30,9 @@ const DROP_TIMEOUT: Duration = Duration::from_secs(60);
 /// communicator's earlier calls on any stream. The host does not wait, with one exception: HCCL builds
 /// its links in the first call of each kind, which returns only once the peers have made it too.
 ///
-/// Dropping it waits for its queued work, for at most [`set_drop_timeout`](Self::set_drop_timeout).
-/// A [`Graph`](ascend_mem::Graph) that has captured its calls keeps it alive until that is dropped too.
+/// Dropping a communicator waits for its queued work, for at most
+/// [`set_drop_timeout`](Self::set_drop_timeout). A [`Graph`](ascend_mem::Graph) that has captured its
+/// calls keeps it alive until the graph is dropped too.
 pub struct Communicator {
     pub(crate) shared: Arc<Shared>,
     pub(crate) rank: u32,
@@ -157,7 +158,7 @@ impl Communicator {
 
     /// Waits for the streams on which this rank has queued calls, for at most `timeout`.
     ///
-    /// Reading a result waits too, but for a dead peer that takes as long as `HCCL_EXEC_TIMEOUT`,
+    /// Reading a result waits too, but if a peer is dead, that wait lasts for `HCCL_EXEC_TIMEOUT`,
     /// which is half an hour by default. After [`Error::Timeout`] you may wait again, or drop the
     /// communicator, which then returns at once.
     pub fn wait(&self, timeout: Duration) -> Result<()> {
@@ -179,7 +180,7 @@ impl Communicator {
         fault.map_or(Ok(()), Err)
     }
 
-    /// Sets how long dropping it waits for queued work. The default is one minute.
+    /// Sets how long dropping the communicator waits for queued work. The default is one minute.
     ///
     /// If the work is not over by then, the communicator and its streams are leaked, and the work
     /// stays queued.

@@ -16,7 +16,8 @@ use crate::launcher::Launcher;
 use crate::{Communicator, Device, Error, Result, RootInfo, chip};
 
 impl Communicator {
-    /// Makes a communicator for each of these devices, whose ranks are their places in the list.
+    /// Makes a communicator for each of these devices, with each device's position in the list as its
+    /// rank.
     ///
     /// Use each from a thread of its own.
     pub fn for_devices(devices: &[Device]) -> Result<Vec<Self>> {

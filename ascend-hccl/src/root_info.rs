@@ -7,13 +7,13 @@ use ascend_sys::hccl::{HCCL_ROOT_INFO_BYTES, HcclRootInfo};
 use crate::error::{hccl_call, require};
 use crate::{Device, Result, chip};
 
-/// What every rank needs to join one new communicator. One rank makes it, and you carry its bytes to
-/// the others, for [`Communicator::from_root_info`](crate::Communicator::from_root_info).
+/// What every rank needs to join one new communicator. One rank makes it, and you send its bytes to the
+/// others, for [`Communicator::from_root_info`](crate::Communicator::from_root_info).
 #[derive(Clone)]
 pub struct RootInfo(pub(crate) Box<HcclRootInfo>);
 
 impl RootInfo {
-    /// How many bytes it has.
+    /// The size in bytes.
     pub const LEN: usize = HCCL_ROOT_INFO_BYTES as usize;
 
     fn zeroed() -> Self {
@@ -22,7 +22,7 @@ impl RootInfo {
         }))
     }
 
-    /// Makes one, for the device of one rank. This process then listens for the others.
+    /// Makes the root info, on the device of one rank. This process then listens for the other ranks.
     pub fn new(device: &Device) -> Result<Self> {
         chip::check_size(device.family(), 1, true)?;
         let (_bound, mut info) = (device.bind()?, Self::zeroed());
@@ -36,8 +36,8 @@ impl RootInfo {
         bytemuck::cast_slice(&self.0.internal)
     }
 
-    /// Takes what [`as_bytes`](Self::as_bytes) gave. HCCL connects to the address in these bytes, so
-    /// take them only from a rank that you trust.
+    /// Reads the result of [`as_bytes`](Self::as_bytes). HCCL connects to the address in these bytes,
+    /// so take them only from a rank that you trust.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         require!(
             bytes.len() == Self::LEN,

@@ -47,8 +47,8 @@ impl Communicator {
 
     /// Sends `data` to rank `to`, which must [`receive`](Self::receive) as many elements of that dtype.
     ///
-    /// Nothing is buffered: the stream waits until the peer's has reached its receive. So two ranks
-    /// that both send first are in a deadlock, which [`batch`](Self::batch) avoids.
+    /// Nothing is buffered: the stream waits until the peer's stream has reached its receive. So two
+    /// ranks that both send first are in a deadlock, which [`batch`](Self::batch) avoids.
     pub fn send(&self, data: &dyn Contiguous, to: u32, stream: &Stream) -> Result<()> {
         self.check(Collective::Send, stream)?;
         self.check_peer(to)?;
@@ -100,8 +100,8 @@ impl Communicator {
         }
     }
 
-    /// Runs sends and receives together, in any order. Each peer must make the counterparts of its
-    /// transfers with this rank in one batch.
+    /// Runs sends and receives together, in any order. Each peer must make its matching receive and
+    /// send in one batch too.
     ///
     /// A batch has at most one send and one receive for each peer, and what it receives must not
     /// overlap any of its other data.

@@ -1,7 +1,7 @@
-//! Steering and watching the simulated machine.
+//! Controlling and observing the simulated machine.
 //!
 //! The machine belongs to the whole process, so use these inside [`Machine::run`](crate::Machine::run).
-//! A function's name that the simulator does not have is a mistake in the test, and panics.
+//! Naming a C function that the simulator does not have is a mistake in the test, and panics.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -105,7 +105,8 @@ pub fn fail_any_call(nth: u64, code: i32) {
     inject(None, nth, code);
 }
 
-/// Cancels the failures still to come, and gives the functions that were failed since last asked.
+/// Cancels the injected failures that have not happened yet. Returns the functions that were made to
+/// fail since the last call.
 pub fn stop_failing() -> Vec<&'static str> {
     std::mem::take(&mut *INJECTIONS.lock()).fired
 }
@@ -189,8 +190,9 @@ impl Counters {
 
 /// The CPU time that the simulator has used: on its own threads, and in its functions on all others.
 ///
-/// Take the difference of two readings from the process's CPU time to get what a program costs the
-/// host. The first reading starts the meter, which makes every later C call a little slower.
+/// To get a program's own cost, subtract the difference of two readings from the process's CPU time
+/// over the same period. The first reading starts the meter, which makes every later C call a little
+/// slower.
 pub fn cpu_time() -> Duration {
     Duration::from_nanos(crate::meter::nanoseconds())
 }

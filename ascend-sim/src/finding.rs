@@ -54,7 +54,7 @@ pub enum FindingKind {
 pub struct Finding {
     /// Its kind.
     pub kind: FindingKind,
-    /// The C function that made it.
+    /// The C function in which the mistake was made.
     pub call: &'static str,
     /// The allocation, handles and streams involved.
     pub message: String,

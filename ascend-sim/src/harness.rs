@@ -32,7 +32,7 @@ pub fn before_leak_check(clean_up: fn()) {
 pub struct TestFailure(String);
 
 /// A simulated machine for one `#[test]`: by default two Ascend910B3 under CANN 9, whose streams run
-/// nothing until forced.
+/// their work only when something waits for it.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Machine {
@@ -101,7 +101,8 @@ impl Machine {
         )
     }
 
-    /// Picks a repeatable order among runnable streams. Seed 0 runs nothing until forced.
+    /// Picks a repeatable order among runnable streams. Seed 0 runs work only when something waits for
+    /// it.
     pub fn seed(self, seed: u64) -> Self {
         self.env("ASCEND_SIM_SEED", seed.to_string())
     }
@@ -146,8 +147,8 @@ impl Machine {
         }
     }
 
-    /// Like [`run`](Self::run), but gives the verdict, with all that the child printed. A child that
-    /// passes this call on its way to a later one gets `None`.
+    /// Like [`run`](Self::run), but returns the result and the child's output, and does not panic.
+    /// Returns `None` inside a child process that was started for a later call.
     pub fn try_run(self, test: impl FnOnce()) -> Option<Result<String, TestFailure>> {
         thread_local!(static CALLS: Cell<u64> = const { Cell::new(0) });
         let name = thread::current()

@@ -45,7 +45,7 @@ impl Candidate {
 impl Cann {
     /// Finds the install, as the [crate's documentation](crate) describes, and loads its runtime.
     ///
-    /// The search ends at the first install, so a broken one is never hidden by another.
+    /// The search ends at the first install, so a broken install is reported even if a later one works.
     pub fn find() -> Result<Self> {
         let (mut tried, mut blamed) = (Vec::new(), None);
         for Place { folder, named_by } in places() {
@@ -84,7 +84,8 @@ impl Cann {
         Self::in_folder(library_folder(home.as_ref()))
     }
 
-    /// Loads nothing yet. It serves DCMI on a host that has the driver but no CANN.
+    /// A source for DCMI alone, which loads nothing yet. Use it on a host that has the driver but no
+    /// CANN.
     pub fn driver_only() -> Self {
         Self {
             folder: PathBuf::new(),

@@ -1,4 +1,4 @@
-//! Why a function could not be had.
+//! Errors in loading a library or finding a function.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -94,7 +94,7 @@ fn missing(name: &str, attempts: &[Attempt], is_not_simulated: bool) -> String {
 pub struct Attempt {
     /// The file, or a bare name that was left to the loader's search.
     pub path: PathBuf,
-    /// The loader's own words.
+    /// The loader's error message.
     pub reason: String,
 }
 

@@ -37,7 +37,8 @@ macro_rules! table {
             $(pub type $name = unsafe extern "C" fn($($arg: $type),*) $(-> $result)?;)*
         }
 
-        /// The functions. Each method gives the one of its name, or says why there is none.
+        /// The functions. Each method returns the C function of the same name, or an error that says
+        /// why it is missing.
         pub struct $table {
             source: ::std::sync::Arc<dyn $crate::Source>,
             $($name: $crate::table::Slot,)*

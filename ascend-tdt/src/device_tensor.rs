@@ -53,7 +53,7 @@ impl DeviceTensor {
         Ok(self.bytes.cast()?)
     }
 
-    /// Waits for the work that writes it, and copies it to the host.
+    /// Waits for the work that writes the tensor, and copies it to the host.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         Ok(self.buffer()?.to_vec()?)
     }

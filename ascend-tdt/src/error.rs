@@ -8,7 +8,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Any error that a producer or a start hook returns. `?` converts to it.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-/// What went wrong. A send that fails has sent nothing, and only ever borrowed the data.
+/// What went wrong. A send that fails has sent nothing, and you still own the data.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -26,16 +26,17 @@ pub enum Error {
     /// The channel has been closed.
     #[error("the channel is closed")]
     Closed,
-    /// GetNext came to an abnormal marker.
+    /// GetNext reached an abnormal marker.
     #[error("the sender has marked its data as abnormal")]
     Abnormal,
     /// An argument was refused, and nothing was changed.
     #[error("{0}")]
     InvalidArgument(String),
-    /// This chip, kind of channel or transport cannot do it.
+    /// This chip, kind of channel or transport does not support the request.
     #[error("{0}")]
     Unsupported(String),
-    /// The device sent a dataset that contradicts itself. It is dropped, and the channel goes on.
+    /// The device sent a dataset that contradicts itself. The dataset is dropped, and the channel stays
+    /// usable.
     #[error("the device sent a broken dataset: {0}")]
     Malformed(String),
     /// A C call returned NULL, which carries no code.
@@ -94,7 +95,7 @@ pub struct ProducerError {
     pub batch: Option<u64>,
     /// Whether it panicked.
     pub panicked: bool,
-    /// What it returned, which can be downcast, or the panic's message.
+    /// The producer's error, which can be downcast, or the panic's message.
     pub error: BoxError,
 }
 

@@ -110,7 +110,7 @@ pub struct HostDevice {
 }
 
 impl HostDevice {
-    /// A device of which only what a plan needs is known.
+    /// A device with only the fields that a plan needs.
     pub fn new(
         physical_id: PhysicalId,
         logic_id: Option<LogicId>,

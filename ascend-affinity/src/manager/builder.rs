@@ -9,14 +9,14 @@ use super::registry::Registry;
 use super::{AffinityManager, Shared, member};
 use crate::{Error, Host, Plan, Result, UserId, Visible};
 
-/// How a thread with no device is assigned one.
+/// How the manager picks a device for a thread that has none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Policy {
-    /// The next of the list, in turn.
+    /// The next device in the list, in turn.
     #[default]
     RoundRobin,
-    /// The one of the list with the fewest threads; among equals, the first.
+    /// The device with the fewest threads. On a tie, the first such device in the list.
     LeastLoaded,
 }
 
@@ -36,7 +36,7 @@ impl ManagerBuilder {
         self
     }
 
-    /// Assigns only these devices, in this order. One that is listed twice gets two turns in each
+    /// Assigns only these devices, in this order. A device that is listed twice gets two turns in each
     /// round. A thread can still be attached to any visible device.
     #[doc(alias("useDevices", "useDevice", "allowMultiGPU"))]
     pub fn devices(mut self, devices: impl IntoIterator<Item = UserId>) -> Self {

@@ -6,10 +6,10 @@ use std::thread::{self, ThreadId};
 use super::AffinityManager;
 use crate::{Result, UserId};
 
-/// Keeps the calling thread on a device. Dropping it, in a panic too, gives the thread back the
-/// device that it had, or none.
+/// Keeps the calling thread on a device. Dropping the guard, also in a panic, restores the thread's
+/// previous device, or its lack of one.
 ///
-/// It belongs to its thread:
+/// The guard cannot be sent to another thread:
 ///
 /// ```compile_fail,E0277
 /// # use ascend_affinity::*;

@@ -21,7 +21,7 @@ use crate::{Binding, Error, Result, UserId, Warning, bind_thread};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cpus {
-    /// All of them, including cores that other threads have taken.
+    /// All the device's CPUs, including cores that other threads have taken.
     #[default]
     All,
     /// One core, with its SMT siblings, until the thread exits or moves. A device's last core is
@@ -121,7 +121,8 @@ pub(super) fn log(binding: &Binding) {
 }
 
 impl AffinityManager {
-    /// Binds the calling thread to its device's CPUs and memory, now and wherever it is moved.
+    /// Binds the calling thread to its device's CPUs and memory, now and after each move to another
+    /// device.
     ///
     /// What the container refuses is in [`Binding::skipped`], and is not an error.
     pub fn bind(&self, cpus: Cpus) -> Result<Binding> {

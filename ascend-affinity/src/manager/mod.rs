@@ -29,9 +29,9 @@ use registry::Registry;
 
 /// Gives each thread a device, and binds threads to their device's CPUs.
 ///
-/// A thread gets a device when it is first asked about, and keeps it until it is attached to
-/// another. That alone never changes its CPUs: [`bind`](Self::bind), [`spawn`](Self::spawn) and the
-/// start hooks do, and from then on the thread's CPUs follow its device.
+/// A thread gets a device at the first lookup, and keeps it until it is attached to another device.
+/// Getting a device does not change the thread's CPUs. Only [`bind`](Self::bind),
+/// [`spawn`](Self::spawn) and the start hooks do, and from then on the thread's CPUs follow its device.
 ///
 /// Clones are the same manager.
 #[derive(Clone)]
@@ -65,7 +65,7 @@ impl AffinityManager {
         Ok(GLOBAL.get_or_init(|| manager))
     }
 
-    /// A manager of its own, which assigns all visible devices round-robin.
+    /// A separate manager, which assigns all visible devices round-robin.
     pub fn new() -> Result<Self> {
         Self::builder().build()
     }
@@ -93,10 +93,10 @@ impl AffinityManager {
         Ok(Device::new(device.0)?)
     }
 
-    /// The calling thread's device, which it is assigned if it has none.
+    /// The calling thread's device. Assigns a device if the thread has none.
     ///
-    /// The first call, and the first after the thread was moved, makes that device current in CANN,
-    /// and moves a bound thread to its CPUs. All others take no lock and make no call.
+    /// The first call, and the first after the thread was moved, makes that device current in CANN, and
+    /// moves a bound thread to its CPUs. All other calls take no lock and make no C call.
     #[doc(alias = "getDeviceForCurrentThread")]
     #[inline]
     pub fn current(&self) -> Result<UserId> {
@@ -109,9 +109,10 @@ impl AffinityManager {
         self.device(self.current()?)
     }
 
-    /// Any thread's device, which it is assigned if it has none.
+    /// Any thread's device. Assigns a device if the thread has none.
     ///
-    /// The entry goes when the thread ends, as for [`attach_thread`](Self::attach_thread).
+    /// The manager forgets the thread when it ends, under the same conditions as for
+    /// [`attach_thread`](Self::attach_thread).
     #[doc(alias = "getDeviceForThread")]
     pub fn device_of(&self, thread: impl AsThread) -> Result<UserId> {
         let Some(other) = thread::other(&thread) else {
@@ -130,11 +131,12 @@ impl AffinityManager {
         self.move_self(device)
     }
 
-    /// Moves any thread to a device. One that is running follows from its next lookup.
+    /// Moves any thread to a device. A running thread moves at its next lookup.
     ///
-    /// The entry goes when the thread ends, if it is named by its `JoinHandle` or ever asks or tells
-    /// this manager about a thread. Rust gives no other way to see a thread end, so any other entry
-    /// stays until [`detach`](Self::detach).
+    /// The manager forgets the thread when it ends, in two cases: you named the thread by its
+    /// `JoinHandle`, or the thread itself has ever asked or told this manager about a thread. Rust has
+    /// no other way to see a thread end. In any other case the entry stays until
+    /// [`detach`](Self::detach).
     #[doc(alias = "attachThreadToDevice")]
     pub fn attach_thread(&self, thread: impl AsThread, device: UserId) -> Result<()> {
         let Some(other) = thread::other(&thread) else {
@@ -149,7 +151,8 @@ impl AffinityManager {
         Ok(())
     }
 
-    /// Forgets a thread, and gives the device that it had. Its next lookup assigns it one afresh.
+    /// Forgets a thread, and gives the device that it had. The thread's next lookup assigns it a device
+    /// again.
     pub fn detach(&self, thread: impl AsThread) -> Option<UserId> {
         let device = self
             .enrolled()
@@ -173,7 +176,8 @@ impl AffinityManager {
         &self.0.host
     }
 
-    /// What discovery, the visible list and the plan had to say. Each also went to `tracing`.
+    /// The warnings about discovery, the visible list and the plan. Each was also logged with
+    /// `tracing`.
     pub fn warnings(&self) -> &[Warning] {
         &self.0.warnings
     }

@@ -52,8 +52,8 @@ impl AffinityManager {
         move || manager.enter(None)
     }
 
-    /// A hook for rayon's `start_handler`. Thread `i` gets entry `i` of the list of devices, counting
-    /// round and round, whatever the order in which the threads start.
+    /// A hook for rayon's `start_handler`. Thread `i` gets entry `i` of the list of devices, modulo its
+    /// length, whatever the order in which the threads start.
     ///
     /// ```
     /// # ascend_affinity::rt::allow_simulator_for_tests();

@@ -45,8 +45,8 @@ impl<T: Sealed> Sealed for Option<T> {
 }
 
 impl AffinityManager {
-    /// Moves a buffer to the calling thread's device, on that device's shared stream. One that is
-    /// there already is left as it is, and so is one that cannot be moved.
+    /// Moves a buffer to the calling thread's device, on that device's shared stream. A buffer that is
+    /// there already is not changed. After an error, the buffer is not changed either.
     ///
     /// A `DeviceBuffer` is replaced by a copy, so other handles and views keep the old memory. A
     /// `SyncedMemory` that is a view, or has one alive, is refused.

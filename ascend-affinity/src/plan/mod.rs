@@ -11,8 +11,8 @@ use cores::Core;
 
 /// The CPUs of every device on a host.
 ///
-/// It covers hidden devices too, and knows nothing of the visible list. Processes with the same
-/// allowed CPUs therefore make the same plan, and keep off each other's CPUs without talking.
+/// It covers hidden devices too, and knows nothing of the visible list. Processes with the same allowed
+/// CPUs therefore make the same plan, and use different CPUs with no communication.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Plan {
     placements: Vec<Placement>,
@@ -100,7 +100,7 @@ impl Plan {
         ids.filter_map(|(user_id, logic_id)| Some((user_id, self.placement(*logic_id)?)))
     }
 
-    /// What a process with these visible devices should be told: about its list, and about the plan.
+    /// The warnings for a process with these visible devices: about its list, and about the plan.
     pub fn warnings(&self, visible: &Visible) -> Vec<Warning> {
         let remote = self.visible(visible).filter_map(|(device, placement)| {
             let node = placement.numa_node.filter(|_| placement.is_remote)?;

@@ -60,7 +60,7 @@ pub struct Dtypes(u64);
 impl Dtypes {
     /// f32, f16 and bf16: the floats that the AI Core has.
     pub const CORE_FLOATS: Self = Self::of(&[ACL_FLOAT, ACL_FLOAT16, ACL_BF16]);
-    /// Those and f64.
+    /// [`Self::CORE_FLOATS`] and f64.
     pub const FLOATS: Self = Self::CORE_FLOATS.and(&[ACL_DOUBLE]);
     /// i8, u8, i16, i32 and i64.
     pub const INTEGERS: Self = Self::of(&[ACL_INT8, ACL_UINT8, ACL_INT16, ACL_INT32, ACL_INT64]);
@@ -77,12 +77,12 @@ impl Dtypes {
     pub(crate) const COMPLEX: Self = Self::of(&[ACL_COMPLEX32, ACL_COMPLEX64, ACL_COMPLEX128]);
     pub(crate) const BOOL: Self = Self::of(&[ACL_BOOL]);
 
-    /// Just these.
+    /// The set of exactly these dtypes.
     pub const fn of(dtypes: &[aclDataType]) -> Self {
         Self(0).and(dtypes)
     }
 
-    /// These as well.
+    /// This set, with `dtypes` added.
     pub const fn and(self, dtypes: &[aclDataType]) -> Self {
         match dtypes {
             [] => self,
@@ -91,7 +91,7 @@ impl Dtypes {
         }
     }
 
-    /// All but these.
+    /// This set, without `dtypes`.
     pub const fn without(self, dtypes: &[aclDataType]) -> Self {
         Self(self.0 & !Self::of(dtypes).0)
     }

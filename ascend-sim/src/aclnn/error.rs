@@ -28,7 +28,8 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 /// Why a plan refuses its arguments, or a kernel stops.
 ///
-/// Phase 1 returns a plan's code. A kernel's is a fault of its stream, which a synchronize returns.
+/// A plan's error is returned by phase 1. A kernel's error becomes a fault of its stream, which a
+/// synchronize returns.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -43,7 +44,7 @@ impl Error {
         Self::with_code(ACLNN_ERR_PARAM_INVALID, message)
     }
 
-    /// Another of CANN's codes. Since 0 means success, it counts as 161002.
+    /// An error with another of CANN's codes. The code 0 means success, so it is replaced by 161002.
     pub fn with_code(code: i32, message: impl Into<String>) -> Self {
         Self {
             code: if code == 0 {

@@ -63,7 +63,8 @@ impl Out {
 }
 
 impl InOut {
-    /// It as an input and an output, for a plan that an operator's two forms share.
+    /// This tensor as an input and as an output, so that an in-place operator can share the plan of its
+    /// plain form.
     pub fn split(self) -> (In, Out) {
         (In(self.0.clone()), Out(self.0))
     }

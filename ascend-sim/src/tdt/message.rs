@@ -1,4 +1,4 @@
-//! What lies in a channel.
+//! The contents of a channel.
 
 use ascend_sys::acl::*;
 

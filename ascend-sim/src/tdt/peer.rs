@@ -34,7 +34,7 @@ impl Peer {
     /// Adds a dataset for the host to receive.
     ///
     /// # Errors
-    /// Gives it back if the channel stays full, or does not exist, for all of `timeout`.
+    /// Returns the dataset if the channel stays full, or does not exist, for all of `timeout`.
     pub fn produce(&self, message: Message, timeout: Duration) -> Result<(), Message> {
         let mut message = Some(message);
         self.attempt(&[RECEIVE_PREFIX, ""], timeout, |channel| {

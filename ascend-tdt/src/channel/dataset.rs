@@ -12,7 +12,7 @@ use crate::owned::{Owned, own};
 use crate::shape::{check_payload, is_plain};
 use crate::{Error, Result};
 
-/// Tensors that travel together. It borrows their elements, and nothing here copies them.
+/// Tensors that are sent together. A dataset borrows their elements, and this crate never copies them.
 ///
 /// ```
 /// # fn main() -> ascend_tdt::Result<()> {

@@ -22,7 +22,7 @@ use crate::{DeviceTensor, Error, Result};
 /// way, but we have not seen that work outside a framework, and the simulator cannot prove that it
 /// does. It needs CANN's operator compiler, which may compile again for each new shape.
 ///
-/// Dropping it closes the channel, and waits for the stream if anything has been launched.
+/// Dropping a `GetNext` closes the channel, and waits for the stream if anything has been launched.
 ///
 /// ```
 /// use ascend_tdt::{ChannelKind, Dataset, Device, GetNext, Marker};
@@ -49,8 +49,9 @@ pub struct GetNext {
 impl GetNext {
     /// Opens a channel as [`Sender::new`] does, with GetNext on `stream` as its only consumer.
     ///
-    /// This sender refuses bf16 and text, which GetNext lacks. Its markers, and its tensors with no
-    /// elements, reach [`launch`](Self::launch) in order but stay on the host, and take no room.
+    /// The returned sender refuses bf16 and text, which GetNext does not support. Markers and empty
+    /// tensors reach [`launch`](Self::launch) in order, but stay on the host and take no room in the
+    /// channel.
     pub fn channel(stream: &Stream, name: &str, capacity: usize) -> Result<(Sender, Self)> {
         let channel = Arc::new(Channel::open(stream.device(), name, Some(capacity))?);
         let acl = stream.device().backend().acl();
@@ -63,11 +64,11 @@ impl GetNext {
     }
 
     /// Waits until a dataset has been sent, queues GetNext for it, and gives its tensors without
-    /// waiting for the device. After a failure the dataset is still the next.
+    /// waiting for the device. After a failure, the next call tries the same dataset again.
     ///
-    /// An end-of-sequence marker gives `None`, and an abnormal one [`Error::Abnormal`]; more may
-    /// follow either. Once the sender is closed or dropped and all is taken, it gives
-    /// [`Error::Closed`].
+    /// Returns `None` for an end-of-sequence marker, and [`Error::Abnormal`] for an abnormal marker.
+    /// More datasets may follow either. Returns [`Error::Closed`] once the sender is closed or dropped
+    /// and every dataset has been taken.
     pub fn launch(&mut self) -> Result<Option<Vec<DeviceTensor>>> {
         self.launch_within(Wait::Forever)
     }

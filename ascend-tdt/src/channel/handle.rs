@@ -23,15 +23,15 @@ static OPEN: Mutex<Vec<Identity>> = Mutex::new(Vec::new());
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ChannelKind {
-    /// That of [`Sender`](crate::Sender) and [`Receiver`](crate::Receiver).
+    /// The kind of [`Sender`](crate::Sender) and [`Receiver`](crate::Receiver).
     WithCapacity,
-    /// That of [`LegacySender`](crate::LegacySender) and [`LegacyReceiver`](crate::LegacyReceiver).
+    /// The kind of [`LegacySender`](crate::LegacySender) and [`LegacyReceiver`](crate::LegacyReceiver).
     Legacy,
 }
 
 impl ChannelKind {
-    /// Whether Huawei lists this kind for the device's chip. An unknown chip is left to answer for
-    /// itself.
+    /// Whether Huawei lists this kind for the device's chip. True for an unknown chip, so that CANN
+    /// decides.
     pub fn is_supported(self, device: &Device) -> bool {
         let family = device.family();
         match self {

@@ -26,9 +26,10 @@ fn check_no_prefix(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// A legacy channel to the device. Huawei offers it on the first 910 alone, in virtual instances.
+/// A legacy channel to the device. Huawei offers it only on the first-generation 910, in virtual
+/// instances.
 ///
-/// It has no timeout, size or cleaning, and nothing wakes a blocked send. Prefer
+/// It has no timeout, `len` or `clean`, and nothing wakes a blocked send. Prefer
 /// [`Sender`](crate::Sender).
 ///
 /// ```compile_fail,E0599
@@ -41,7 +42,8 @@ fn check_no_prefix(name: &str) -> Result<()> {
 pub struct LegacySender(Arc<Channel>);
 
 impl LegacySender {
-    /// Opens a channel. The name has 1 to 127 bytes, and no legacy channel of any device has it.
+    /// Opens a channel. The name has 1 to 127 bytes, and must differ from that of every other legacy
+    /// channel, on any device.
     pub fn new(device: &Device, name: &str) -> Result<Self> {
         check_no_prefix(name)?;
         Ok(Self(Arc::new(Channel::open(device, name, None)?)))
@@ -66,20 +68,21 @@ impl LegacySender {
         close(&self.0)
     }
 
-    /// The name by which the device knows it.
+    /// The channel's name, which the operator on the device uses.
     pub fn name(&self) -> &str {
         self.0.name()
     }
 
-    /// Its device.
+    /// The channel's device.
     pub fn device(&self) -> &Device {
         &self.0.device
     }
 }
 
-/// A legacy channel from the device. Huawei offers it on the first 910 alone, in virtual instances.
+/// A legacy channel from the device. Huawei offers it only on the first-generation 910, in virtual
+/// instances.
 ///
-/// It has no timeout, size or cleaning. Prefer [`Receiver`](crate::Receiver).
+/// It has no timeout, `len` or `clean`. Prefer [`Receiver`](crate::Receiver).
 #[derive(Debug, Clone)]
 pub struct LegacyReceiver(Arc<Channel>);
 
@@ -119,12 +122,12 @@ impl LegacyReceiver {
         close(&self.0)
     }
 
-    /// The name by which the device knows it.
+    /// The channel's name, which the operator on the device uses.
     pub fn name(&self) -> &str {
         &self.0.name()[RECEIVE_PREFIX.len()..]
     }
 
-    /// Its device.
+    /// The channel's device.
     pub fn device(&self) -> &Device {
         &self.0.device
     }

@@ -17,11 +17,12 @@ pub struct Received {
     pub name: String,
     /// Its tensors.
     pub tensors: Vec<HostTensor>,
-    /// The marker that it held, which usually comes with no tensors.
+    /// The dataset's marker, if it has one. A marker usually comes with no tensors.
     pub marker: Option<Marker>,
 }
 
-/// A received tensor. It owns its elements, since CANN's are unaligned and end at the next receive.
+/// A received tensor. It owns its elements, since CANN's own copy is unaligned and is valid only until
+/// the next receive.
 #[derive(Clone, PartialEq, Eq)]
 pub struct HostTensor {
     raw_dtype: aclDataType,

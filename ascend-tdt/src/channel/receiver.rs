@@ -14,8 +14,8 @@ use super::received::Received;
 use super::wait::Wait;
 use crate::{Error, Result};
 
-/// A channel with a capacity, to the host from an operator on the device that has its name, such
-/// as OutfeedEnqueueOpV2.
+/// The host's end of a bounded channel from the device. An operator such as OutfeedEnqueueOpV2 writes
+/// to the channel by its name.
 ///
 /// Clones share the channel, and each dataset goes to one of them. Dropping the last one destroys
 /// the channel.
@@ -55,7 +55,7 @@ impl Drop for Shared {
 impl Receiver {
     /// Opens a channel. The name has 1 to 127 bytes and is not open on this device already.
     ///
-    /// The capacity is from 2 to 8192 datasets. The driver may keep one of them free.
+    /// The capacity is from 2 to 8192 datasets. The driver may leave one place unused.
     pub fn new(device: &Device, name: &str, capacity: usize) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
             channel: Channel::open(device, name, Some(capacity))?,
@@ -90,7 +90,7 @@ impl Receiver {
         channel.line.persist(wait, Error::Empty, once)
     }
 
-    /// The number of datasets in the channel, where a sliced one counts as many.
+    /// The number of datasets in the channel, where each slice of a sliced output counts as one.
     pub fn len(&self) -> Result<usize> {
         self.0.channel.len()
     }
@@ -110,29 +110,29 @@ impl Receiver {
         Ok(())
     }
 
-    /// Makes every receive, by any clone, give [`Error::Closed`]; one that is waiting does so within
-    /// 100 ms.
+    /// Makes every receive, by any clone, return [`Error::Closed`]. A receive that is waiting returns
+    /// within 100 ms.
     #[doc(alias = "stop")]
     pub fn close(&self) {
         self.0.channel.line.close();
     }
 
-    /// Whether it has been closed.
+    /// Whether the channel has been closed.
     pub fn is_closed(&self) -> bool {
         self.0.channel.line.is_closed()
     }
 
-    /// The capacity that it was opened with.
+    /// The capacity that the channel was opened with.
     pub fn capacity(&self) -> usize {
         self.0.capacity
     }
 
-    /// The name by which the device knows it.
+    /// The channel's name, which the operator on the device uses.
     pub fn name(&self) -> &str {
         self.0.channel.name()
     }
 
-    /// Its device.
+    /// The channel's device.
     pub fn device(&self) -> &Device {
         &self.0.channel.device
     }

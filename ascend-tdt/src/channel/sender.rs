@@ -14,7 +14,8 @@ use super::ledger::{Entry, Ledger};
 use super::wait::Wait;
 use crate::{Error, Result};
 
-/// A channel with a capacity, from the host to an operator on the device that has its name.
+/// The host's end of a bounded channel to the device. An operator on the device reads from the channel
+/// by its name.
 ///
 /// Clones share the channel, and any thread may send. Dropping the last one destroys the channel
 /// with whatever is still in it.
@@ -49,7 +50,7 @@ impl Drop for Shared {
 impl Sender {
     /// Opens a channel. The name has 1 to 127 bytes and is not open on this device already.
     ///
-    /// The capacity is from 2 to 8192 datasets. The driver may keep one of them free.
+    /// The capacity is from 2 to 8192 datasets. The driver may leave one place unused.
     pub fn new(device: &Device, name: &str, capacity: usize) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
             channel: Arc::new(Channel::open(device, name, Some(capacity))?),
@@ -140,7 +141,7 @@ impl Sender {
 
     /// Discards what is in the channel. A blocked send then goes through.
     ///
-    /// A GetNext that has been launched gets its dataset first, so this waits for its stream.
+    /// If a GetNext has been launched, this first waits for its stream, so that it gets its dataset.
     #[doc(alias = "acltdtCleanChannel")]
     pub fn clean(&self) -> Result<()> {
         #[cfg(feature = "getnext")]
@@ -152,8 +153,8 @@ impl Sender {
         self.0.channel.clean()
     }
 
-    /// Makes every send, by any clone, give [`Error::Closed`]; one that is waiting for room does so
-    /// within 100 ms. What has been sent stays there for the device.
+    /// Makes every send, by any clone, return [`Error::Closed`]. A send that is waiting for room
+    /// returns within 100 ms. What has been sent stays there for the device.
     #[doc(alias = "stop", alias = "acltdtStopChannel")]
     pub fn close(&self) {
         self.0.channel.line.close();
@@ -165,22 +166,22 @@ impl Sender {
         }
     }
 
-    /// Whether it has been closed.
+    /// Whether the channel has been closed.
     pub fn is_closed(&self) -> bool {
         self.0.channel.line.is_closed()
     }
 
-    /// The capacity that it was opened with.
+    /// The capacity that the channel was opened with.
     pub fn capacity(&self) -> usize {
         self.0.capacity
     }
 
-    /// The name by which the device knows it.
+    /// The channel's name, which the operator on the device uses.
     pub fn name(&self) -> &str {
         self.0.channel.name()
     }
 
-    /// Its device.
+    /// The channel's device.
     pub fn device(&self) -> &Device {
         &self.0.channel.device
     }

@@ -1,7 +1,7 @@
 //! How long a call may wait, and whose turn it is.
 //!
 //! Nothing wakes a thread that is blocked in CANN on a capacity channel, so every wait there is a
-//! series of short ones. The driver's ring takes one caller at a time, so callers stand in a line.
+//! series of short ones. The driver's ring takes one caller at a time, so callers wait in a queue.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};

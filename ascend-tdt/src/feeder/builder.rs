@@ -55,10 +55,11 @@ impl FeederBuilder {
         self
     }
 
-    /// Sets how many batches can be under way, from 1 to 512, counting those being filled and the
-    /// one that the consumer has. The default is 3 more than the producers.
+    /// Sets how many batches can be under way, from 1 to 512, including the batches being filled and
+    /// the batch that the consumer has. The default is 3 more than the producers.
     ///
-    /// Pinned memory and device memory each hold this many batches at most. At 1 nothing overlaps.
+    /// The feeder uses pinned memory and device memory for at most this many batches each. With a depth
+    /// of 1, no two stages run at the same time.
     pub fn depth(mut self, batches: usize) -> Self {
         self.depth = Some(batches);
         self
@@ -74,11 +75,11 @@ impl FeederBuilder {
         self
     }
 
-    /// Starts the threads, and returns once every start hook has.
+    /// Starts the threads, and returns once every start hook has returned.
     ///
-    /// `produce` is called once for each [index](Staging::index), on any producer. It adds tensors
-    /// to the batch, and returns `Some` with a tag that travels with it, or `None` if the data has
-    /// ended. Batches that other producers have begun by then are still delivered, so several can
+    /// `produce` is called once for each [index](Staging::index), on any producer. It adds tensors to
+    /// the batch, and returns `Some` with a tag that travels with it, or `None` if the data has ended.
+    /// Batches that other producers have begun by then are still delivered, so several producers can
     /// take their work from one queue.
     pub fn spawn<T, F>(self, produce: F) -> Result<Feeder<T>>
     where

@@ -52,14 +52,15 @@ pub struct Batch<T = ()> {
     pub tensors: Vec<DeviceTensor>,
 }
 
-/// An iterator over batches that producer threads fill, and that are on the device when they come.
+/// An iterator over batches. Producer threads fill them, and each is already on the device when you get
+/// it.
 ///
 /// Batches come in the order of their indices. An error comes in the place of its batch, and is the
-/// last item. Asking for a batch tells the feeder that the work on the one before has been queued
-/// on the [stream](Self::stream); its memory is used again once that work is over. A batch that is
-/// kept longer stays valid, and takes memory beyond the depth.
+/// last item. Asking for a batch tells the feeder that the work on the previous batch has been queued
+/// on the [stream](Self::stream). That batch's memory is reused once this work has finished. A batch
+/// that is kept longer stays valid, and takes memory beyond the depth.
 ///
-/// Dropping it stops the threads, and waits for a transfer that is under way but not for the
+/// Dropping the feeder stops the threads, and waits for a transfer that is under way but not for the
 /// stream. A producer that stays in its function for more than a second is left to end by itself.
 pub struct Feeder<T = ()> {
     /// `None` once the feed has ended.
@@ -97,13 +98,14 @@ impl Feeder {
 }
 
 impl<T> Feeder<T> {
-    /// Like `next`, but gives [`Error::Timeout`] if no batch comes within `timeout`. That error
-    /// alone does not end the feed.
+    /// Like `next`, but gives [`Error::Timeout`] if no batch comes within `timeout`. Unlike other
+    /// errors, a timeout does not end the iteration.
     pub fn next_timeout(&mut self, timeout: Duration) -> Option<Result<Batch<T>>> {
         self.next_within(Some(timeout))
     }
 
-    /// The stage that the next transfer is held up by now. After a timeout, it says where to look.
+    /// The stage that delays the next transfer at this moment. Use it after a timeout, to find the
+    /// cause.
     pub fn waiting_for(&self) -> Stage {
         *self.progress.stage.lock()
     }

@@ -39,7 +39,7 @@ impl Slot {
 /// The batch that a producer is filling. Its tensors are pinned memory, which the device reads
 /// directly.
 ///
-/// They can be filled in any order, but do not outlive the producer's call:
+/// The tensors can be filled in any order, but do not outlive the producer's call:
 ///
 /// ```compile_fail,E0521
 /// # fn f(stream: ascend_tdt::Stream, keep: std::sync::mpsc::Sender<&'static mut [u8]>) {
@@ -94,7 +94,7 @@ impl<'a> Staging<'a> {
         self.producer.number
     }
 
-    /// Whether the feeder has been dropped or has failed, so that a long wait can be given up.
+    /// Whether the feeder has been dropped or has failed, so that the producer can stop a long wait.
     pub fn is_cancelled(&self) -> bool {
         self.progress.is_cancelled()
     }

@@ -27,8 +27,8 @@ impl fmt::Display for Stage {
 
 /// A feeder's counters, over the batches that it has handed out.
 ///
-/// When the consumer has to wait for a batch, the wait is charged to the stage that was last to be
-/// ready for it. When a batch has to wait for the consumer, that is charged to the device.
+/// When the consumer has to wait for a batch, that time is counted for the stage that was ready last.
+/// When a batch has to wait for the consumer, that time is counted for the device.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {

@@ -25,7 +25,7 @@ pub enum Transport {
 }
 
 impl Transport {
-    /// Whether it carries tensors of this type.
+    /// Whether this transport can carry tensors of this type.
     pub fn carries(self, dtype: DType) -> bool {
         match (self, dtype) {
             (Self::Ring, _) => true,
@@ -34,7 +34,7 @@ impl Transport {
         }
     }
 
-    /// Whether the device's chip has it.
+    /// Whether the device's chip supports this transport.
     pub fn is_supported(self, device: &Device) -> bool {
         match (self, device) {
             (Self::Ring, _) => true,
