@@ -6,6 +6,7 @@
 //! finds the key at the rank and which of its ties is meant, and only then looks for the index.
 
 mod buffer;
+mod counting;
 mod isa;
 mod key;
 mod long;
@@ -21,6 +22,7 @@ mod transpose;
 
 use rayon::prelude::*;
 
+pub(crate) use counting::counting_sort;
 pub(crate) use isa::{Isa, prefetch};
 use key::Key;
 pub(crate) use key::Sortable;

@@ -320,3 +320,29 @@ fn no_lanes_is_no_work() {
     kth::<f32>(&[], 0, 5, 3, 2, &mut [], &mut []);
     kth::<f32>(&[], 3, 5, 0, 2, &mut [], &mut []);
 }
+
+#[test]
+fn the_counting_sort_is_a_stable_sort_in_both_directions() {
+    fn check<T: Element + Sortable<Key = i32>>(len: usize, descending: bool) {
+        let mut random = Rng::with_seed(len as u64);
+        let row = Vec::from_iter((0..len).map(|_| match random.bool() {
+            true => T::EDGES[random.usize(..T::EDGES.len())],
+            false => bytemuck::cast(random.u16(..)),
+        }));
+        let mut expected = Vec::from_iter(0..len as i64);
+        expected.sort_by(|a, b| {
+            let [a, b] = if descending { [b, a] } else { [a, b] };
+            compare(&row[*a as usize], &row[*b as usize])
+        });
+        let (mut sorted, mut places) = (vec![T::zeroed(); len], vec![-1; len]);
+        counting_sort(&row, descending, &mut sorted, &mut places);
+        assert!(places == expected, "{len} {descending}");
+        let bits = |element: &T| bytemuck::cast::<T, u16>(*element);
+        let expected = expected.iter().map(|at| bits(&row[*at as usize]));
+        assert!(sorted.iter().map(bits).eq(expected), "{len} {descending}");
+    }
+    for (len, descending) in [(1 << 16, false), (150_001, false), (70_000, true)] {
+        check::<f16>(len, descending);
+        check::<bf16>(len, descending);
+    }
+}

@@ -5,15 +5,15 @@ use half::{bf16, f16};
 use super::prelude::*;
 use super::select::kth;
 use crate::aclnn::tile::zeroed;
-use crate::select::{Sortable, prefetch};
+use crate::select::{Sortable, counting_sort};
 
 kernels! {
     aclnnSort = sort;
     aclnnTopk = topk;
 }
 
-/// How many bit patterns a 16-bit float has.
-const HALF_PATTERNS: usize = 1 << 16;
+/// From this length on, a line of 16-bit floats gets a counting sort.
+const LONG_LINE: usize = 1 << 15;
 
 /// The first `k` of each line along `axis`, once the input is cast to `dtype` and sorted.
 pub(super) struct Ranking {
@@ -54,7 +54,7 @@ impl Ranking {
             convert(&input, &rounded)?;
             input = rounded;
         }
-        let is_one_long_line = self.k == input.count() && self.k >= HALF_PATTERNS / 2;
+        let is_one_long_line = self.k == input.count() && self.k >= LONG_LINE;
         match self.dtype {
             ACL_BF16 if is_one_long_line => return self.count::<bf16>(&input, values, indices),
             ACL_FLOAT16 if is_one_long_line => return self.count::<f16>(&input, values, indices),
@@ -85,44 +85,13 @@ impl Ranking {
 
     /// A counting sort of one line of 16-bit floats.
     fn count<T: Sortable<Key = i32>>(&self, input: &View, values: &View, indices: &View) -> Result {
-        let row = input.load_bits::<u16>();
-        let mut counts = vec![0usize; HALF_PATTERNS];
-        row.iter().for_each(|bits| counts[usize::from(*bits)] += 1);
-        let key = |bits: &u16| bytemuck::cast::<u16, T>(*bits).key() ^ -i32::from(self.descending);
-        let mut patterns = Vec::from_iter((0..=u16::MAX).filter(|it| counts[usize::from(*it)] > 0));
-        patterns.sort_by_key(key);
-        // The two zeros tie, and so do all NaNs. Such patterns share one run, and its next free place.
-        let (mut runs, mut run_of) = (Vec::new(), vec![0u16; HALF_PATTERNS]);
-        let (mut next, mut end) = (Vec::new(), 0);
-        for tied in patterns.chunk_by(|a, b| key(a) == key(b)) {
-            let start = end;
-            for bits in tied {
-                run_of[usize::from(*bits)] = runs.len() as u16;
-                end += counts[usize::from(*bits)];
-            }
-            next.push(start);
-            runs.push((start..end, tied));
-        }
+        let row = input.load_bits::<T>();
         let sorted = match values.dtype == self.dtype {
             true => values.clone(),
             false => values.step(self.dtype, &input.dims),
         };
-        indices.store_bits(|places: &mut [i64]| {
-            for (at, bits) in row.iter().enumerate() {
-                let next = &mut next[usize::from(run_of[usize::from(*bits)])];
-                places[*next] = at as i64;
-                // Thousands of runs grow at once, which is more than the CPU can follow by itself.
-                prefetch(places.as_ptr().wrapping_add(*next + 8).cast::<u8>());
-                *next += 1;
-            }
-            sorted.store_bits(|sorted: &mut [u16]| {
-                for (run, tied) in runs {
-                    match tied {
-                        [bits] => sorted[run].fill(*bits),
-                        _ => run.for_each(|at| sorted[at] = row[places[at] as usize]),
-                    }
-                }
-            });
+        indices.store_bits(|places| {
+            sorted.store_bits(|sorted| counting_sort(&row, self.descending, sorted, places))
         });
         match values.dtype == self.dtype {
             true => Ok(()),
