@@ -340,6 +340,49 @@ fn many_quantiles_come_from_one_sort_and_equal_a_stable_sorts() {
 }
 
 #[test]
+fn a_large_tensor_is_ranked_in_parts_with_less_memory_than_its_sort_needs() {
+    // Few different values, so that ties, the two zeros and NaN lie in many parts.
+    let choices = [-2., -0., 0., 0.5, 2., 7., f32::NAN, -f32::NAN];
+    let (mut random, shape) = (fastrand::Rng::with_seed(4), [4099, 2100]);
+    let values = Vec::from_iter((0..shape[0] * shape[1]).map(|_| choices[random.usize(..8)]));
+    let halves = Vec::from_iter(values.iter().map(|value| bf16::from_f32(*value)));
+    let file = safetensors(&[("w", Dtype::BF16, &shape, bytemuck::cast_slice(&halves))]);
+    let folder = Folder::new();
+    let file = folder.file("large", &file);
+    for (flag, classes) in [
+        ("", &[-2., 0., 0.5, 2., 7.][..]),
+        ("--abs", &[0., 0.5, 2., 7.]),
+    ] {
+        let value = |at: usize| {
+            if flag.is_empty() {
+                values[at]
+            } else {
+                values[at].abs()
+            }
+        };
+        // A stable sort of so few values: the positions of each value in turn, and then those of NaN.
+        let mut order = Vec::new();
+        for class in classes {
+            order.extend((0..values.len()).filter(|at| value(*at) == *class));
+        }
+        order.extend((0..values.len()).filter(|at| values[*at].is_nan()));
+        let output = Command::new(env!("CARGO_BIN_EXE_quantiles"))
+            .envs([("ASCEND_BACKEND", "sim"), ("ASCEND_SIM_SOC", A2)])
+            .env("ASCEND_SIM_MEMORY", (64 << 20).to_string())
+            .arg(&file)
+            .args(format!("--json --q 0,0.2,0.21,0.22,0.3,0.7,0.9,1 {flag}").split_whitespace())
+            .output();
+        let found = lines(&output.unwrap());
+        assert_eq!(found.len(), 8);
+        for line in &found {
+            let index = order[line["k"].as_u64().unwrap() as usize - 1];
+            assert_eq!(line["index"], index, "{line}");
+            assert_value(line, value(index));
+        }
+    }
+}
+
+#[test]
 fn global_ranks_all_float_types_as_one() {
     let odd = [
         0xFFC0_0000,

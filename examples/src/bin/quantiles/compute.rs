@@ -14,14 +14,16 @@ use crate::input::Input;
 use crate::quantile::Quantile;
 
 /// A larger tensor travels in pieces of about this size, so that little pinned memory serves any model.
-const PIECE: usize = 2 << 20;
+pub(crate) const PIECE: usize = 2 << 20;
 /// How many pieces are loaded ahead.
 const DEPTH: usize = 3;
 
+#[derive(Clone)]
 pub(crate) struct Job {
     pub(crate) inputs: Arc<[(Input, DType)]>,
-    pub(crate) quantiles: Vec<Quantile>,
+    pub(crate) quantiles: Arc<[Quantile]>,
     pub(crate) abs: bool,
+    pub(crate) can_count: bool,
     pub(crate) transport: Transport,
     pub(crate) manager: AffinityManager,
     pub(crate) devices: usize,

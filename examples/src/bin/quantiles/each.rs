@@ -7,9 +7,10 @@ use ascend_ops::{Element, Tensor, safetensors};
 use ascend_rt::{DType, bf16, f16};
 
 use crate::compute::Job;
+use crate::parts;
 
 /// On hardware, each `kthvalue` sorts the whole tensor. For more quantiles than this, one sort serves all.
-const MAX_SELECTIONS: usize = 2;
+pub(crate) const MAX_SELECTIONS: usize = 2;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Value {
@@ -27,14 +28,16 @@ pub(crate) struct Answer {
     pub(crate) index: i64,
 }
 
-/// The k of each quantile along `dim`, and the values and indices there. The first dimension of those
-/// two has one position for each quantile.
-fn select(job: &Job, tensor: &Tensor, dim: isize) -> Result<(Vec<usize>, [Tensor; 2])> {
+/// The k of each quantile among `len` elements.
+fn ranks_among(job: &Job, len: usize) -> Vec<usize> {
+    job.quantiles.iter().map(|it| it.rank_among(len)).collect()
+}
+
+/// The values and the indices at `ranks` along `dim`. Their first dimension has one position for each rank.
+fn select(job: &Job, tensor: &Tensor, dim: isize, ranks: &[usize]) -> Result<[Tensor; 2]> {
     if job.abs {
         tensor.abs_into(tensor)?;
     }
-    let len = tensor.size(dim)?;
-    let ranks = Vec::from_iter(job.quantiles.iter().map(|it| it.rank_among(len)));
     let pairs: Vec<_> = if ranks.len() <= MAX_SELECTIONS {
         let select = |k: &usize| tensor.kthvalue(*k, dim, false);
         ranks.iter().map(select).collect::<Result<_, _>>()?
@@ -44,17 +47,27 @@ fn select(job: &Job, tensor: &Tensor, dim: isize) -> Result<(Vec<usize>, [Tensor
         ranks.iter().map(select).collect::<Result<_>>()?
     };
     let (values, indices): (Vec<_>, Vec<_>) = pairs.iter().map(|(a, b)| (a, b)).unzip();
-    Ok((
-        ranks,
-        [Tensor::stack(&values, 0)?, Tensor::stack(&indices, 0)?],
+    Ok([Tensor::stack(&values, 0)?, Tensor::stack(&indices, 0)?])
+}
+
+/// The value and the index at each of `ranks` in a vector.
+pub(crate) fn elements_at(
+    job: &Job,
+    vector: &Tensor,
+    ranks: &[usize],
+) -> Result<Vec<(Value, i64)>> {
+    let [values, indices] = select(job, vector, 0, ranks)?;
+    Ok(Vec::from_iter(
+        values_of(&values)?.into_iter().zip(indices.to_vec()?),
     ))
 }
 
 /// The answers, by tensor and then by quantile.
 pub(crate) fn answers(job: &Job) -> Result<Vec<Answer>> {
-    let answers = job.map(|input, tensor| {
-        let (ranks, [values, indices]) = select(job, tensor, 0)?;
-        let found = values_of(&values)?.into_iter().zip(indices.to_vec()?);
+    let (split, whole): (Vec<_>, _) =
+        (0..job.inputs.len()).partition(|place| parts::is_split(job, *place));
+    let answers = job.map_some(whole, |input, tensor| {
+        let ranks = ranks_among(job, tensor.numel());
         let answer = |(quantile, (value, index))| Answer {
             input,
             quantile,
@@ -62,9 +75,15 @@ pub(crate) fn answers(job: &Job) -> Result<Vec<Answer>> {
             value,
             index,
         };
-        Ok(Vec::from_iter(found.enumerate().map(answer)))
+        let found = elements_at(job, tensor, &ranks)?;
+        Ok(Vec::from_iter(found.into_iter().enumerate().map(answer)))
     })?;
-    Ok(answers.into_iter().flatten().collect())
+    let mut answers = Vec::from_iter(answers.into_iter().flat_map(|(_, found)| found));
+    for place in split {
+        answers.extend(parts::answers(job, place)?);
+    }
+    answers.sort_by_key(|answer| (answer.input, answer.quantile));
+    Ok(answers)
 }
 
 /// Saves each tensor's values along `dim` under its own name.
@@ -77,7 +96,9 @@ pub(crate) fn save_along(job: &Job, dim: isize, path: &Path) -> Result<()> {
         );
     }
     let results = job.map(|place, tensor| {
-        let (ranks, [values, _]) = select(job, &tensor.view(job.inputs[place].0.shape())?, dim)?;
+        let tensor = tensor.view(job.inputs[place].0.shape())?;
+        let ranks = ranks_among(job, tensor.size(dim)?);
+        let [values, _] = select(job, &tensor, dim, &ranks)?;
         // A fault must show before the file is written, and with the tensor's name.
         tensor.stream().synchronize()?;
         Ok(if ranks.len() == 1 {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use ascend_ops::safetensors::{Weight, Weights};
 use ascend_rt::{DType, Element, bf16, f16};
 
+#[derive(Clone)]
 pub(crate) enum Input {
     Stored(Weight),
     Seeded {
@@ -94,6 +95,22 @@ impl Input {
             Self::Stored(weight) => weight.dtype(),
             Self::Seeded { dtype, .. } => Some(*dtype),
         }
+    }
+
+    /// Parts of whole rows and about `bytes` each. All but the last have the same size.
+    pub(crate) fn split(&self, bytes: usize) -> Result<Vec<Self>> {
+        let Self::Stored(weight) = self else {
+            return Ok(vec![self.clone()]);
+        };
+        let (rows, step) = (self.rows(), bytes.div_ceil(self.bytes() / self.rows()));
+        let part = |first| {
+            Ok(Self::Stored(weight.narrow(
+                0,
+                first,
+                step.min(rows - first),
+            )?))
+        };
+        (0..rows).step_by(step).map(part).collect()
     }
 
     pub(crate) fn dtype_name(&self) -> String {

@@ -1,10 +1,12 @@
 //! Exact quantiles of the tensors in safetensors files.
 
 mod compute;
+mod counts;
 mod each;
 mod global;
 mod input;
 mod output;
+mod parts;
 mod quantile;
 
 use std::io::{BufWriter, Write, stdout};
@@ -16,7 +18,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use ascend_affinity::AffinityManager;
 use ascend_examples::program;
-use ascend_rt::{ChipFamily, DType, Device};
+use ascend_rt::{DType, Device};
 use ascend_tdt::Transport;
 use clap::Parser;
 use wildmatch::WildMatch;
@@ -124,8 +126,9 @@ fn run(options: Options) -> Result<()> {
     let devices = options.devices.map_or(usize::MAX, NonZeroUsize::get);
     let job = Job {
         inputs: inputs.into(),
-        quantiles,
+        quantiles: quantiles.into(),
         abs: options.abs,
+        can_count: counts::is_supported(&first),
         transport: options.transport,
         devices: devices.min(manager.device_ids().len()),
         manager,
@@ -211,8 +214,7 @@ fn sortable(input: &Input, device: &Device, options: &Options) -> Result<Result<
         Ok(dtype.ok_or_else(|| format!("the {transport} transport cannot carry {name}")))
     };
     let rank = input.shape().len() as isize;
-    // It has no Bincount.
-    let counts = device.family() != ChipFamily::Ascend310B;
+    let counts = counts::is_supported(device);
     match input.dtype() {
         _ if input.shape().contains(&0) => Ok(Err("it is empty".into())),
         _ if options.dim.is_some_and(|dim| !(-rank..rank).contains(&dim)) => {
