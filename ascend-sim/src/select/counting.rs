@@ -25,25 +25,29 @@ pub(crate) fn counting_sort<T: Sortable<Key = i32>>(
             || (keys.iter_mut().zip(piece)).for_each(|(to, element)| *to = key(element)),
         )
     };
-    let (mut keys, mut counts) = (Vec::new(), Box::new([0usize; SIZE]));
+    let (mut keys, mut ends) = (Vec::new(), Box::new([0u32; SIZE]));
+    // For each piece: the keys that it has, in order, each with its count.
+    let (mut pieces, mut counts) = (Vec::new(), Box::new([0usize; SIZE]));
     for piece in row.chunks(SIZE) {
         read_keys(piece, &mut keys);
-        keys.iter().for_each(|key| counts[usize::from(*key)] += 1);
+        keys.iter().for_each(|key| ends[usize::from(*key)] += 1);
+        let found = take_counts(isa, &mut ends);
+        (found.iter()).for_each(|(key, count)| counts[usize::from(*key)] += *count as usize);
+        pieces.push(found);
     }
-    // Each run's key, and the part of the result that it has filled so far.
-    let (mut runs, mut total) = (Vec::new(), 0);
-    for (key, count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
-        runs.push((key, total..total));
-        total += count;
+    // From here on, `next` holds the next free place of each key's run.
+    let (mut next, mut runs, mut total) = (counts, Vec::new(), 0);
+    for next in next.iter_mut().filter(|count| **count > 0) {
+        runs.push(total..total + *next);
+        (*next, total) = (total, total + *next);
     }
 
-    let (mut ends, mut buffer) = (Box::new([0u32; SIZE]), Box::new([0u16; SIZE]));
-    for (piece, first) in row.chunks(SIZE).zip((0i64..).step_by(SIZE)) {
+    let mut buffer = Box::new([0u16; SIZE]);
+    for ((piece, found), first) in row.chunks(SIZE).zip(pieces).zip((0i64..).step_by(SIZE)) {
         read_keys(piece, &mut keys);
-        keys.iter().for_each(|key| ends[usize::from(*key)] += 1);
         let mut start = 0;
-        for (key, _) in &runs {
-            (ends[*key], start) = (start, start + ends[*key]);
+        for (key, count) in &found {
+            (ends[usize::from(*key)], start) = (start, start + count);
         }
         for (at, key) in keys.iter().enumerate() {
             let end = &mut ends[usize::from(*key)];
@@ -53,19 +57,19 @@ pub(crate) fn counting_sort<T: Sortable<Key = i32>>(
         isa.vectorise(
             #[inline(always)]
             || {
-                let mut start = 0;
-                for (key, run) in &mut runs {
-                    let end = std::mem::take(&mut ends[*key]) as usize;
-                    for (place, at) in places[run.end..].iter_mut().zip(&buffer[start..end]) {
+                let mut rest = &buffer[..];
+                for (key, count) in found {
+                    let (run, next) = (&rest[..count as usize], &mut next[usize::from(key)]);
+                    for (place, at) in places[*next..].iter_mut().zip(run) {
                         *place = first + i64::from(*at);
                     }
-                    (run.end, start) = (run.end + end - start, end);
+                    (*next, rest) = (*next + run.len(), &rest[run.len()..]);
                 }
             },
         );
     }
 
-    for (_, run) in runs {
+    for run in runs {
         let first = row[places[run.start] as usize];
         // The two zeros have one key, and so do all NaNs. Every other key has one bit pattern.
         if [0, i16::MAX.into()].contains(&first.key()) {
@@ -74,4 +78,23 @@ pub(crate) fn counting_sort<T: Sortable<Key = i32>>(
             sorted[run].fill(first);
         }
     }
+}
+
+/// Lists the keys whose count is not 0, with their counts, and sets all counts to 0.
+fn take_counts(isa: Isa, counts: &mut [u32; SIZE]) -> Vec<(u16, u32)> {
+    const GROUP: usize = 64;
+    let mut found = Vec::new();
+    isa.vectorise(
+        #[inline(always)]
+        || {
+            let groups = counts.as_chunks_mut::<GROUP>().0.iter_mut();
+            for (group, first) in groups.zip((0..=u16::MAX).step_by(GROUP)) {
+                if group.iter().fold(0, |any, count| any | count) != 0 {
+                    let keyed = (first..=u16::MAX).zip(std::mem::replace(group, [0; GROUP]));
+                    found.extend(keyed.filter(|(_, count)| *count > 0));
+                }
+            }
+        },
+    );
+    found
 }

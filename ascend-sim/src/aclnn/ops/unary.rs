@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 use super::prelude::*;
 
 kernels! {
-    aclnnAbs = or_copy(Dtypes::of(&[ACL_UINT8, ACL_BOOL]), same(Dtypes::COMMON, floats!(|x| x.abs()).or(integers!(|x| x.wrapping_abs()))));
+    aclnnAbs = or_copy(Dtypes::of(&[ACL_UINT8, ACL_BOOL]), abs);
     aclnnNeg = castable(Dtypes::NUMBERS.without(&[ACL_INT16, ACL_UINT8]), floats!(|x| -x).or(integers!(|x| x.wrapping_neg())));
     aclnnRelu = or_copy(Dtypes::of(&[ACL_UINT8]), same(Dtypes::SORTABLE.without(&[ACL_INT16]), numbers!(|x| x.larger(L::ZERO))));
     aclnnExp = real(FEW_INTEGERS, floats!(|x| x.fast_exp()));
@@ -23,6 +23,19 @@ kernels! {
 }
 
 const FEW_INTEGERS: Dtypes = Dtypes::FLOATS.and(&[ACL_INT64, ACL_BOOL]);
+
+fn abs(plan: &mut Plan, input: In, out: Out) -> Result<Kernel> {
+    let function = floats!(|x| x.abs()).or(integers!(|x| x.wrapping_abs()));
+    let general = same(Dtypes::COMMON, function)(plan, input.clone(), out.clone())?;
+    kernel(
+        move |memory| match (memory.view(&input), memory.view(&out)) {
+            (from, to) if matches!(to.dtype, ACL_FLOAT16 | ACL_BF16) && !to.saturates => {
+                clear_signs(from, to)
+            }
+            _ => general.0(memory),
+        },
+    )
+}
 
 fn integers_as_out(input: aclDataType, out: aclDataType) -> aclDataType {
     as_float(if is_float(input) { input } else { out })

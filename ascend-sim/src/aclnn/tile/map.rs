@@ -244,6 +244,20 @@ pub(crate) fn convert(from: &View, to: &View) -> Result {
     })
 }
 
+/// The absolute values of 16-bit floats, which need no conversion. `to` may be exactly `from`.
+pub(crate) fn clear_signs(from: &View, to: &View) -> Result {
+    let (tiling, codec) = (Tiling::new(to, [from].into_iter()), Codec::raw(from.dtype));
+    tiling.share(&|blocks| {
+        let (mut read, mut written) = (Buffer::default(), Buffer::default());
+        for block in blocks {
+            let bits = read.take::<u16>(block.count());
+            tiling.inputs[0].load(&block, bytemuck::cast_slice_mut(bits), &codec);
+            let mut out = tiling.out.write_bits::<u16>(&block, &mut written);
+            (out.iter_mut().zip(&*bits)).for_each(|(out, bits)| *out = bits & 0x7FFF);
+        }
+    })
+}
+
 /// Writes `out` in tiles. `fill` gets the row-major number of a tile's first element.
 pub(crate) fn generate<L: Lane>(out: &View, fill: &(dyn Fn(usize, &mut [L]) + Sync)) -> Result {
     let out = out.flat();

@@ -29,7 +29,7 @@ pub(crate) use fold::{Fold, Reduction, fold_along, reduce, sum_of};
 pub use lane::Lane;
 pub(crate) use lane::Number;
 pub(crate) use lines::{Block, Lines};
-pub(crate) use map::{Function, Source, convert, generate, map};
+pub(crate) use map::{Function, Source, clear_signs, convert, generate, map};
 pub(crate) use math::{Real, sines};
 pub(crate) use product::{Rounding, multiply};
 pub(crate) use put::{Update, put, updated};
