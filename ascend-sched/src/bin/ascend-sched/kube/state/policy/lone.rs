@@ -130,7 +130,9 @@ impl<'a> Scorer<'a> {
             return Err(objection.into());
         }
         if let Some(gang) = claims.closed_by(slot, None, self.pod.seniority()) {
-            return Err(format!("kept for {gang}, which has waited longer"));
+            return Err(format!(
+                "kept for {gang}, which has waited longer or has a higher priority"
+            ));
         }
         let grant = if self.pod.wants_cores() {
             slices::choose(self.context, self.pod, slot, node)?.0

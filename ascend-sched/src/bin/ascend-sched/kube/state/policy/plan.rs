@@ -400,7 +400,7 @@ impl<'a> Planner<'a> {
         ));
         reasons.push((
             count(&|slot| !self.is_open(slot)),
-            "kept for an older gang".into(),
+            "kept for an older gang, or one of higher priority".into(),
         ));
         let reasons: Vec<_> = (reasons.iter().filter(|(nodes, _)| *nodes > 0).take(6))
             .map(|(nodes, reason)| format!("{nodes} node(s): {reason}"))

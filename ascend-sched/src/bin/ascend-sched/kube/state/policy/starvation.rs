@@ -76,7 +76,9 @@ fn choose_again(context: &mut Context, roster: &Roster, batch: &[usize], review:
     {
         if slots != before {
             let names = some_of(slots.iter().map(|&slot| &context.ledger.nodes()[slot].name));
-            let message = format!("no newer pod gets chips on {names} until {key} has started");
+            let message = format!(
+                "no newer pod gets chips on {names} until {key} has started; priority counts before age"
+            );
             context.tell(member, "NodesKeptForGang", message);
         }
         let until = *review.until.get_or_insert(now + context.settings.keep_for);
