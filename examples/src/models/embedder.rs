@@ -136,7 +136,11 @@ impl Embedder {
             Ok((!window.is_empty()).then_some((window, groups, embeddings)))
         })?;
         Ok(feeder.map(|batch| {
-            let batch = batch?;
+            let batch = batch.map_err(|error| match error {
+                // Its own message names the text. The producer's number would only distract.
+                ascend_tdt::Error::Producer(failed) => anyhow::Error::from_boxed(failed.error),
+                other => other.into(),
+            })?;
             let (texts, groups, mut embeddings) = batch.tag;
             for (group, pair) in groups.iter().zip(batch.tensors.chunks(2)) {
                 let [ids, mask] = [&pair[0], &pair[1]].map(|it| {

@@ -277,6 +277,7 @@ fn embed_reads_lines_as_people_save_them_and_names_a_bad_one() {
     assert!((2..300).all(|at| (many[at] - many[at % 2]).abs() < 1e-5));
     for (bytes, printed, cause) in [
         (&b"one\ntwo\n\xe9\n"[..], 2, "line 3: it is not UTF-8"),
+        (b"a\0\n\0", 0, "line 1: it has a NUL byte"),
         (b"\xff\xfea\0\n\0", 0, "line 1: it is not UTF-8"),
         (b"one\rtwo\r", 0, "line 1: it has a carriage return"),
     ] {

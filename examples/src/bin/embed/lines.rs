@@ -46,9 +46,13 @@ fn read_line(reader: &mut impl BufRead, is_first: bool) -> Result<Option<String>
     let mut bytes = Vec::new();
     let len = reader.take(MAX_LINE + 1).read_until(b'\n', &mut bytes)? as u64;
     ensure!(len <= MAX_LINE, "it has over {MAX_LINE} bytes");
-    let not_text = "it is not UTF-8 text; save the file as UTF-8";
-    ensure!(!bytes.contains(&0), not_text);
-    let line = str::from_utf8(&bytes).ok().context(not_text)?;
+    let line = str::from_utf8(&bytes)
+        .ok()
+        .context("it is not UTF-8 text; save the file as UTF-8")?;
+    ensure!(
+        !line.contains('\0'),
+        "it has a NUL byte; if the file is UTF-16, save it as UTF-8"
+    );
     let line = line
         .strip_prefix('\u{feff}')
         .filter(|_| is_first)
