@@ -15,7 +15,7 @@ use std::time::Duration;
 use ascend_affinity::AffinityManager;
 use ascend_hccl::{Communicator, Reduction};
 use ascend_mem::{Device, DeviceBuffer, Graph, PinnedBuffer, Pool, Stream, SyncedMemory};
-use ascend_ops::Tensor;
+use ascend_ops::{CacheShape, DType, PagedCache, Prepared, Tensor};
 use ascend_rt::sim::{CannVersion, Machine, control};
 use ascend_tdt::Feeder;
 use fastrand::Rng;
@@ -105,6 +105,37 @@ impl Object {
     }
 }
 
+/// A copy of `x`, by a sequence that was recorded for another tensor.
+fn by_prepared(x: &Tensor) -> Outcome<Tensor> {
+    let other = Tensor::zeros(x.stream(), x.dtype(), x.shape())?;
+    let (mut prepared, copy) = Prepared::record(|| other.neg()?.neg())?;
+    prepared.rebind(&[(&other, x)])?;
+    prepared.run()?;
+    Ok(copy)
+}
+
+/// A copy of `x`, as the attention of a token that sees only itself. It is fused on some chips.
+fn by_attention(x: &Tensor) -> Outcome<Tensor> {
+    let padding = (LEN - x.numel()) as isize;
+    let value = x
+        .cast(DType::F16)?
+        .pad([0, padding], 0)?
+        .view([1, 1, LEN])?;
+    let key = Tensor::zeros(x.stream(), DType::F16, value.shape())?;
+    let shape = CacheShape {
+        layers: 1,
+        blocks: 1,
+        heads: 1,
+        head_size: LEN,
+    };
+    let mut cache = PagedCache::new(x.stream(), DType::F16, shape)?;
+    let sequence = cache.add();
+    let mut step = cache.step(&[(sequence, 1)])?;
+    step.write(0, &key, &value)?;
+    let attended = step.attention(0, &key, None)?.flatten()?;
+    Ok(attended.narrow(0, 0, x.numel())?.cast(x.dtype())?)
+}
+
 struct Worker<'a> {
     random: Rng,
     /// Two for each device, shared with the other threads until one is replaced.
@@ -138,7 +169,7 @@ impl Worker<'_> {
             self.random.usize(1..=LEN),
         );
         let (to, from, value) = (self.range(len), self.range(len), self.random.i32(-99..99));
-        let (mut new, kind) = (source.model[from.clone()].to_vec(), self.random.u8(..9));
+        let (mut new, kind) = (source.model[from.clone()].to_vec(), self.random.u8(..11));
         let mut queue = || -> Outcome {
             let handle = target.handle(&to)?;
             match kind {
@@ -195,6 +226,15 @@ impl Worker<'_> {
                     let reader = self.stream_of(&source.device().clone());
                     let read = source.handle(&from)?.to_vec_async(&reader)?;
                     handle.write(&read.wait()?, &stream)?;
+                }
+                8 | 9 => {
+                    let input = source
+                        .handle(&from)?
+                        .to_device(&self.stream_of(stream.device()))?;
+                    let x = Tensor::from_buffer(&stream, &input, [len])?;
+                    let copy = [by_prepared, by_attention][kind as usize - 8](&x)?;
+                    Tensor::from_buffer(&self.stream_of(stream.device()), &handle, [len])?
+                        .copy_from(&copy)?;
                 }
                 // A feeder starts threads, so it comes more rarely.
                 _ if value % 8 == 0 => {
