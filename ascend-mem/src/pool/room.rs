@@ -64,6 +64,8 @@ impl Pool {
         if let Some(taken) = self.wait_for_freed(state, request)? {
             return Ok(taken);
         }
+        // Another thread may have seen the last work finish, so that nothing was left to wait for.
+        state.cache.reclaim(request.stream);
         self.release(state)?;
         if let Some(taken) = self.take_or_grow(state, request)? {
             return Ok(taken);

@@ -8,7 +8,7 @@ use ascend_mem::rt::Backend;
 use ascend_mem::rt::sim::control::{self, Counters};
 use ascend_mem::rt::sim::{Machine, Simulator};
 use ascend_mem::rt::sys::{self, Source};
-use ascend_mem::{DeviceBuffer, Error, Pool};
+use ascend_mem::{Device, DeviceBuffer, Error, Pool};
 
 use crate::patterns::*;
 use crate::{on_pages_and_on_segments, stream};
@@ -205,5 +205,27 @@ fn mapped_pages_reach_another_device_at_any_offset() {
                 .unwrap();
             assert_eq!(view.to_vec().unwrap(), data[from..from + 200]);
         }
+    });
+}
+
+#[test]
+fn a_full_pool_finds_a_block_whose_work_another_thread_has_just_waited_for() {
+    Machine::new().eager().run(|| {
+        let device = Device::new(0).unwrap();
+        let streams = [(); 2].map(|()| device.stream().unwrap());
+        Pool::device(&device).set_limit(Some(2 * MIB));
+        std::thread::scope(|scope| {
+            let user = scope.spawn(|| {
+                for stream in streams.iter().cycle().take(4000) {
+                    // SAFETY: it is never read.
+                    let buffer =
+                        unsafe { DeviceBuffer::<u8>::uninit(stream, 3 * MIB / 2) }.unwrap();
+                    buffer.view(..64).unwrap().fill(1, stream).unwrap();
+                }
+            });
+            while !user.is_finished() {
+                streams.iter().for_each(|it| it.synchronize().unwrap());
+            }
+        });
     });
 }
