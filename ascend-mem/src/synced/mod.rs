@@ -248,7 +248,7 @@ impl<T: StoredAs<D>, D: Element> SyncedMemory<T, D> {
     }
 
     /// Uses `stream` for this buffer's own work from now on. If the stream is on another device, moves
-    /// the device's side there.
+    /// the device's side there, and waits for the buffer's queued pushes and pulls.
     ///
     /// The same limits hold for a move as for [growing](Self::reserve_total).
     pub fn move_to(&mut self, stream: &Stream) -> Result<()> {

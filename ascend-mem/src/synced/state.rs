@@ -391,6 +391,10 @@ impl State {
             )?;
         }
         if capacity == self.capacity {
+            // A later wait for these blocks would cover a whole stream of the old device. By then that
+            // stream could hold a collective that waits for the new device.
+            (self.host.iter().chain(&self.narrow))
+                .try_for_each(|side| wait_for(side, Use::Write))?;
             (new.host, new.narrow) = (self.host.take(), self.narrow.take());
         }
         for (run, at) in self.runs.within(&all).collect::<Vec<_>>() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ascend_mem::rt::sim::Machine;
 use ascend_mem::rt::sim::control::{self, Counters, Hold};
-use ascend_mem::{DeviceBuffer, Stream, SyncedMemory};
+use ascend_mem::{Device, DeviceBuffer, Stream, SyncedMemory};
 
 use crate::stream;
 
@@ -116,5 +116,23 @@ fn the_host_orders_two_streams_when_no_event_id_is_free() {
         });
         assert_eq!(counted.calls("aclrtStreamWaitEvent"), 0);
         drop(hold);
+    });
+}
+
+/// That stream could hold a collective that waits for this very push.
+#[test]
+fn after_a_move_a_push_does_not_wait_for_a_stream_of_the_old_device() {
+    let machine = Machine::new().timeout(Duration::from_secs(20));
+    machine.run(|| {
+        let [old, new] = [0, 1].map(|id| Device::new(id).unwrap().stream().unwrap());
+        let mut memory = SyncedMemory::from_slice(&old, &[1i32; 32]).unwrap();
+        memory.write_device(..16).unwrap().fill(2, &old).unwrap();
+        old.synchronize().unwrap();
+        memory.pull(..16, &old).unwrap();
+        memory.move_to(&new).unwrap();
+        let _hold = control::hold(old.as_raw());
+        let _later = DeviceBuffer::<u8>::zeroed(&old, 64).unwrap();
+        let found = memory.read_device(..).unwrap().to_vec().unwrap();
+        assert_eq!(found, [[2; 16], [1; 16]].concat());
     });
 }
