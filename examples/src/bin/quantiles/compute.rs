@@ -40,6 +40,11 @@ impl Job {
         self.inputs.iter().map(|(input, _)| input.bytes()).sum()
     }
 
+    /// The k of each quantile among `len` elements.
+    pub(crate) fn ranks_among(&self, len: usize) -> Vec<usize> {
+        self.quantiles.iter().map(|it| it.rank_among(len)).collect()
+    }
+
     /// Loads each input as a vector, and gives what `work` makes of it and its place, in order.
     pub(crate) fn map<T: Send>(
         &self,

@@ -28,11 +28,6 @@ pub(crate) struct Answer {
     pub(crate) index: i64,
 }
 
-/// The k of each quantile among `len` elements.
-fn ranks_among(job: &Job, len: usize) -> Vec<usize> {
-    job.quantiles.iter().map(|it| it.rank_among(len)).collect()
-}
-
 /// The values and the indices at `ranks` along `dim`. Their first dimension has one position for each rank.
 fn select(job: &Job, tensor: &Tensor, dim: isize, ranks: &[usize]) -> Result<[Tensor; 2]> {
     if job.abs {
@@ -67,7 +62,7 @@ pub(crate) fn answers(job: &Job) -> Result<Vec<Answer>> {
     let (split, whole): (Vec<_>, _) =
         (0..job.inputs.len()).partition(|place| parts::is_split(job, *place));
     let answers = job.map_some(whole, |input, tensor| {
-        let ranks = ranks_among(job, tensor.numel());
+        let ranks = job.ranks_among(tensor.numel());
         let answer = |(quantile, (value, index))| Answer {
             input,
             quantile,
@@ -97,7 +92,7 @@ pub(crate) fn save_along(job: &Job, dim: isize, path: &Path) -> Result<()> {
     }
     let results = job.map(|place, tensor| {
         let tensor = tensor.view(job.inputs[place].0.shape())?;
-        let ranks = ranks_among(job, tensor.size(dim)?);
+        let ranks = job.ranks_among(tensor.size(dim)?);
         let [values, _] = select(job, &tensor, dim, &ranks)?;
         // A fault must show before the file is written, and with the tensor's name.
         tensor.stream().synchronize()?;

@@ -66,7 +66,7 @@ fn refine(job: &Job, all: &mut [Counts], keys: &[u32]) -> Result<()> {
 pub(crate) fn thresholds(job: &Job) -> Result<(usize, Vec<Threshold>)> {
     let mut all = job.map(|_, tensor| count_upper_bits(tensor, job.abs))?;
     let total = all.iter().flatten().map(|(_, count)| count).sum();
-    let ranks = Vec::from_iter(job.quantiles.iter().map(|it| it.rank_among(total)));
+    let ranks = job.ranks_among(total);
     let rough = keys_at(&all, &ranks);
     refine(job, &mut all, &rough)?;
     let threshold = |(key, k): (u32, &usize)| {

@@ -24,6 +24,8 @@ pub(crate) fn is_split(job: &Job, place: usize) -> bool {
         && job.quantiles.len() > MAX_SELECTIONS
         && matches!(dtype, DType::F16 | DType::BF16)
         && input.bytes() > MIN_BYTES
+        // A part is whole rows, so one row would be counted and then sorted all the same.
+        && input.rows() > 1
 }
 
 /// The part that holds the element of rank `k` in a stable sort, and the element's rank in that part.
@@ -58,8 +60,7 @@ pub(crate) fn answers(job: &Job, place: usize) -> Result<Vec<Answer>> {
     // For each part that is needed: its quantiles, each with its rank in the tensor and in the part.
     let mut wanted = BTreeMap::<usize, Vec<_>>::new();
     let len = |input: &Input| input.bytes() / dtype.size();
-    for (quantile, q) in job.quantiles.iter().enumerate() {
-        let k = q.rank_among(len(input));
+    for (quantile, k) in job.ranks_among(len(input)).into_iter().enumerate() {
         let (part, rank) =
             locate(&counts, &total, k).context("the device counted too few elements")?;
         wanted.entry(part).or_default().push((quantile, k, rank));
